@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(piggy VERSION 0.1.0 LANGUAGES CXX ASM)
+
+option(PIGGY_LZO "Read and write lzo, through liblzo2 (which is under the GPL)" ON)
+option(PIGGY_TESTS "Build the tests" OFF)
+option(PIGGY_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PIGGY_WERROR}>:-Werror>)
+
+if(PIGGY_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+include(cmake/device.cmake)
+
+add_subdirectory(target)
+add_subdirectory(src)
+if(PIGGY_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,44 @@
+# piggy_module(NAME [LINKS target...] [EXCLUDE file...])
+#
+# Makes the library piggy_NAME from the .cc files under src/NAME, and the program NAME_test from the
+# *_test.cc files beside them.
+function(piggy_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKS;EXCLUDE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cc)
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
+  list(REMOVE_ITEM sources "" ${tests} ${arg_EXCLUDE})
+
+  add_library(piggy_${name} STATIC ${sources})
+  target_include_directories(piggy_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/target)
+  target_link_libraries(piggy_${name} PUBLIC ${arg_LINKS})
+  if(tests)
+    piggy_test(${name}_test SOURCES ${tests} LINKS piggy_${name})
+  endif()
+endfunction()
+
+# piggy_test(NAME SOURCES file... [LINKS target...] [NEEDS target...] [SANITIZED])
+#
+# Test code is built without optimisation, which halves its compile time. SANITIZED builds the given
+# sources under ASan and UBSan.
+function(piggy_test name)
+  if(NOT PIGGY_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZED" "" "SOURCES;LINKS;NEEDS")
+  add_executable(${name} ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${arg_LINKS} piggy_test_support GTest::gmock GTest::gtest_main)
+  if(arg_SANITIZED)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(${name} PRIVATE -O1 ${sanitizers})
+    target_link_options(${name} PRIVATE ${sanitizers})
+  else()
+    target_compile_options(${name} PRIVATE -O0)
+  endif()
+  if(arg_NEEDS)
+    add_dependencies(${name} ${arg_NEEDS})
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${name} TIMEOUT 900)
+endfunction()

@@ -1,0 +1,33 @@
+#include "base/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace piggy {
+
+bool Diagnostics::has_errors() const {
+  return std::any_of(all_.begin(), all_.end(),
+                     [](const Diagnostic& each) { return each.severity == Severity::error; });
+}
+
+std::string_view to_string(Severity severity) {
+  switch (severity) {
+    case Severity::note: return "note";
+    case Severity::warning: return "warning";
+    case Severity::error: break;
+  }
+  return "error";
+}
+
+std::string to_string(const Diagnostic& diagnostic) {
+  std::string text =
+      fmt::format("{}: {}\n", to_string(diagnostic.severity), printable(diagnostic.message));
+  for (const std::string& line : diagnostic.details) text += fmt::format("  {}\n", printable(line));
+  if (!diagnostic.help.empty()) text += fmt::format("help: {}\n", printable(diagnostic.help));
+  return text;
+}
+
+}  // namespace piggy

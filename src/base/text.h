@@ -1,0 +1,22 @@
+// Numbers and untrusted strings as people read them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace piggy {
+
+// Keeps well-formed UTF-8, and writes control characters and stray bytes as \xNN.
+std::string printable(std::string_view text);
+
+// "20,582,812"
+std::string with_commas(uint64_t number);
+
+// "512 bytes", "1.5 KiB", "384 MiB"
+std::string human_size(uint64_t bytes);
+
+// Lowers the ASCII letters.
+std::string lower_case(std::string_view text);
+
+}  // namespace piggy

@@ -1,0 +1,43 @@
+// A kernel, and what a stub must know about it. The Image alone does not say where it runs or how
+// much memory follows it; the ELF does.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "abi/cpu.h"
+#include "abi/payload.h"
+#include "base/bytes.h"
+#include "base/error.h"
+
+namespace piggy::image {
+
+using abi::Cpu;
+
+struct Kernel {
+  Bytes image;
+  Cpu cpu = Cpu::armv7;                 // the oldest core that it runs on
+  abi::Filter code = abi::Filter::arm;  // its instruction set, as the filter that suits it
+  uint32_t text_offset = 0;             // its address, less the start of RAM
+  uint32_t bss_size = 0;                // from the end of the Image to _end
+  std::string release;                  // "6.1.0-9-armmp"; empty if the Image has no banner
+  bool had_efi_entry = false;
+};
+
+// What the user said. It overrides what the input says.
+struct KernelOptions {
+  std::optional<Cpu> cpu;
+  std::optional<uint32_t> text_offset;
+  std::optional<uint32_t> bss_size;
+};
+
+// Reads a vmlinux or a raw Image. Refuses a kernel that no stub can start, and asks for the option
+// that gives a fact which the input lacks.
+Kernel read_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics);
+
+// The release in a kernel's "Linux version" banner; empty if there is none.
+std::string kernel_release(ByteView image);
+
+std::string_view name_of(Cpu cpu);
+
+}  // namespace piggy::image

@@ -1,0 +1,23 @@
+file(GLOB decoder_sources CONFIGURE_DEPENDS decode/*.cc)
+file(GLOB decoder_tests CONFIGURE_DEPENDS decode/*_test.cc)
+list(REMOVE_ITEM decoder_sources "" ${decoder_tests})
+file(GLOB decoder_assembly CONFIGURE_DEPENDS decode/*.S)
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc runtime/*.S)
+
+# The decoders and the runtime for each CPU. An assembly file is empty for a CPU that it does not
+# serve, and the link keeps only what is used.
+set(all_objects)
+foreach(cpu IN LISTS PIGGY_DEVICE_CPUS)
+  piggy_device_objects(objects CPU ${cpu} NAME decode
+    SOURCES ${decoder_sources} ${decoder_assembly} ${runtime_sources})
+  set(PIGGY_DECODER_OBJECTS_${cpu} ${objects})
+  set(PIGGY_DECODER_OBJECTS_${cpu} ${objects} PARENT_SCOPE)
+  list(APPEND all_objects ${objects})
+endforeach()
+add_custom_target(device_decoders DEPENDS ${all_objects})
+
+# One sanitized program a decoder, so that each can be built alone.
+foreach(test IN LISTS decoder_tests)
+  cmake_path(GET test STEM name)
+  piggy_test(decode_${name} SANITIZED SOURCES ${test} LINKS piggy_decoder_checks piggy_compress)
+endforeach()

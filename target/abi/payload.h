@@ -1,0 +1,13 @@
+// How a payload is packed. The numbers are stored in images, so they never change.
+#pragma once
+
+#include <stdint.h>
+
+namespace piggy::abi {
+
+enum class Codec : uint8_t { none = 0, gzip = 1, lzo = 2, lzma = 3, xz = 4, lz4 = 5, zstd = 6 };
+
+// A branch filter turns the relative targets of calls into absolute ones, which repeat more often.
+enum class Filter : uint8_t { none = 0, arm = 1, thumb = 2, arm64 = 3 };
+
+}  // namespace piggy::abi

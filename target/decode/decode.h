@@ -1,0 +1,76 @@
+// What every decoder has in common.
+//
+// A codec NAME has NAME.h, with these in namespace piggy::decode::NAME:
+//
+//   constexpr size_t kWorkspaceSize;
+//   Result decode(const Job&);                                     // assembly where there is some
+//   template <class Meter> Result decode_portably(const Job&, Meter&);  // its twin in C++
+//
+// A decoder reads only [in, in + in_size), and touches only [out, out + out_capacity), its
+// workspace and at most 2 KiB of stack, whatever the input holds. Neither buffer need be aligned.
+// It stops at the end of its stream and ignores what follows; the exception is LZ4's legacy
+// container, which has no end mark. It skips a stream's own checksums of the data, since the stub
+// has a cheaper one of the whole payload.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace piggy::decode {
+
+enum class Status : uint32_t {
+  ok,
+  truncated,    // the input ended first
+  corrupt,      // no encoder writes this
+  unsupported,  // valid, but uses a feature that piggy's encoder does not
+  output_full,
+};
+
+struct Result {
+  Status status;
+  size_t out_size;  // meaningful when the status is ok
+};
+
+constexpr size_t kWorkspaceAlignment = 64;
+
+struct Job {
+  const uint8_t* in;
+  size_t in_size;
+  uint8_t* out;
+  size_t out_capacity;
+  void* workspace;  // not initialised
+  // If set, called at least once for each MiB of output, so that a watchdog can be fed.
+  void (*heartbeat)(void*) = nullptr;
+  void* heartbeat_argument = nullptr;
+
+  void beat() const {
+    if (heartbeat != nullptr) heartbeat(heartbeat_argument);
+  }
+};
+
+// What a stream makes its decoder do. Each decoder counts those that drive its running time, so
+// that a weighted sum of the counts predicts the instructions of its fastest loop.
+enum class Event : uint8_t {
+  block,         // a block header, and the tables that it builds
+  literal,       // one byte, decoded on its own
+  literal_run,   // a run of bytes that are copied
+  match,         //
+  repeat_match,  // a match that reuses a recent distance
+  copy_round,    // one more round of a wide copy loop
+  copy_byte,     // a byte that is copied on its own
+  coded_bit,     // one decision of a range decoder
+  refill,        // the bit reader takes more input
+  slow_path,     // a long code or length
+};
+constexpr size_t kEventKinds = static_cast<size_t>(Event::slow_path) + 1;
+
+struct NoMeter {
+  void count(Event, size_t = 1) {}
+};
+
+struct CountingMeter {
+  void count(Event event, size_t times = 1) { counts[static_cast<size_t>(event)] += times; }
+  uint64_t counts[kEventKinds] = {};
+};
+
+}  // namespace piggy::decode
