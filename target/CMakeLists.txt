@@ -9,7 +9,10 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc runtime/*.S)
 set(all_objects)
 foreach(cpu IN LISTS PIGGY_DEVICE_CPUS)
   piggy_device_objects(objects CPU ${cpu} NAME decode
-    SOURCES ${decoder_sources} ${decoder_assembly} ${runtime_sources})
+    SOURCES ${decoder_sources} ${decoder_assembly})
+  piggy_device_objects(runtime CPU ${cpu} NAME runtime SOURCES ${runtime_sources}
+    FLAGS -mno-unaligned-access -fno-unroll-loops)
+  list(APPEND objects ${runtime})
   set(PIGGY_DECODER_OBJECTS_${cpu} ${objects})
   set(PIGGY_DECODER_OBJECTS_${cpu} ${objects} PARENT_SCOPE)
   list(APPEND all_objects ${objects})
