@@ -1,0 +1,38 @@
+add_library(piggy_decoder_checks STATIC checks.cc machines.cc samples.cc)
+target_link_libraries(piggy_decoder_checks PUBLIC piggy_compress piggy_test_support GTest::gtest)
+target_compile_options(piggy_decoder_checks PRIVATE -O1)
+
+# For each codec and CPU, a runner for the tests and a counter for tools/count-decoder:
+# device/CPU/CODEC/runner and counter in the build folder.
+set(link_script ${CMAKE_CURRENT_SOURCE_DIR}/device/program.ld)
+file(GLOB decoder_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/target/decode/*.h)
+foreach(codec gzip lzo lzma xz lz4 zstd)
+  if(NOT ${PROJECT_SOURCE_DIR}/target/decode/${codec}.h IN_LIST decoder_headers)
+    continue()
+  endif()
+  set(runners)
+  foreach(cpu IN LISTS PIGGY_DEVICE_CPUS)
+    set(arch arm)
+    if(cpu STREQUAL arm64)
+      set(arch arm64)
+    endif()
+    set(flags -DCODEC=${codec} "-DCODEC_HEADER=\"decode/${codec}.h\"")
+    foreach(program runner counter)
+      piggy_device_objects(objects CPU ${cpu} NAME ${codec}/${program}-objects
+        SOURCES device/${program}.cc device/start_${arch}.S FLAGS ${flags})
+      set(elf ${PROJECT_BINARY_DIR}/device/${cpu}/${codec}/${program})
+      add_custom_command(OUTPUT ${elf}
+        COMMAND ${PIGGY_LLD} --gc-sections -T ${link_script} -o ${elf}
+                ${objects} ${PIGGY_DECODER_OBJECTS_${cpu}}
+        DEPENDS ${link_script} ${objects} ${PIGGY_DECODER_OBJECTS_${cpu}}
+        COMMENT "Linking the ${cpu} ${program} for ${codec}"
+        VERBATIM)
+      add_custom_target(${program}_${codec}_${cpu} DEPENDS ${elf})
+      add_dependencies(${program}_${codec}_${cpu} device_decoders)
+    endforeach()
+    list(APPEND runners runner_${codec}_${cpu})
+  endforeach()
+  if(TARGET decode_${codec}_test)
+    add_dependencies(decode_${codec}_test ${runners})
+  endif()
+endforeach()

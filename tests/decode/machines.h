@@ -1,0 +1,55 @@
+// Runs a decoder on the host and on each ARM core, in QEMU.
+//
+// In every run the workspace and the output start dirty. The host has the sanitizers. On ARM the
+// input, the output and the workspace each lie between two guard pages, the bytes beside them must
+// not change, the heartbeat overwrites every register that it may, and the decoder must keep the
+// callee-saved registers and use at most 2 KiB of stack. ARMv5 runs twice, because only the system
+// emulator faults on an unaligned access and only the user emulator has the guard pages.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "abi/payload.h"
+#include "base/bytes.h"
+#include "decode/decode.h"
+
+namespace piggy::decode {
+std::ostream& operator<<(std::ostream& out, Status status);
+}
+
+namespace piggy::test {
+
+struct Decoder {
+  abi::Codec codec;
+  size_t workspace_size;
+  decode::Result (*portable)(const decode::Job&);
+};
+
+struct Trial {
+  std::string name;
+  Bytes stream;
+  size_t capacity = 0;
+  bool at_end = true;  // the buffers lie against the guard page after them, or the one before
+  size_t in_gap = 0;   // bytes between the input and that page, to vary its alignment; under 64
+  size_t out_gap = 0;  // likewise for the output
+  bool heartbeat = true;
+};
+
+struct Decoded {
+  decode::Status status = decode::Status::ok;
+  Bytes output;  // empty unless the status is ok
+  size_t beats = 0;
+};
+
+struct MachineResults {
+  std::string machine;
+  std::vector<Decoded> results;  // one for each trial
+};
+
+// Throws, naming the machine and the trial, if the decoder crashes, hangs or breaks a rule above.
+std::vector<MachineResults> run_everywhere(const Decoder& decoder,
+                                           const std::vector<Trial>& trials);
+
+}  // namespace piggy::test

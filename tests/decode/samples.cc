@@ -1,0 +1,88 @@
+#include "decode/samples.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "base/file.h"
+#include "support/kernels.h"
+
+namespace piggy::test {
+namespace {
+
+// From 1 to 2^bits, with each magnitude as likely as the next.
+size_t any_magnitude(std::mt19937& random, unsigned bits) {
+  const size_t range = size_t{2} << random() % bits;
+  return 1 + random() % range;
+}
+
+void repeat(Bytes& data, size_t distance, size_t length) {
+  while (length-- != 0) data.push_back(data[data.size() - distance]);
+}
+
+}  // namespace
+
+Bytes incompressible(size_t size, uint32_t seed) {
+  std::mt19937 random(seed);
+  Bytes data(size);
+  for (uint8_t& byte : data) byte = random();
+  return data;
+}
+
+Bytes repetitive(size_t size, uint32_t seed) {
+  std::mt19937 random(seed);
+  Bytes data;
+  while (data.size() < size) {
+    const size_t period = any_magnitude(random, 6);
+    append(data, incompressible(period, random()));
+    repeat(data, period, any_magnitude(random, 13));
+  }
+  data.resize(size);
+  return data;
+}
+
+Bytes mixed(size_t size, uint32_t seed) {
+  std::mt19937 random(seed);
+  Bytes data;
+  while (data.size() < size) {
+    if (data.empty() || random() % 3 != 0) {
+      const size_t literals = any_magnitude(random, random() % 16 == 0 ? 9 : 3);
+      for (size_t i = 0; i < literals; ++i) data.push_back(any_magnitude(random, 8));
+    }
+    const size_t distance = 1 + any_magnitude(random, 19) % data.size();
+    repeat(data, distance, 1 + any_magnitude(random, random() % 16 == 0 ? 10 : 4));
+  }
+  data.resize(size);
+  return data;
+}
+
+Bytes kernel_code(size_t size, uint32_t seed) {
+  // The first MiB of an Image is mostly padding.
+  const size_t start = (1 << 20) + std::mt19937(seed)() % (1 << 18) * 4;
+  return read_file(kernel_path("debian/armhf.Image")).bytes().slice(start, size).copy();
+}
+
+std::vector<Sample> standard_samples() {
+  std::vector<Sample> samples = {{"nothing", {}}, {"zeros", Bytes(70'001)}};
+  const auto add = [&](const char* kind, Bytes (*make)(size_t, uint32_t), size_t size) {
+    samples.push_back({fmt::format("{} {} bytes", size, kind), make(size, samples.size())});
+  };
+  for (const size_t size : {1, 2, 3, 5, 12, 13, 16, 31, 64, 259, 1000, 4097}) {
+    add("incompressible", incompressible, size);
+    add("repetitive", repetitive, size);
+    add("mixed", mixed, size);
+  }
+  add("code", kernel_code, 3002);
+  add("incompressible", incompressible, 70'003);
+  add("repetitive", repetitive, 300'001);
+  add("mixed", mixed, 280'002);
+  add("code", kernel_code, 140'000);
+
+  Bytes changing = kernel_code(30'000, 1);
+  append(changing, incompressible(140'000, 2));
+  append(changing, mixed(30'000, 3));
+  samples.push_back({"code, then noise, then mixed bytes", changing});
+  return samples;
+}
+
+}  // namespace piggy::test

@@ -1,0 +1,27 @@
+// Seeded data of the kinds that take a decoder down different paths.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace piggy::test {
+
+Bytes incompressible(size_t size, uint32_t seed);
+// Runs with every short period, from a few bytes long to thousands.
+Bytes repetitive(size_t size, uint32_t seed);
+// Skewed literals among matches of all lengths and distances.
+Bytes mixed(size_t size, uint32_t seed);
+// Part of a real kernel's code; the seed chooses which. At most 1 MiB.
+Bytes kernel_code(size_t size, uint32_t seed);
+
+struct Sample {
+  std::string name;
+  Bytes data;
+};
+
+// Each kind in several sizes, from nothing to a few hundred KiB.
+std::vector<Sample> standard_samples();
+
+}  // namespace piggy::test
