@@ -21,8 +21,8 @@ constexpr uint32_t moved(uint32_t target, uint32_t position, Direction direction
 }
 
 // An unconditional BL is 0xeb, then a distance in words from 8 bytes past the call.
-inline void convert_arm(uint8_t* data, size_t size, Direction direction) {
-  for (size_t at = 0; size - at >= 4; at += 4) {
+inline void convert_arm(uint8_t* data, size_t size, Direction direction, size_t start = 0) {
+  for (size_t at = start; size - at >= 4; at += 4) {
     if (data[at + 3] != 0xeb) continue;
     const uint32_t target = moved(load<uint32_t>(data + at), (at + 8) / 4, direction);
     store<uint32_t>(data + at, 0xeb000000 | (target & 0xffffff));
@@ -31,32 +31,34 @@ inline void convert_arm(uint8_t* data, size_t size, Direction direction) {
 
 // BL is two halfwords, 11110 and 11111, each followed by 11 bits of a distance in halfwords from 4
 // bytes past the call. No halfword can be both, so two calls never overlap.
-inline void convert_thumb(uint8_t* data, size_t size, Direction direction) {
-  for (size_t at = 0; size - at >= 4; at += 2) {
-    if (data[at + 1] >> 3 != 0x1e || data[at + 3] >> 3 != 0x1f) continue;
-    const uint32_t call = load<uint32_t>(data + at);
-    const uint32_t target =
-        moved((call & 0x7ff) << 11 | (call >> 16 & 0x7ff), (at + 4) / 2, direction);
-    store<uint32_t>(data + at, 0xf800f000 | (target >> 11 & 0x7ff) | (target & 0x7ff) << 16);
-  }
+inline void convert_thumb_at(uint8_t* data, size_t at, Direction direction) {
+  const uint32_t call = load<uint32_t>(data + at);
+  if ((call & 0xf800f800) != 0xf800f000) return;
+  const uint32_t target = moved((call & 0x7ff) << 11 | (call >> 16 & 0x7ff), (at + 4) / 2, direction);
+  store<uint32_t>(data + at, 0xf800f000 | (target >> 11 & 0x7ff) | (target & 0x7ff) << 16);
+}
+
+inline void convert_thumb(uint8_t* data, size_t size, Direction direction, size_t start = 0) {
+  for (size_t at = start; size - at >= 4; at += 2) convert_thumb_at(data, at, direction);
 }
 
 // BL holds a distance in words. ADRP holds one in 4 KiB pages, with the two lowest bits apart; it
 // is converted only within 512 MiB, since a larger one is more likely to be data.
-inline void convert_arm64(uint8_t* data, size_t size, Direction direction) {
-  for (size_t at = 0; size - at >= 4; at += 4) {
-    const uint32_t word = load<uint32_t>(data + at);
-    if (word >> 26 == 0x25) {
-      store<uint32_t>(data + at, 0x94000000 | (moved(word, at / 4, direction) & 0x3ffffff));
-    } else if ((word & 0x9f000000) == 0x90000000) {
-      const uint32_t pages = (word >> 29 & 3) | (word >> 3 & 0x1ffffc);
-      if (((pages + 0x20000) & 0x1c0000) != 0) continue;
-      const uint32_t low = moved(pages, at >> 12, direction) & 0x3ffff;
-      const uint32_t target = low < 0x20000 ? low : low | 0x1c0000;
-      store<uint32_t>(data + at,
-                      (word & 0x9000001f) | (target & 3) << 29 | (target & 0x1ffffc) << 3);
-    }
+inline void convert_arm64_at(uint8_t* data, size_t at, Direction direction) {
+  const uint32_t word = load<uint32_t>(data + at);
+  if (word >> 26 == 0x25) {
+    store<uint32_t>(data + at, 0x94000000 | (moved(word, at / 4, direction) & 0x3ffffff));
+  } else if ((word & 0x9f000000) == 0x90000000) {
+    const uint32_t pages = (word >> 29 & 3) | (word >> 3 & 0x1ffffc);
+    if (((pages + 0x20000) & 0x1c0000) != 0) return;
+    const uint32_t low = moved(pages, at >> 12, direction) & 0x3ffff;
+    const uint32_t target = low < 0x20000 ? low : low | 0x1c0000;
+    store<uint32_t>(data + at, (word & 0x9000001f) | (target & 3) << 29 | (target & 0x1ffffc) << 3);
   }
+}
+
+inline void convert_arm64(uint8_t* data, size_t size, Direction direction, size_t start = 0) {
+  for (size_t at = start; size - at >= 4; at += 4) convert_arm64_at(data, at, direction);
 }
 
 #if __STDC_HOSTED__
@@ -70,7 +72,7 @@ inline void unfilter_arm64(uint8_t* data, size_t size) {
   convert_arm64(data, size, Direction::unfilter);
 }
 #else
-// The device has faster loops, for data that is aligned to a word.
+// The device has loops that skip quickly over words that are no calls.
 void unfilter_arm(uint8_t* data, size_t size);
 void unfilter_thumb(uint8_t* data, size_t size);
 void unfilter_arm64(uint8_t* data, size_t size);
