@@ -1,0 +1,147 @@
+// The output side of the byte-oriented codecs, LZ4 and LZO.
+//
+// Each decodes at two speeds. A fast loop copies whole words, overruns each copy, and checks one
+// bound now and then. It gives up at anything rare: a length of several extra bytes, the end of a
+// block or a buffer, a bad distance. A careful step then does one item with every check and exact
+// copies, reports any error, and starts the fast loop again.
+#pragma once
+
+#include "decode/decode.h"
+#include "decode/memory.h"
+
+// The fast loops have assembly for 32-bit cores that can load a word at any address.
+#if defined(__arm__) && defined(__ARM_FEATURE_UNALIGNED)
+#define PIGGY_LZ_ASSEMBLY 1
+#else
+#define PIGGY_LZ_ASSEMBLY 0
+#endif
+
+namespace piggy::decode::lz {
+
+// The assembly knows this layout.
+struct Cursor {
+  const uint8_t* in;
+  uint8_t* out;
+};
+
+// No distance is longer. The assembly runs only after this much output, so it checks none.
+constexpr size_t kWindowSize = 64 << 10;
+
+// What a fast loop may touch between two looks at its bound. With at most one extra byte, a length
+// is below 290; literals, a match, their overruns and three short sequences stay below 700 bytes.
+constexpr size_t kMargin = 1024;
+
+// The fast loops' unit of copying, and so the shortest distance that they copy by words.
+constexpr size_t kWordSize = sizeof(size_t);
+
+inline void copy_word(uint8_t* to, const uint8_t* from) {
+#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
+  // Loads first: a byte arrives two cycles late on an ARM9.
+  const uint8_t a = from[0], b = from[1], c = from[2], d = from[3];
+  to[0] = a, to[1] = b, to[2] = c, to[3] = d;
+#else
+  store(to, load<size_t>(from));
+#endif
+}
+
+// Copies at least one word, and up to a word more than `size`.
+inline void copy_words(uint8_t* to, const uint8_t* from, size_t size) {
+  copy_word(to, from);
+  if (size <= kWordSize) return;
+  const uint8_t* const last = to + size - kWordSize;
+#pragma GCC unroll 1
+  do copy_word(to += kWordSize, from += kWordSize);
+  while (to < last);
+}
+
+// In rising order, so that a match may overlap itself.
+inline void copy_bytes(uint8_t* to, const uint8_t* from, size_t size) {
+#pragma GCC unroll 1
+  while (size-- != 0) *to++ = *from++;
+}
+
+inline void copy_match_loosely(uint8_t* to, size_t distance, size_t size) {
+  if (__builtin_expect(distance >= kWordSize, 1)) {
+    copy_words(to, to - distance, size);
+  } else {
+    copy_bytes(to, to - distance, size);
+  }
+}
+
+// The assembly copies up to 8 bytes in line, and more in rounds of 16.
+template <class Meter>
+void count_copy(Meter& meter, size_t size) {
+  if (size > 8) meter.count(Event::copy_round, (size + 15) / 16);
+}
+
+// The cursor, with the careful copies and the heartbeat.
+class Stream : public Cursor {
+ public:
+  explicit Stream(const Job& job) : Cursor{job.in, job.out}, job_(job), last_beat_(job.out) {}
+
+  const uint8_t* out_start() const { return job_.out; }
+  size_t produced() const { return out - job_.out; }
+  size_t room() const { return job_.out_capacity - produced(); }
+  const uint8_t* in_end() const { return job_.in + job_.in_size; }
+  size_t in_left() const { return in_end() - in; }
+
+  // How much output a fast loop may make; 0 near the end of a buffer. No item takes twice as much
+  // input as it makes output, so this one number guards both buffers.
+  size_t fast_budget(const uint8_t* readable_end) {
+    beat_if_due();
+    const size_t reach = smaller(static_cast<size_t>(readable_end - in) / 2, room());
+    if (reach <= kMargin) return 0;
+    return smaller(reach - kMargin, produced() < kWindowSize ? kWindowSize - produced() : kStride);
+  }
+
+  // The caller has checked that the input holds them.
+  Status copy_literals(size_t size) {
+    if (size > room()) return Status::output_full;
+    while (size != 0) {
+      const size_t piece = put(in, size);
+      in += piece;
+      size -= piece;
+    }
+    return Status::ok;
+  }
+
+  Status copy_match(size_t distance, size_t size) {
+    if (distance == 0 || distance > produced()) return Status::corrupt;
+    if (size > room()) return Status::output_full;
+    // A match that overlaps itself repeats a pattern, so what has been copied doubles the source.
+    while (size != 0) {
+      const size_t piece = put(out - distance, smaller(size, distance));
+      if (piece == distance && distance < kLongestPattern) distance *= 2;
+      size -= piece;
+    }
+    return Status::ok;
+  }
+
+ private:
+  // At most two strides lie between two heartbeats.
+  static constexpr size_t kStride = 256 << 10;
+  // Keeps the source of a long run in the first-level cache.
+  static constexpr size_t kLongestPattern = 2048;
+
+  static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+  void beat_if_due() {
+    if (static_cast<size_t>(out - last_beat_) < kStride) return;
+    job_.beat();
+    last_beat_ = out;
+  }
+
+  // Copies up to a stride from bytes that it does not overlap, and says how many.
+  size_t put(const uint8_t* from, size_t size) {
+    beat_if_due();
+    size = smaller(size, kStride);
+    __builtin_memcpy(out, from, size);
+    out += size;
+    return size;
+  }
+
+  const Job& job_;
+  const uint8_t* last_beat_;
+};
+
+}  // namespace piggy::decode::lz
