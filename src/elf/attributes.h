@@ -1,0 +1,40 @@
+// ARM build attributes: what the compiler assumed about the core and the calling convention.
+//
+// The section holds one block a vendor. The "aeabi" block holds groups of tagged values, of which
+// only the group for the whole file is in use. A linker merges them to the most demanding value.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "elf/reader.h"
+
+namespace piggy::elf {
+
+enum class Tag : uint64_t {
+  cpu_raw_name = 4,
+  cpu_name = 5,
+  cpu_arch = 6,
+  cpu_arch_profile = 7,  // 'A', 'R' or 'M'
+  arm_isa_use = 8,
+  thumb_isa_use = 9,
+  abi_vfp_args = 28,
+  compatibility = 32,
+};
+
+// Values of Tag::cpu_arch. Those in between are variants of the one before.
+constexpr uint64_t kArchV5T = 3;
+constexpr uint64_t kArchV6 = 6;
+constexpr uint64_t kArchV7 = 10;
+
+struct Attributes {
+  std::map<Tag, uint64_t> numbers;
+  std::map<Tag, std::string_view> texts;
+
+  std::optional<uint64_t> number(Tag tag) const;
+};
+
+// Empty for a file that has none, or is not for 32-bit ARM.
+Attributes read_attributes(const File& file);
+
+}  // namespace piggy::elf

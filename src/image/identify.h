@@ -1,0 +1,36 @@
+// What a file is, judged by its first bytes and never by its name.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "abi/payload.h"
+#include "base/bytes.h"
+
+namespace piggy::image {
+
+enum class Kind {
+  unknown,  // which a 32-bit ARM Image is too, for it has no header
+  empty,
+  elf,
+  zimage,
+  arm64_image,
+  efi_zboot,
+  uimage,
+  device_tree,  // or a FIT
+  stream,       // of one of piggy's codecs
+  bzip2,
+};
+
+Kind identify(ByteView input);
+
+// The codec of the stream that starts here, if one does.
+std::optional<abi::Codec> codec_of(ByteView input);
+
+// The container of `lz4 -l`, which the kernel reads and U-Boot does not.
+bool is_legacy_lz4(ByteView input);
+
+// Completes "this is ...": "a zImage", "compressed with xz".
+std::string describe(ByteView input);
+
+}  // namespace piggy::image
