@@ -1,5 +1,6 @@
-// The device unfilters a whole kernel, in which few words are calls, so the cost is that of looking.
-// Each function has a quick loop for whole groups of words, and leaves the rest to its portable twin.
+// The device unfilters a whole kernel, in which few words are calls, so the cost is that of
+// looking. Each function has a quick loop for whole groups of words, and leaves the rest to its
+// portable twin.
 #include "decode/filter.h"
 
 #if !__STDC_HOSTED__

@@ -34,7 +34,8 @@ inline void convert_arm(uint8_t* data, size_t size, Direction direction, size_t 
 inline void convert_thumb_at(uint8_t* data, size_t at, Direction direction) {
   const uint32_t call = load<uint32_t>(data + at);
   if ((call & 0xf800f800) != 0xf800f000) return;
-  const uint32_t target = moved((call & 0x7ff) << 11 | (call >> 16 & 0x7ff), (at + 4) / 2, direction);
+  const uint32_t target =
+      moved((call & 0x7ff) << 11 | (call >> 16 & 0x7ff), (at + 4) / 2, direction);
   store<uint32_t>(data + at, 0xf800f000 | (target >> 11 & 0x7ff) | (target & 0x7ff) << 16);
 }
 

@@ -92,7 +92,9 @@ TEST_P(BranchFilter, MatchesLiblzmaOnEveryMachine) {
 
 INSTANTIATE_TEST_SUITE_P(Each, BranchFilter,
                          testing::Values(Filter::arm, Filter::thumb, Filter::arm64),
-                         [](const auto& info) { return std::string(compress::name_of(info.param)); });
+                         [](const auto& info) {
+                           return std::string(compress::name_of(info.param));
+                         });
 
 }  // namespace
 }  // namespace piggy::decode

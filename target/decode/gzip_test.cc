@@ -25,14 +25,15 @@ using Lengths = std::vector<unsigned>;
 const test::Decoder kDecoder = PIGGY_DECODER(gzip);
 
 // RFC 1951, 3.2.5.
-constexpr unsigned kLeastLength[] = {3,  4,  5,  6,  7,  8,  9,  10, 11,  13,  15,  17,  19,  23, 27,
-                                     31, 35, 43, 51, 59, 67, 83, 99, 115, 131, 163, 195, 227, 258};
+constexpr unsigned kLeastLength[] = {3,  4,  5,  6,   7,   8,   9,   10,  11, 13,
+                                     15, 17, 19, 23,  27,  31,  35,  43,  51, 59,
+                                     67, 83, 99, 115, 131, 163, 195, 227, 258};
 constexpr unsigned kLengthExtra[] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2,
                                      2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 0};
-constexpr unsigned kLeastDistance[] = {1,    2,    3,    4,    5,    7,    9,    13,    17,    25,
-                                       33,   49,   65,   97,   129,  193,  257,  385,   513,   769,
-                                       1025, 1537, 2049, 3073, 4097, 6145, 8193, 12289, 16385, 24577};
-constexpr unsigned kDistanceExtra[] = {0, 0, 0, 0, 1, 1, 2, 2, 3,  3,  4,  4,  5,  5,  6,
+constexpr unsigned kLeastDistance[] = {
+    1,   2,   3,   4,   5,   7,    9,    13,   17,   25,   33,   49,   65,    97,    129,
+    193, 257, 385, 513, 769, 1025, 1537, 2049, 3073, 4097, 6145, 8193, 12289, 16385, 24577};
+constexpr unsigned kDistanceExtra[] = {0, 0, 0, 0, 1, 1, 2, 2,  3,  3,  4,  4,  5,  5,  6,
                                        6, 7, 7, 8, 8, 9, 9, 10, 10, 11, 11, 12, 12, 13, 13};
 
 struct Code {
@@ -270,7 +271,8 @@ TEST(Gzip, RefusesWhatTheFormatForbids) {
   const auto refuse = [&](const std::string& name, const std::function<void(Writer&)>& write) {
     add_twice(all, name, Status::corrupt, write);
   };
-  const auto refuse_codes = [&](const char* name, const Lengths& lengths, const Lengths& distances) {
+  const auto refuse_codes = [&](const char* name, const Lengths& lengths,
+                                const Lengths& distances) {
     refuse(name, [&](Writer& writer) {
       writer.dynamic_block(lengths, distances);
       writer.end_block();
