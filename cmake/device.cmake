@@ -13,6 +13,10 @@ set(PIGGY_DEVICE_FLAGS
   -ffunction-sections -fdata-sections -Wall -Wextra -Wno-missing-field-initializers
   -I${PROJECT_SOURCE_DIR}/target)
 
+# For tools/lint, as compile_commands.json leaves out custom commands: source;cpu;flag;... a line.
+set(PIGGY_DEVICE_COMMANDS ${PROJECT_BINARY_DIR}/device/commands.txt)
+file(WRITE ${PIGGY_DEVICE_COMMANDS} "")
+
 # piggy_device_objects(VARIABLE CPU cpu NAME name SOURCES file... [FLAGS flag...])
 #
 # Compiles C++ and assembly for the device, and lists the objects in VARIABLE. NAME keeps apart the
@@ -29,6 +33,8 @@ function(piggy_device_objects variable)
     set(language)
     if(file MATCHES "\\.cc$")
       set(language -std=c++20)
+      set(flags ${PIGGY_DEVICE_FLAGS_${arg_CPU}} ${PIGGY_DEVICE_FLAGS} ${language} ${arg_FLAGS})
+      file(APPEND ${PIGGY_DEVICE_COMMANDS} "${source};${arg_CPU};${flags}\n")
     endif()
     add_custom_command(OUTPUT ${object}
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${PIGGY_CLANG} ${PIGGY_DEVICE_FLAGS_${arg_CPU}}
