@@ -1,0 +1,96 @@
+// The .lzma container: a 13-byte header, then one range-coded stream. The coder's state runs from
+// the first byte to the last, so the work cannot be spread over threads.
+//
+// The format has no magic number. The kernel's initramfs reader knows it by the first two bytes of
+// the usual header, 5d 00, and scripts/extract-vmlinux and extract-ikconfig search a zImage for
+// 5d 00 00 00. So only U-Boot, which is told the codec, gets contexts that are tuned to the
+// content.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "compress/formats.h"
+#include "compress/liblzma.h"
+
+namespace piggy::compress {
+namespace {
+
+struct Header {
+  uint8_t properties;  // (pb * 5 + lp) * 9 + lc
+  Le32 dictionary_size;
+  Le64 unpacked_size;
+};
+
+constexpr uint64_t kEndsWithMarker = UINT64_MAX;
+// The smallest size that starts with three zero bytes.
+constexpr uint32_t kFindableDictionary = 16 << 20;
+
+// The initramfs reader allocates the dictionary; the others unpack into one flat buffer.
+uint32_t largest_dictionary(const Options& options) {
+  if (options.dialect == Dialect::kernel) return 8 << 20;
+  return options.best ? 32 << 20 : kFindableDictionary;
+}
+
+Bytes encode(ByteView input, Contexts contexts, const Options& options,
+             const std::function<void(size_t)>& progress) {
+  lzma_options_lzma settings =
+      encoder_settings(contexts, input.size(), largest_dictionary(options), options.best);
+  if (!options.best) {
+    // A slightly shorter search keeps the one thread ahead of `lzma -9`.
+    settings.nice_len = 48;
+    settings.depth = 24;
+  }
+  // The kernel gets what its own build makes. Old U-Boots need the size, and no marker.
+  const bool marker = options.dialect == Dialect::kernel;
+  const uint32_t least_stated = options.dialect == Dialect::stub ? kFindableDictionary : 0;
+  const Header header{static_cast<uint8_t>((contexts.pb * 5 + contexts.lp) * 9 + contexts.lc),
+                      std::max(settings.dict_size, least_stated),
+                      marker ? kEndsWithMarker : input.size()};
+  Bytes out = bytes_of(header).copy();
+  append(out,
+         encode_raw(input, marker ? LZMA_FILTER_LZMA1 : LZMA_FILTER_LZMA1EXT, settings, progress));
+  return out;
+}
+
+}  // namespace
+
+Bytes compress_lzma(ByteView input, const Options& options) {
+  // No other tool can use a filtered stream, so it need not be found.
+  const bool tuned = options.dialect == Dialect::u_boot || options.filter != Filter::none;
+  const std::vector<Contexts> contexts =
+      tuned ? contexts_to_try(options) : std::vector{kUsualContexts};
+  std::vector<Bytes> tries(contexts.size());
+  parallel_for(tries.size(), options.threads, [&](size_t i) {
+    tries[i] = encode(
+        input, contexts[i], options, i == 0 ? options.progress : [](size_t) {});
+  });
+  return std::move(*std::ranges::min_element(tries, {}, &Bytes::size));
+}
+
+Unpacked decompress_lzma(ByteView input, size_t limit) {
+  if (!input.holds(0, sizeof(Header))) fail_cut(Codec::lzma, input);
+  const auto header = input.read<Header>(0);
+  const int lc = header.properties % 9;
+  const int lp = header.properties / 9 % 5;
+  const int pb = header.properties / 45;
+  if (pb <= LZMA_PB_MAX && lc + lp > LZMA_LCLP_MAX) {
+    throw Error(fmt::format("the lzma stream at offset {:#x} has lc + lp = {}, and liblzma reads "
+                            "at most {}",
+                            input.origin(), lc + lp, LZMA_LCLP_MAX),
+                "unpack it with 7-Zip");
+  }
+  const bool sized = header.unpacked_size != kEndsWithMarker;
+  if (sized && header.unpacked_size > limit) fail_over_limit(Codec::lzma, limit);
+
+  Unpacked unpacked;
+  unpacked.stream_size = decode_stream(input, Codec::lzma, limit, unpacked.data);
+  unpacked.parameters =
+      fmt::format("lc={} lp={} pb={}, {} dictionary, {}", lc, lp, pb,
+                  human_size(header.dictionary_size), sized ? "size in the header" : "end marker");
+  return unpacked;
+}
+
+}  // namespace piggy::compress
