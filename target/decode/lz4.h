@@ -44,7 +44,7 @@ uint32_t run_portably(lz::Stream& stream, const uint8_t* stop, Meter& meter) {
       if (*in == 255) return leave(in - 1, kBeforeToken);
       literals += *in++;
     }
-    if (lz::kWordSize == 8 || literals != 0) lz::copy_words(out, in, literals);
+    lz::copy_words(out, in, literals);
     in += literals;
     out += literals;
     if (literals > 8) meter.count(Event::literal_run);

@@ -9,13 +9,6 @@
 #include "decode/decode.h"
 #include "decode/memory.h"
 
-// The fast loops have assembly for 32-bit cores that can load a word at any address.
-#if defined(__arm__) && defined(__ARM_FEATURE_UNALIGNED)
-#define PIGGY_LZ_ASSEMBLY 1
-#else
-#define PIGGY_LZ_ASSEMBLY 0
-#endif
-
 namespace piggy::decode::lz {
 
 // The assembly knows this layout.
@@ -34,15 +27,7 @@ constexpr size_t kMargin = 1024;
 // The fast loops' unit of copying, and so the shortest distance that they copy by words.
 constexpr size_t kWordSize = sizeof(size_t);
 
-inline void copy_word(uint8_t* to, const uint8_t* from) {
-#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
-  // Loads first: a byte arrives two cycles late on an ARM9.
-  const uint8_t a = from[0], b = from[1], c = from[2], d = from[3];
-  to[0] = a, to[1] = b, to[2] = c, to[3] = d;
-#else
-  store(to, load<size_t>(from));
-#endif
-}
+inline void copy_word(uint8_t* to, const uint8_t* from) { store(to, load<size_t>(from)); }
 
 // Copies at least one word, and up to a word more than `size`.
 inline void copy_words(uint8_t* to, const uint8_t* from, size_t size) {

@@ -3,7 +3,7 @@
 
 namespace piggy::decode::lzo {
 
-#if PIGGY_LZ_ASSEMBLY
+#ifdef __ARM_ARCH_ISA_ARM
 extern "C" [[gnu::visibility("hidden")]] uint32_t piggy_lzo_run(lz::Cursor*, const uint8_t* stop,
                                                                 uint32_t state);
 #endif
@@ -11,7 +11,7 @@ extern "C" [[gnu::visibility("hidden")]] uint32_t piggy_lzo_run(lz::Cursor*, con
 Result decode(const Job& job) {
   NoMeter meter;
   const auto run = [&](lz::Stream& stream, const uint8_t* stop, uint32_t state) {
-#if PIGGY_LZ_ASSEMBLY
+#ifdef __ARM_ARCH_ISA_ARM
     if (stream.produced() >= lz::kWindowSize) return piggy_lzo_run(&stream, stop, state);
 #endif
     return detail::run_portably(stream, stop, state, meter);

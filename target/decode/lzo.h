@@ -115,7 +115,7 @@ uint32_t run_portably(lz::Stream& stream, const uint8_t* stop, uint32_t state, M
         lz::copy_match_loosely(out, item.distance, item.length);
         out += item.length;
       }
-      if (lz::kWordSize == 8 || item.literals != 0) lz::copy_words(out, in.at, item.literals);
+      lz::copy_words(out, in.at, item.literals);
       out += item.literals;
       next = in.at + item.literals;
       state = state_after(item);

@@ -1,4 +1,4 @@
-// LZO's fast loop for ARMv6 and ARMv7, the twin of run_portably in lzo.h, which shows the items.
+// LZO's fast loop for 32-bit ARM, the twin of run_portably in lzo.h, which shows the items.
 //
 // A match of up to 8 bytes is two word copies, and the 0 to 3 literals after it are one more,
 // whatever the lengths. `in` stays on an item's first byte until the item is known to be one that
@@ -6,24 +6,38 @@
 // dispatch, which spares a jump and gives the branch predictor the previous kind as context.
 //
 // uint32_t piggy_lzo_run(Cursor* cursor, const uint8_t* stop, uint32_t state)
-#if defined(__arm__) && defined(__ARM_FEATURE_UNALIGNED)
+#ifdef __ARM_ARCH_ISA_ARM
 
 #include "decode/lz_arm.inc"
 
 state   .req r8
 seven   .req r9
-one     .req r10
-longest .req r11                        // the token of an 8-byte match within 16 KiB
+minus_3 .req r10
+one     .req r11
 
 #define AFTER_RUN 4
 
 // Copies the literals after a match whose item has `size` bytes and whose S is in `bits`, and loads
 // the next token.
 .macro trailing_literals bits, size
+#ifdef __ARM_FEATURE_UNALIGNED
         ldr     word, [in, #\size]!
         and     state, \bits, #3
         ldrb    token, [in, state]!
         str     word, [out], state
+#else
+        ands    state, \bits, #3
+        ldrb    token, [in, #\size]!
+        beq     1f
+        ldrb    word, [in, #1]
+        ldrb    spare, [in, #2]
+        strb    token, [out]
+        ldrb    token, [in, state]!
+        strb    word, [out, #1]
+        strb    spare, [out, #2]
+        add     out, out, state
+1:
+#endif
 .endm
 
 // Checks the bound, and goes on only for a token below 64.
@@ -47,12 +61,12 @@ longest .req r11                        // the token of an 8-byte match within 1
         .type   piggy_lzo_run, %function
         .balign 16
 piggy_lzo_run:
-        push    {r4-r11, lr}
+        push    {r0, r4-r11, lr}
         mov     state, r2
-        ldm     cursor, {in, out}
+        ldm     r0, {in, out}
         mov     seven, #7
+        mov     minus_3, #-3
         mov     one, #1
-        mov     longest, #32 + 6
         ldrb    token, [in]
         b       .Ldispatch
 
@@ -63,8 +77,8 @@ piggy_lzo_run:
         adc     dist, dist, other, lsl #3
         cmp     dist, #4
         blo     .Lshort_and_near
-        copy_short_match token, lsr #5
-        sub     out, out, #3
+        add     len, minus_3, token, lsr #5
+        copy_short_match
         trailing_literals token, 2
         dispatch_short
         cmp     token, #32
@@ -72,13 +86,13 @@ piggy_lzo_run:
 
 // 001LLLLL DDDDDDSS DDDDDDDD, with an L that is not 0.
 .Lmiddle:
-        ldrh    other, [in, #1]
+        load_pair other, 1
         sub     len, token, #32 + 2
         add     dist, one, other, lsr #2
         cmp     dist, #4
-        cmphs   longest, token
+        rsbshs  word, token, #32 + 6
         blo     .Lmiddle_long_or_near
-        copy_short_match len
+        copy_short_match
         trailing_literals other, 3
 .Ldispatch:
         dispatch
@@ -90,7 +104,7 @@ piggy_lzo_run:
 .Lfar:
         ands    len, token, #7
         beq     .Lextended
-        ldrh    other, [in, #1]
+        load_pair other, 1
         and     dist, token, #8
         mov     dist, dist, lsl #11
         orrs    dist, dist, other, lsr #2
@@ -98,7 +112,7 @@ piggy_lzo_run:
         beq     .Lfar_long_or_last
         add     dist, dist, #16 << 10
         sub     len, len, #2
-        copy_short_match len
+        copy_short_match
         trailing_literals other, 3
         dispatch
         cmp     token, #16
@@ -110,6 +124,7 @@ piggy_lzo_run:
 
 // 0000LLLL: a run of literals, most often of up to 8.
         pld     [in, #128]              // the Cortex-A8 and ARM11 do not prefetch by themselves
+#ifdef __ARM_FEATURE_UNALIGNED
         sub     len, token, #1
         cmp     len, #4
         bhi     .Llong_run
@@ -118,10 +133,10 @@ piggy_lzo_run:
         str     word, [out], #4
         ldrb    token, [in, len]!
         str     other, [out], len
-.Lafter_run:
         mov     state, #AFTER_RUN
         dispatch
         b       .Llow
+#endif
 
 .Llong_run:
         add     from, in, #1
@@ -135,7 +150,9 @@ piggy_lzo_run:
         add     in, from, len
         copy_rounds
         ldrb    token, [in]
-        b       .Lafter_run
+        mov     state, #AFTER_RUN
+        dispatch
+        b       .Llow
 
 // 0000DDSS DDDDDDDD
 .Ltiny:
@@ -154,9 +171,10 @@ piggy_lzo_run:
         b       .Llow
 
 .Ltiny_after_run:
-        add     dist, dist, #2048
-        ldr     word, [out, -dist]
-        str     word, [out], #3
+        sub     from, out, dist
+        sub     from, from, #2048
+        copy_word
+        sub     out, out, #1
         b       .Ltiny_literals
 
 // The rarer matches all end in .Lwide_match, with `in` 3 bytes before their literals, S in `other` and
@@ -178,7 +196,7 @@ piggy_lzo_run:
 
 .Lextended:
         ldrb    len, [in, #1]
-        ldrh    other, [in, #2]
+        load_pair other, 2
         cmp     len, #0
         beq     .Lleave
         cmp     token, #32
@@ -208,7 +226,8 @@ piggy_lzo_run:
         b       .Llow
 
 .Lleave:
-        stm     cursor, {in, out}
+        pop     {r0}
+        stm     r0, {in, out}
         mov     r0, state
         pop     {r4-r11, pc}
         .size   piggy_lzo_run, . - piggy_lzo_run
