@@ -4,7 +4,7 @@
 // core all the same, the input is cut into pieces, each becomes a deflate stream of its own, and
 // the streams are spliced into one: a stream's last block loses the bit that marks it as the last,
 // and an empty stored block after it brings the next stream to a byte boundary. Each cut costs the
-// matches that would have crossed it, about 2 KB.
+// matches that would have crossed it, about 1 KB.
 #include "decode/gzip.h"
 
 #include <fmt/core.h>
@@ -28,6 +28,7 @@ using namespace std::string_view_literals;
 constexpr int kLevel = 10;
 constexpr int kBestLevel = 12;
 constexpr size_t kLargestPiece = size_t{1} << 20;
+constexpr size_t kHighestRatio = 1032;  // two bits for a match of 258 bytes
 
 constexpr std::string_view kMagic = "\x1f\x8b\x08";
 // No name or time stamp; strongest compression; made on Unix.
@@ -84,7 +85,7 @@ void leave_open(Bytes& stream, size_t unpacked_size) {
   }
 
   const size_t body = start + header.size;
-  const Survey found = survey(input.from(body), limit);
+  const Survey found = survey(input.from(body), std::min(limit, kHighestRatio * member.size()));
   if (found.status == decode::Status::truncated) fail_cut(Codec::gzip, input);
   if (found.status == decode::Status::output_full) fail_over_limit(Codec::gzip, limit);
   if (found.status != decode::Status::ok) {
