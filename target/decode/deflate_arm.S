@@ -1,5 +1,5 @@
-// A deflate sprint for 32-bit ARM: the twin of sprint_portably in deflate_symbols.h, over the tables
-// of deflate_tables.h.
+// A deflate sprint for 32-bit ARM: the twin of sprint_portably in deflate_symbols.h, over the
+// tables of deflate_tables.h.
 //
 // There is no bit buffer to shift and top up. `window` is the word at `in`, and `bit` counts how
 // much of it is used, so the shifter finds the next code within the instruction that masks it, and
@@ -29,7 +29,7 @@ t       .req r12
 u       .req lr
 
 #define LENGTH_ROOT_BITS 11
-#define KIND_STEP 64            // a short match takes this from `bit`, and the other kinds twice this
+#define KIND_STEP 64            // a short match takes this from `bit`, other kinds twice this
 #define SUBTABLE 0x20
 #define END_OF_BLOCK 0x40
 #define INVALID 0x80
