@@ -1,8 +1,8 @@
 // LZ4's fast loop for 32-bit ARM, the twin of run_portably in lz4.h.
 //
 // In an ARM kernel 95% of the sequences have at most 8 literals, and 80% a match of at most 8
-// bytes. From ARMv6 on, such a sequence takes 16 instructions and no taken branch: it copies 8 bytes
-// of each kind whatever the lengths, and post-indexing moves the pointers by the true ones.
+// bytes. From ARMv6 on, such a sequence takes 16 instructions and no taken branch: it copies 8
+// bytes of each kind whatever the lengths, and post-indexing moves the pointers by the true ones.
 //
 // uint32_t piggy_lz4_run(Cursor* cursor, const uint8_t* stop)
 #ifdef __ARM_ARCH_ISA_ARM

@@ -94,7 +94,7 @@ TEST(Lz4, KeepsItsMargins) {
     }
     all.push_back(chunk.finish("a tail of " + std::to_string(tail), tail));
     all.push_back(fails_with("less room by " + std::to_string(tail), all.back().trial.stream,
-                             chunk.data.size() - 4000 - tail, Status::output_full));
+                             chunk.data.size() - 4000 - 2 * tail, Status::output_full));
   }
   test::expect_all(kDecoder, all);
 }

@@ -177,8 +177,8 @@ piggy_lzo_run:
         sub     out, out, #1
         b       .Ltiny_literals
 
-// The rarer matches all end in .Lwide_match, with `in` 3 bytes before their literals, S in `other` and
-// the whole length in `len`.
+// The rarer matches all end in .Lwide_match, with `in` 3 bytes before their literals, S in
+// `other` and the whole length in `len`.
 .Lshort_and_near:
         add     len, one, token, lsr #5
         mov     other, token
