@@ -11,15 +11,12 @@
 #include "base/file.h"
 
 namespace piggy::test {
-namespace {
 
 std::string shell_quoted(std::string_view text) {
   std::string result = "'";
   for (const char letter : text) result += letter == '\'' ? "'\\''" : std::string(1, letter);
   return result + "'";
 }
-
-}  // namespace
 
 Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "piggy-test-XXXXXX") {
   if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make " + folder_);

@@ -38,6 +38,9 @@ class Scratch {
   std::string folder_;
 };
 
+// `text` as one word of a command.
+std::string shell_quoted(std::string_view text);
+
 std::string source_path(std::string_view name);
 std::string build_path(std::string_view name);
 

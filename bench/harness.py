@@ -1,0 +1,78 @@
+"""What the parts of the benchmark share: the inputs, a timer, and the way a ratio is judged."""
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+TOOLS = Path(__file__).resolve().parents[1] / "tools"
+CODECS = ("lzma", "xz", "gzip", "lzo", "lz4", "zstd")
+# name: (the Image among the reference kernels, its TEXT_OFFSET)
+IMAGES = {"armhf": ("debian/armhf.Image", 0x208000), "small": ("small.Image", 0x8000)}
+MISSED = "MISSED"
+
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mib: float
+
+
+def kernel_path(name: str) -> Path:
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    path = Path(os.environ.get("PIGGY_CACHE") or Path(caches, "piggy"), "kernels", name)
+    if not path.exists():
+        sys.exit(f"{path} is missing; run tools/reference-kernels")
+    return path
+
+
+def output_of(command: Command) -> str:
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stdout}{run.stderr}")
+    return run.stdout
+
+
+def judged(value: float, limit: float, digits: int = 3) -> str:
+    return f"{value:.{digits}f} ({'at most' if value <= limit else MISSED + ':'} {limit:g})"
+
+
+@dataclass(frozen=True)
+class Bench:
+    piggy: Path
+    image_name: str
+    codecs: list[str]
+    runs: int
+    work: Path  # an empty folder
+
+    @property
+    def image(self) -> Path:
+        return kernel_path(IMAGES[self.image_name][0])
+
+    @property
+    def text_offset(self) -> str:
+        return hex(IMAGES[self.image_name][1])
+
+    def zimage_command(self, codec: str, output: Path) -> Command:
+        return [self.piggy, "zimage", self.image, "--text-offset", self.text_offset,
+                "--codec", codec, "-o", output]
+
+    def cost_of(self, command: Command) -> Cost:
+        """One run on two cores."""
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+        report = self.work / "cost"
+        start = time.perf_counter()
+        output_of(["taskset", "-c", cores, "time", "-o", report, "-f", "%U %S %M", *command])
+        wall = time.perf_counter() - start
+        user, system, peak_kib = map(float, report.read_text().split())
+        return Cost(wall, user + system, peak_kib / 1024)
+
+    def race(self, *commands: Command) -> list[Cost]:
+        """The fastest run of each. They take turns, so that a busy spell slows them alike."""
+        rounds = [[self.cost_of(command) for command in commands] for _ in range(self.runs)]
+        return [min(costs) for costs in zip(*rounds)]
