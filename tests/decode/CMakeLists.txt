@@ -1,17 +1,21 @@
 add_library(piggy_decoder_checks STATIC checks.cc machines.cc samples.cc)
 target_link_libraries(piggy_decoder_checks PUBLIC piggy_compress piggy_test_support GTest::gtest)
 target_compile_options(piggy_decoder_checks PRIVATE -O1)
+piggy_test(decode_machines_test SOURCES machines_test.cc LINKS piggy_decoder_checks)
 
 # For each codec and CPU, a runner for the tests and a counter for tools/count-decoder:
 # device/CPU/CODEC/runner and counter in the build folder. The codec "none" runs the branch filters.
 set(link_script ${CMAKE_CURRENT_SOURCE_DIR}/device/program.ld)
 file(GLOB decoder_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/target/decode/*.h)
-foreach(codec gzip lzo lzma xz lz4 zstd none)
+foreach(codec gzip lzo lzma xz lz4 zstd none faulty)
   set(header decode/${codec}.h)
   set(test decode_${codec}_test)
   if(codec STREQUAL none)
     set(header none.h)
     set(test decode_filter_test)
+  elseif(codec STREQUAL faulty)
+    set(header faulty.h)
+    set(test decode_machines_test)
   elseif(NOT ${PROJECT_SOURCE_DIR}/target/${header} IN_LIST decoder_headers)
     continue()
   endif()

@@ -117,9 +117,11 @@ std::string describe_death(const Outcome& outcome) {
 
 std::vector<Decoded> run_on(const Machine& machine, const Decoder& decoder,
                             const std::vector<Trial>& trials, const Scratch& scratch) {
+  const std::string_view runner =
+      decoder.runner.empty() ? compress::name_of(decoder.codec) : decoder.runner;
   const Outcome outcome = scratch.run(fmt::format(
       R"(ulimit -c 0; : >results; ln -sf "$BUILD/device/{}/{}/runner" . && timeout 120 {}runner)",
-      machine.cpu, compress::name_of(decoder.codec), machine.command));
+      machine.cpu, runner, machine.command));
   const Bytes file = scratch.read("results");
   ByteView rest = file;
   std::vector<Decoded> results;

@@ -25,6 +25,7 @@ struct Decoder {
   abi::Codec codec;
   size_t workspace_size;
   decode::Result (*portable)(const decode::Job&);
+  std::string_view runner = {};  // its folder in the build, if not the codec's name
 };
 
 struct Trial {
