@@ -30,7 +30,6 @@ inline State next_state(const State* states, State state, BackwardBits& bits) {
 }
 
 constexpr int kMostSymbols = 53;
-constexpr int kLargestLog = 9;
 
 struct Distribution {
   int log;  // of the number of states
@@ -39,7 +38,8 @@ struct Distribution {
 };
 
 // Each count is written in just the bits that the states not yet shared out call for.
-inline bool read_distribution(Span& in, int largest_log, int most_symbols, Distribution& result) {
+[[gnu::noinline]] inline bool read_distribution(Span& in, int largest_log, int most_symbols,
+                                                Distribution& result) {
   const Span bytes = in;
   const int log = static_cast<int>(bytes.bits_at(0, 4)) + 5;
   if (log > largest_log) return false;
@@ -89,11 +89,11 @@ struct Alphabet {
   }
 };
 
-inline void build_states(const Distribution& distribution, const Alphabet& alphabet,
-                         State* states) {
+[[gnu::noinline]] inline void build_states(const Distribution& distribution, Alphabet alphabet,
+                                           State* states) {
   const int log = distribution.log;
   const uint32_t size = 1U << log;
-  uint8_t symbol_at[1 << kLargestLog];
+  State* table = states + alphabet.first_state;  // holds bare symbols until the last pass
   // A symbol with N states numbers them from N to 2N - 1. The next number is kept as the base.
   State upcoming[kMostSymbols];
 
@@ -101,7 +101,7 @@ inline void build_states(const Distribution& distribution, const Alphabet& alpha
   for (int symbol = 0; symbol < distribution.symbols; ++symbol) {
     int count = distribution.counts[symbol];
     if (count < 0) {
-      symbol_at[--common] = symbol;
+      table[--common] = symbol;
       count = 1;
     }
     const bool too_wide = count == 1 && log > alphabet.most_fast_bits;
@@ -112,7 +112,7 @@ inline void build_states(const Distribution& distribution, const Alphabet& alpha
   uint32_t at = 0;
   for (int symbol = 0; symbol < distribution.symbols; ++symbol) {
     for (int count = distribution.counts[symbol]; count > 0; --count) {
-      symbol_at[at] = symbol;
+      table[at] = symbol;
       do at = (at + step) & (size - 1);
       while (at >= common);
     }
@@ -122,10 +122,9 @@ inline void build_states(const Distribution& distribution, const Alphabet& alpha
   constexpr State kOne = 1U << kBaseShift;
   const State rebase = (alphabet.first_state - size) << kBaseShift;
   const int zeros_above_size = 31 - kBaseShift - log;
-  State* table = states + alphabet.first_state;
   for (uint32_t i = 0; i < size; ++i) {
-    const State state = upcoming[symbol_at[i]];
-    upcoming[symbol_at[i]] = state + kOne;
+    const State state = upcoming[table[i]];
+    upcoming[table[i]] = state + kOne;
     const int bits = __builtin_clz(state) - zeros_above_size;
     table[i] = ((state & ~(kOne - 1)) << bits) + rebase + (state & (kOne - 1)) + bits;
   }
