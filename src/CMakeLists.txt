@@ -6,4 +6,4 @@ target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>
 
 piggy_module(elf LINKS piggy_base)
 
-piggy_module(image LINKS piggy_elf piggy_compress $<TARGET_NAME_IF_EXISTS:piggy_stubs>)
+piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner EXCLUDE image/stubs.cc)

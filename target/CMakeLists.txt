@@ -10,7 +10,9 @@ set(all_objects)
 foreach(cpu IN LISTS PIGGY_DEVICE_CPUS)
   piggy_device_objects(objects CPU ${cpu} NAME decode
     SOURCES ${decoder_sources} ${decoder_assembly})
-  piggy_device_objects(runtime CPU ${cpu} NAME runtime SOURCES ${runtime_sources}
+  # A stub uses the runtime before it knows that the core is new enough.
+  string(REGEX REPLACE "armv." armv5 oldest ${cpu})
+  piggy_device_objects(runtime CPU ${oldest} NAME runtime_${cpu} SOURCES ${runtime_sources}
     FLAGS -mno-unaligned-access -fno-unroll-loops)
   list(APPEND objects ${runtime})
   set(PIGGY_DECODER_OBJECTS_${cpu} ${objects})
@@ -18,6 +20,8 @@ foreach(cpu IN LISTS PIGGY_DEVICE_CPUS)
   list(APPEND all_objects ${objects})
 endforeach()
 add_custom_target(device_decoders DEPENDS ${all_objects})
+
+include(stub/stubs.cmake)
 
 # One sanitized program a decoder, so that each can be built alone.
 foreach(test IN LISTS decoder_tests)

@@ -1,0 +1,64 @@
+// What the boot sequence asks of the processor. arm32/ and arm64/ each provide it.
+#pragma once
+
+#include "abi/cpu.h"
+#include "stub/range.h"
+
+namespace piggy::stub::cpu {
+
+enum class Mode : uint8_t { supervisor, hyp, el1, el2 };
+
+// Whether a core that needs a bit set before it caches data has it.
+enum class Coherency : uint8_t { not_needed, was_on, turned_on, refused };
+
+struct Caches {
+  bool mmu;
+  bool data;
+  bool instructions;
+};
+
+struct Core {
+  uint32_t id;  // MIDR
+  abi::Cpu architecture;
+  Mode mode;
+  Coherency coherency;
+  uintptr_t inherited_control;  // SCTLR, or its twin in this mode
+};
+
+using Ranges = RangeSet<12>;
+
+constexpr Caches caches_in(uintptr_t control) {
+  return {(control & 1) != 0, (control & 1 << 2) != 0, (control & 1 << 12) != 0};
+}
+
+// The first thing to run. It turns on the instruction cache, which needs no memory.
+Core prepare();
+Caches caches_now(const Core& core);
+
+// Leaves nothing in the data cache, which is off. `touched` is all that the stub will touch, in
+// case the loader left the cache on; then the stack must lie in `stack`.
+void start_cold(const Core& core, const Ranges& touched, const Range& stack);
+// Makes code that was written with the data cache off visible.
+void publish_code(const Core& core);
+
+// Maps `cached` as write-back memory and the rest as devices, using the kPageTablesSize at
+// `tables`.
+void build_page_tables(const Core& core, const Ranges& cached, Address tables);
+void turn_caches_on(const Core& core, Address tables, bool needs_unaligned_access);
+// Writes `written` and the stack back by address, and leaves the MMU and the data cache off.
+void turn_caches_off(const Core& core, const Ranges& written, const Range& stack);
+
+// A counter, and its ticks a second; 0 where the core has none.
+uint32_t timer_frequency(const Core& core);
+uint64_t timer_ticks(const Core& core);
+
+}  // namespace piggy::stub::cpu
+
+// In the entry code.
+extern "C" {
+[[noreturn]] void piggy_call_on_stack(void* argument, uintptr_t function, uintptr_t stack_top);
+[[noreturn]] void piggy_enter_kernel(uintptr_t entry, uintptr_t machine, uintptr_t parameters);
+// Spins with the Failure in the first register, where a debugger finds it.
+[[noreturn]] void piggy_halt(uint32_t failure);
+uint32_t piggy_checksum(const uint8_t* data, size_t size);
+}

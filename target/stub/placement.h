@@ -1,0 +1,68 @@
+// Where everything goes: a pure function from what is in memory to the moves that clear the way.
+//
+// The kernel's address is fixed, and all else yields to it. The stub and its payload need only last
+// until the kernel starts, so they may lie in its bss; the boot parameters and the initrd may not.
+// Nothing is put below the kernel, where firmware often lives unannounced. No destination touches
+// another part's source or destination, so the moves can be made in any order.
+#pragma once
+
+#include "abi/zimage.h"
+#include "stub/board.h"
+#include "stub/range.h"
+
+namespace piggy::stub {
+
+// The workspace holds the page tables, the stack, the decoder's tables and perhaps the moved stub.
+constexpr Address kWorkspaceAlignment = 16 * kKiB;
+constexpr Address kPageTablesSize = 48 * kKiB;
+constexpr Address kStackSize = 8 * kKiB;
+
+// Where the parts are, before or after the moves. A part that is not there is empty.
+struct Parts {
+  Range stub;
+  Range payload;
+  Range parameters;  // the device tree or the ATAGs that the kernel gets
+  Range initrd;
+};
+
+struct Situation {
+  Range image;          // where the kernel is unpacked
+  Range kernel;         // with its first page tables and its bss
+  Address claimed_end;  // loaders are told to keep this much clear for kernel and stub
+  Parts parts;
+  bool parameters_are_tree = false;
+  Range folded_atags;  // to be merged into an appended tree
+  bool parameters_are_appended = false;
+  bool initrd_is_carried = false;
+  Address decoder_workspace = 0;
+  Board board;
+};
+
+enum class Failure : uint32_t {
+  none,
+  core_too_old,
+  kernel_outside_ram,
+  no_room,
+  first_stack_in_use,
+  payload_checksum,
+  initrd_checksum,
+  bad_stream,
+  bad_tree,
+};
+
+struct Plan {
+  Failure failure = Failure::none;
+  Range workspace;
+  Parts parts;  // a range of parameters includes room for them to grow
+};
+
+// The situation that a zImage at `load_address` is in, as far as the zImage and the board decide
+// it. The caller has filled in `board` and what concerns the boot parameters.
+void locate_zimage(const abi::Descriptor& zimage, Address load_address, Situation& situation);
+
+Plan plan_moves(const Situation& situation);
+
+// The memory past the Image that is enough for any plan that moves only the zImage.
+Address room_needed(const abi::Descriptor& zimage);
+
+}  // namespace piggy::stub

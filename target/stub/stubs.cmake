@@ -1,0 +1,59 @@
+# A stub for each CPU and codec, and the library piggy_stubs, which holds their ELF files.
+#
+# All but the decoder runs before the MMU is on or on any core, so it is built once for each
+# instruction set: for the oldest CPU, small, and with aligned accesses only. What needs no
+# coprocessor is Thumb code.
+function(piggy_sources_of variable)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "(_test|unpacker)\\.cc$")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+set(frame_flags -Oz -mno-unaligned-access -fno-jump-tables -fno-threadsafe-statics
+  -Xclang -fapply-global-visibility-to-externs)
+piggy_sources_of(common_sources stub/*.cc)
+piggy_sources_of(arm32_sources stub/arm32/*.cc stub/arm32/*.S)
+piggy_device_objects(frame_arm32 CPU armv5 NAME stub SOURCES ${common_sources} FLAGS ${frame_flags} -mthumb)
+piggy_device_objects(objects CPU armv5 NAME stub SOURCES ${arm32_sources} FLAGS ${frame_flags})
+list(APPEND frame_arm32 ${objects})
+
+set(stub_files)
+set(stub_list "")
+foreach(cpu IN ITEMS armv5 armv6 armv7)
+  string(REGEX REPLACE "armv." arm32 family ${cpu})
+  foreach(codec IN ITEMS none gzip lzo lzma xz lz4 zstd)
+    if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/decode/${codec}.h)
+      continue()
+    endif()
+    piggy_device_objects(unpacker CPU ${cpu} NAME unpacker_${codec} SOURCES stub/unpacker.cc
+      FLAGS -DPIGGY_CODEC=${codec} -DPIGGY_CODEC_HEADER="decode/${codec}.h")
+    set(stub ${PROJECT_BINARY_DIR}/device/${cpu}/stub-${codec}.elf)
+    set(objects ${frame_${family}} ${unpacker} ${PIGGY_DECODER_OBJECTS_${cpu}})
+    set(script ${CMAKE_CURRENT_SOURCE_DIR}/stub/stub.ld)
+    add_custom_command(OUTPUT ${stub}
+      COMMAND ${PIGGY_LLD} -pie --no-dynamic-linker --nmagic --gc-sections --orphan-handling=error
+              -T ${script} ${objects} -o ${stub}
+      DEPENDS ${objects} ${script}
+      COMMENT "Linking the ${cpu} ${codec} stub" VERBATIM)
+    list(APPEND stub_files ${stub})
+    string(APPEND stub_list "PIGGY_STUB(${cpu}, ${codec}, \"device/${cpu}/stub-${codec}.elf\")\n")
+  endforeach()
+endforeach()
+# Whoever else uses the decoders' objects waits for this target, so that they are built once.
+add_custom_target(device_stubs DEPENDS ${stub_files})
+add_dependencies(device_stubs device_decoders)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/stub_list.inc CONTENT "${stub_list}")
+set(embedder ${PROJECT_SOURCE_DIR}/src/image/stubs.cc)
+add_library(piggy_stubs STATIC ${embedder})
+target_include_directories(piggy_stubs PRIVATE ${PROJECT_BINARY_DIR}/generated ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(piggy_stubs PUBLIC piggy_base)
+set_source_files_properties(${embedder} PROPERTIES OBJECT_DEPENDS "${stub_files}")
+# A compiler cache cannot see the files that the assembler includes.
+set_target_properties(piggy_stubs PROPERTIES CXX_COMPILER_LAUNCHER "")
+target_compile_options(piggy_stubs PRIVATE -Wa,-I${PROJECT_BINARY_DIR})
+add_dependencies(piggy_stubs device_stubs)
+
+# The stub's decisions, for the tool to make on the host.
+add_library(piggy_planner STATIC stub/atags.cc stub/board.cc stub/fdt.cc stub/fdt_editor.cc stub/placement.cc)
+target_include_directories(piggy_planner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
