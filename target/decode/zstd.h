@@ -6,7 +6,7 @@
 //   zstd_copy.h       carrying them out
 //   zstd_states.h     the entropy tables
 //   zstd_bits.h       the bit streams
-//   zstd_arm.S        the three inner loops for ARMv6 and ARMv7
+//   zstd_*_arm.S      the inner loops for 32-bit ARM
 //
 // Nearly all of the workspace holds a block's literals. The tables and the batch take 11 KiB.
 #pragma once

@@ -9,7 +9,7 @@
 
 namespace piggy::decode::zstd {
 
-// zstd_arm.S knows this layout.
+// zstd_copy_arm.S knows this layout.
 struct Copier {
   uint8_t* out;
   const uint8_t* literals;
@@ -20,7 +20,7 @@ struct Copier {
 // Returns the sequence's offset, which may be 0 in a corrupt stream.
 inline uint32_t resolve_offset(const Sequence& sequence, uint32_t (&recent)[3]) {
   uint32_t offset = sequence.offset_value - 3;
-  if (sequence.offset_value <= 3) {
+  if (__builtin_expect(sequence.offset_value <= 3, 0)) {
     // After no literals the latest offset would only have made the match before longer.
     const uint32_t choice = sequence.offset_value - (sequence.literal_length != 0 ? 1 : 0);
     if (choice == 0) return recent[0];
@@ -40,24 +40,37 @@ inline uint32_t resolve_offset(const Sequence& sequence, uint32_t (&recent)[3]) 
 template <class Piece, size_t kRound, class Meter>
 [[gnu::always_inline]] inline void copy_in_rounds(uint8_t* to, const uint8_t* from, size_t size,
                                                   Meter& meter) {
-  for (const uint8_t* end = to + size;; from += kRound) {
+  const auto round = [&] {
 #pragma GCC unroll 4
     for (size_t i = 0; i < kRound; i += sizeof(Piece)) store(to + i, load<Piece>(from + i));
+  };
+  round();
+  if (__builtin_expect(size <= kRound, 1)) return;
+  const uint8_t* last = to + size - kRound;
+  do {
     to += kRound;
-    if (to >= end) return;
+    from += kRound;
+    round();
     meter.count(Event::copy_round);
-  }
+  } while (to < last);
 }
 
-#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
-using CopyPiece = uint8_t;
-constexpr size_t kLiteralRound = 2;
-constexpr size_t kMatchRound = 4;
-#else
-using CopyPiece = Word;
-constexpr size_t kLiteralRound = 8;
-constexpr size_t kMatchRound = 16;
-#endif
+template <class Meter>
+[[gnu::always_inline]] inline void copy_match(uint8_t* to, size_t offset, size_t size,
+                                              Meter& meter) {
+  const uint8_t* from = to - offset;
+  if (__builtin_expect(offset >= sizeof(Word), 1)) {
+    copy_in_rounds<Word, 16>(to, from, size, meter);
+  } else if (offset >= 4) {
+    copy_in_rounds<uint32_t, 16>(to, from, size, meter);
+  } else if (offset == 1) {
+    const Word repeated = *from * (~Word{0} / 255);
+    for (size_t i = 0; i < size; i += sizeof(Word)) store(to + i, repeated);
+    meter.count(Event::copy_round, size / 16);
+  } else {
+    copy_in_rounds<uint8_t, 4>(to, from, size, meter);
+  }
+}
 
 // Takes the last `count` sequences of the batch. Unless kExact, it may write up to kCopySlack bytes
 // too many. False if an offset reaches outside the frame.
@@ -71,8 +84,7 @@ template <bool kExact, class Meter>
     if constexpr (kExact) {
       __builtin_memcpy(local.out, local.literals, sequence.literal_length);
     } else {
-      copy_in_rounds<CopyPiece, kLiteralRound>(local.out, local.literals, sequence.literal_length,
-                                               meter);
+      copy_in_rounds<Word, 8>(local.out, local.literals, sequence.literal_length, meter);
     }
     local.out += sequence.literal_length;
     local.literals += sequence.literal_length;
@@ -80,21 +92,10 @@ template <bool kExact, class Meter>
     meter.count(sequence.offset_value > 3 ? Event::match : Event::repeat_match);
     const size_t offset = resolve_offset(sequence, local.recent);
     if (offset - 1 >= static_cast<size_t>(local.out - local.oldest)) return false;
-    const uint8_t* from = local.out - offset;
     if constexpr (kExact) {
-      copy_in_rounds<uint8_t, 1>(local.out, from, sequence.match_length, meter);
-    } else if (__builtin_expect(offset >= sizeof(CopyPiece), 1)) {
-      copy_in_rounds<CopyPiece, kMatchRound>(local.out, from, sequence.match_length, meter);
-    } else if (offset >= 4) {
-      copy_in_rounds<uint32_t, 16>(local.out, from, sequence.match_length, meter);
-    } else if (offset == 1) {
-      const Word repeated = *from * (~Word{0} / 255);
-      for (size_t i = 0; i < sequence.match_length; i += sizeof(Word)) {
-        store(local.out + i, repeated);
-      }
-      meter.count(Event::copy_round, sequence.match_length / 16);
+      copy_in_rounds<uint8_t, 1>(local.out, local.out - offset, sequence.match_length, meter);
     } else {
-      copy_in_rounds<uint8_t, 4>(local.out, from, sequence.match_length, meter);
+      copy_match(local.out, offset, sequence.match_length, meter);
     }
     local.out += sequence.match_length;
   }

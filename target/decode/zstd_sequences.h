@@ -40,7 +40,7 @@ constexpr uint8_t kMatchLengthBits[] = {1, 1, 1, 1,  2,  2,  3,  3,  4,  4, 5,
 
 constexpr size_t kBatchSize = 128;
 
-// zstd_arm.S reaches all of this from one pointer, to `states`.
+// The assembly reaches all of this from one pointer, to `states`.
 struct SequenceTables {
   // By a state's value: the shortest length << 8 | the number of extra bits.
   uint32_t literal_lengths[64];
@@ -96,7 +96,7 @@ struct SequenceTables {
   return true;
 }
 
-// zstd_arm.S knows this layout.
+// zstd_sequences_arm.S knows this layout.
 struct SequenceReader {
   BackwardBits bits;
   State state[kFields];
@@ -107,15 +107,16 @@ struct SequenceReader {
 // How many sequences can be read without a look at the ends of the input.
 inline size_t sequences_clear_of_edges(const BackwardBits& bits, Span input) {
   constexpr size_t kLongestSequence = 16;  // bytes: 31 + 16 + 16 + 26 bits, rounded up generously
+  constexpr size_t kWidestLoad = 8;
   const uint8_t* next = bits.stream.at + bits.left / 8;
-  if (static_cast<size_t>(input.end - next) < sizeof(uint32_t)) return 0;
+  if (static_cast<size_t>(input.end - next) < kWidestLoad) return 0;
   return static_cast<size_t>(next - input.at) / kLongestSequence;
 }
 
 // `Bits` has read(count), for up to 25 bits.
 template <class Bits>
-Sequence read_any_sequence(const State (&state)[kFields], const SequenceTables& tables,
-                           Bits& bits) {
+[[gnu::always_inline]] inline Sequence read_any_sequence(const State (&state)[kFields],
+                                                         const SequenceTables& tables, Bits& bits) {
   const auto length = [&](uint32_t range) { return (range >> 8) + bits.read(bit_count_of(range)); };
   const int code = static_cast<int>(value_of(state[kOffset]));
   const int low = smaller(code, 16);
@@ -128,7 +129,8 @@ Sequence read_any_sequence(const State (&state)[kFields], const SequenceTables& 
 }
 
 template <class Bits>
-void advance_states(State (&state)[kFields], const SequenceTables& tables, Bits& bits) {
+[[gnu::always_inline]] inline void advance_states(State (&state)[kFields],
+                                                  const SequenceTables& tables, Bits& bits) {
   const auto advance = [&](State& one) {
     one = tables.states[base_of(one) + bits.read(bit_count_of(one))];
   };
@@ -152,9 +154,9 @@ struct UncheckedBits {
   ptrdiff_t left;
 
   // The field is the low `count` bits of the result.
-  uint32_t skip(int count) {
+  Word skip(int count) {
     left -= count;
-    return load<uint32_t>(stream + (left >> 3)) >> (left & 7);
+    return load<Word>(stream + (left >> 3)) >> (left & 7);
   }
   uint32_t read(int count) { return skip(count) & ~(~0U << count); }
 };
@@ -177,9 +179,12 @@ template <class Meter>
       advance_states(state, tables, bits);
     } else {
       const int code = static_cast<int>(value_of(state[kOffset]));
-      sequence = {1U << code | bits.read(code), value_of(state[kLiteralLength]),
-                  value_of(state[kMatchLength])};
-      uint32_t word = bits.skip(bit_count_of(sum));
+      sequence.literal_length = value_of(state[kLiteralLength]);
+      sequence.match_length = value_of(state[kMatchLength]);
+      // One load of 64 bits holds the whole sequence.
+      constexpr bool kOneLoad = kWordBits == 64;
+      uint32_t extra = kOneLoad ? 0 : bits.skip(code);
+      Word word = bits.skip(bit_count_of(sum) + (kOneLoad ? code : 0));
       const auto advance = [&](State& one) {
         const int width = bit_count_of(one);
         one = tables.states[base_of(one) + (word & ~(~0U << width))];
@@ -188,6 +193,8 @@ template <class Meter>
       advance(state[kOffset]);
       advance(state[kMatchLength]);
       advance(state[kLiteralLength]);
+      if (kOneLoad) extra = word;
+      sequence.offset_value = (extra & ~(~0U << code)) - (~0U << code);
     }
     *next = sequence;
     literals += sequence.literal_length;

@@ -176,7 +176,7 @@ TEST(Zstd, CopiesAtEveryShortDistanceAndLength) {
 
 TEST(Zstd, ReadsEveryLongLength) {
   using namespace decode::zstd;
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(1);
   std::vector<test::Expectation> all;
   const auto add = [&](Codes codes, int bits) {
     const size_t count = bits < 15 ? 3 : 1;
@@ -245,6 +245,18 @@ TEST(Zstd, ChecksHuffmanTables) {
                  corrupt("no weights", frame({coded(kNewTable, 1, {128, 0x00, 3})})),
                  corrupt("a gap in the code", frame({coded(kNewTable, 1, {129, 0x31, 3})})),
                  corrupt("twelve-bit codes", frame({coded(kNewTable, 1, {129, 0xbb, 3})}))});
+}
+
+// Too large for the emulators.
+TEST(Zstd, ReachesBack64MiBOnTheHost) {
+  Bytes blocks = history();
+  for (int i = 0; i < 512; ++i) append(blocks, join({block_header(repeated, 128 * 1024), {0}}));
+  const Bytes stream = frame({blocks, match_block(0, 64 * kMiB + 300 + 3, 30, 10)});
+  Bytes out(64 * kMiB + 600);
+  const auto workspace = std::make_unique<decode::zstd::Workspace>();
+  const decode::Job job{stream.data(), stream.size(), out.data(), out.size(), workspace.get()};
+  ASSERT_EQ(kDecoder.portable(job).status, Status::ok);
+  EXPECT_EQ(Bytes(out.end() - 300, out.end()), test::incompressible(300, 1));
 }
 
 TEST(Zstd, CountsWhatItDoes) {
