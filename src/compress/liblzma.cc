@@ -1,9 +1,11 @@
 #include "compress/liblzma.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <new>
 
 #include "base/error.h"
@@ -13,6 +15,18 @@ namespace piggy::compress {
 namespace {
 
 constexpr size_t kStep = 256 << 10;
+
+// The match finder jumps about in a hundred MiB of tree, and misses the TLB less on huge pages.
+void* allocate(void*, size_t count, size_t each) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (count * each < kHugePage) return std::malloc(count * each);
+  const size_t size = align_up(count * each, kHugePage);
+  void* memory = std::aligned_alloc(kHugePage, size);
+  if (memory != nullptr) madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
+}
+
+constexpr lzma_allocator kHugePages{.alloc = allocate};
 
 struct Coder : lzma_stream {
   Coder() : lzma_stream{} {}
@@ -59,8 +73,9 @@ lzma_options_lzma encoder_settings(Contexts contexts, size_t reach, uint32_t lar
   settings.pb = contexts.pb;
   settings.mode = LZMA_MODE_NORMAL;
   settings.mf = LZMA_MF_BT4;
-  settings.nice_len = best ? 273 : 64;
-  settings.depth = best ? 512 : 48;
+  // xz -9 has 64 and 48; the shorter search costs a kernel about 0.1% of its size.
+  settings.nice_len = best ? 273 : 48;
+  settings.depth = best ? 512 : 24;
   return settings;
 }
 
@@ -84,6 +99,7 @@ Bytes encode_raw(ByteView input, lzma_vli filter, lzma_options_lzma settings,
                  const std::function<void(size_t)>& progress) {
   const lzma_filter chain[] = {{filter, &settings}, {LZMA_VLI_UNKNOWN, nullptr}};
   Coder coder;
+  coder.allocator = &kHugePages;
   require(lzma_raw_encoder(&coder, chain));
   coder.next_in = input.data();
   Bytes out;

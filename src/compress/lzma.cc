@@ -36,13 +36,8 @@ uint32_t largest_dictionary(const Options& options) {
 
 Bytes encode(ByteView input, Contexts contexts, const Options& options,
              const std::function<void(size_t)>& progress) {
-  lzma_options_lzma settings =
+  const lzma_options_lzma settings =
       encoder_settings(contexts, input.size(), largest_dictionary(options), options.best);
-  if (!options.best) {
-    // A slightly shorter search keeps the one thread ahead of `lzma -9`.
-    settings.nice_len = 48;
-    settings.depth = 24;
-  }
   // The kernel gets what its own build makes. Old U-Boots need the size, and no marker.
   const bool marker = options.dialect == Dialect::kernel;
   const uint32_t least_stated = options.dialect == Dialect::stub ? kFindableDictionary : 0;

@@ -38,12 +38,12 @@ Plan plan_for(size_t size, const Options& options) {
   if (options.best)
     return {1, size, 0, options.dialect == Dialect::kernel ? kDictionary : 32 << 20};
   if (size < (2 << 20)) return {1, size, 0, kDictionary};
-  // With its history, a piece just fills the dictionary. An even count keeps two cores busy.
-  constexpr size_t kLargestPiece = kDictionary / 3 * 2;
+  // With its history, a piece fits the dictionary. An even count keeps two cores busy.
+  constexpr size_t kLargestPiece = kDictionary / 4 * 3;
   const size_t pieces = align_up((size + kLargestPiece - 1) / kLargestPiece, 2);
   // Each encoder counts positions from 0, and up to four bits of them pick a context.
-  const size_t piece_size = align_up((size + pieces - 1) / pieces, 32);
-  return {pieces, piece_size, piece_size / 2, kDictionary};
+  const size_t piece_size = align_up((size + pieces - 1) / pieces, 16);
+  return {pieces, piece_size, align_up(piece_size / 3, 16), kDictionary};
 }
 
 lzma_options_lzma settings_for(const Plan& plan, Contexts contexts, bool best) {
