@@ -88,7 +88,8 @@ Failure unpack_kernel(Boot& boot) {
   return is_whole ? Failure::none : Failure::bad_stream;
 }
 
-[[noreturn]] void run_plan(Boot& boot) {
+[[noreturn]] void run_plan(void* handed_over) {
+  Boot& boot = *static_cast<Boot*>(handed_over);
   const abi::Descriptor& zimage = boot.zimage();
   const cpu::Core& core = boot.core;
   cpu::turn_caches_on(core, boot.workspace.start, zimage.cpu != abi::Cpu::armv5);
@@ -147,8 +148,7 @@ Failure unpack_kernel(Boot& boot) {
   const Address stack_top = round_down(boot.stack().end - sizeof boot, 16);
   __builtin_memcpy(pointer_to(stack_top), &boot, sizeof boot);
   cpu::publish_code(boot.core);
-  piggy_call_on_stack(pointer_to(stack_top),
-                      reinterpret_cast<uintptr_t>(&run_plan) + (to.start - from.start), stack_top);
+  piggy_call_on_stack(pointer_to(stack_top), run_plan, to.start - from.start, stack_top);
 }
 
 }  // namespace

@@ -56,7 +56,9 @@ uint64_t timer_ticks(const Core& core);
 
 // In the entry code.
 extern "C" {
-[[noreturn]] void piggy_call_on_stack(void* argument, uintptr_t function, uintptr_t stack_top);
+// Calls the copy of `function` that lies `distance` further on.
+[[noreturn]] void piggy_call_on_stack(void* argument, void (*function)(void*), uintptr_t distance,
+                                      uintptr_t stack_top);
 [[noreturn]] void piggy_enter_kernel(uintptr_t entry, uintptr_t machine, uintptr_t parameters);
 // Spins with the Failure in the first register, where a debugger finds it.
 [[noreturn]] void piggy_halt(uint32_t failure);

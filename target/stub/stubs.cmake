@@ -22,9 +22,6 @@ set(stub_list "")
 foreach(cpu IN ITEMS armv5 armv6 armv7)
   string(REGEX REPLACE "armv." arm32 family ${cpu})
   foreach(codec IN ITEMS none gzip lzo lzma xz lz4 zstd)
-    if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/decode/${codec}.h)
-      continue()
-    endif()
     piggy_device_objects(unpacker CPU ${cpu} NAME unpacker_${codec} SOURCES stub/unpacker.cc
       FLAGS -DPIGGY_CODEC=${codec} -DPIGGY_CODEC_HEADER="decode/${codec}.h")
     set(stub ${PROJECT_BINARY_DIR}/device/${cpu}/stub-${codec}.elf)
@@ -57,3 +54,13 @@ add_dependencies(piggy_stubs device_stubs)
 # The stub's decisions, for the tool to make on the host.
 add_library(piggy_planner STATIC stub/atags.cc stub/board.cc stub/fdt.cc stub/fdt_editor.cc stub/placement.cc)
 target_include_directories(piggy_planner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+# The whole sequence on the host, with a recorder in place of the processor.
+set(sequence ${common_sources} stub/arm32/cpu.cc stub/arm32/page_tables.cc)
+list(FILTER sequence EXCLUDE REGEX "console\\.cc$")
+file(GLOB stub_tests CONFIGURE_DEPENDS stub/*_test.cc stub/arm32/*_test.cc)
+piggy_test(stub_test SANITIZED LINKS lib::fdt
+  SOURCES ${sequence} ${stub_tests} ${PROJECT_SOURCE_DIR}/tests/stub/recorder.cc)
+if(PIGGY_TESTS)
+  target_include_directories(stub_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+endif()

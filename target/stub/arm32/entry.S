@@ -51,7 +51,8 @@ piggy_start:
         .word   .Lfirst_stack_top - (.Lhere + 8)
 
 function piggy_call_on_stack
-        mov     sp, r2
+        mov     sp, r3
+        add     r1, r1, r2
         bx      r1
 
 function piggy_enter_kernel
