@@ -7,3 +7,12 @@ target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>
 piggy_module(elf LINKS piggy_base)
 
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner EXCLUDE image/stubs.cc)
+
+piggy_module(cli LINKS piggy_image CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+  EXCLUDE cli/main.cc)
+target_compile_definitions(piggy_cli PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
+# These two hold the large header-only libraries and do little work, so optimising only costs time.
+set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(piggy cli/main.cc)
+target_link_libraries(piggy PRIVATE piggy_cli)

@@ -1,0 +1,185 @@
+// piggy build: the whole chain, redoing only what changed, as kbuild's if_changed does.
+//
+// Every step is worked out in memory before any file is written, so that a mistake which shows only
+// in the last step leaves the folder as it was.
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <functional>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/stamp.h"
+#include "cli/uimage_step.h"
+#include "cli/zimage_step.h"
+
+namespace piggy::cli {
+namespace {
+
+namespace uimage = image::uimage;
+
+struct Step {
+  std::string name;
+  std::vector<std::string> paths;
+  Stamp stamp;
+  std::vector<std::string> reasons;  // why it ran; empty if it was up to date
+  std::vector<Output> outputs;
+};
+
+std::string path_in(const Arguments& arguments, const std::string& name) {
+  return std::filesystem::path(arguments.text("--output")) / name;
+}
+
+std::string stamp_path(const Arguments& arguments, const Step& step) {
+  return path_in(arguments, fmt::format(".{}.stamp", step.name));
+}
+
+std::optional<FileContent> read_if_there(const std::string& path) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(path, missing)) return std::nullopt;
+  return read_file(path);
+}
+
+// Gives the step the outputs that are on disk if they will do, and otherwise those from `make`.
+Step resolve(Step step, const Arguments& arguments,
+             const std::function<std::vector<Output>()>& make) {
+  const std::optional<FileContent> text = read_if_there(stamp_path(arguments, step));
+  const std::optional<Stamp> before = text ? parse_stamp(text->bytes().text()) : std::nullopt;
+  if (before) step.reasons = differences(*before, step.stamp);
+  for (size_t index = 0; index < step.paths.size(); ++index) {
+    const std::string& path = step.paths[index];
+    const std::optional<FileContent> file = read_if_there(path);
+    if (!file) {
+      step.reasons.push_back(fmt::format("{} is missing", path));
+    } else if (!before || index >= before->outputs.size()) {
+      step.reasons.push_back(fmt::format("there is no record of how {} was made", path));
+    } else if (before->outputs[index] != digest_of(file->bytes())) {
+      step.reasons.push_back(fmt::format("{} was altered", path));
+    } else {
+      step.outputs.push_back({{path, file->bytes().size(), "up to date"}, file->bytes().copy()});
+      step.stamp.outputs.push_back(before->outputs[index]);
+    }
+  }
+  if (step.reasons.empty()) return step;
+
+  step.outputs = make();
+  step.stamp.outputs.clear();
+  for (const Output& output : step.outputs) step.stamp.outputs.push_back(digest_of(output.bytes));
+  return step;
+}
+
+Step image_step(const image::Kernel& kernel, const std::string& program,
+                const Arguments& arguments) {
+  const std::string path = path_in(arguments, "Image");
+  return resolve({"Image", {path}, {program, digest_of(arguments.file("INPUT"))}}, arguments, [&] {
+    const std::string summary =
+        fmt::format("{}{}, text offset {:#x}",
+                    kernel.release.empty() ? "" : fmt::format("Linux {}, ", kernel.release),
+                    image::name_of(kernel.cpu), kernel.text_offset);
+    return std::vector<Output>{{{path, kernel.image.size(), summary}, kernel.image}};
+  });
+}
+
+// Its input is the Image and the facts from the ELF, so new debug information does not rerun it.
+Step zimage_step(const image::Kernel& kernel, const Step& image, const Arguments& arguments,
+                 Diagnostics& diagnostics) {
+  Step step{"zImage",
+            {path_in(arguments, "zImage")},
+            {image.stamp.program,
+             digest_of(ByteView(image.stamp.outputs[0] + to_string(Json(facts_of(kernel))))),
+             record_options(zimage_options(), arguments)}};
+  for (const Option& option : zimage_options()) {
+    if (option.takes == Takes::output_file && arguments.has(option.name)) {
+      step.paths.push_back(arguments.text(option.name));
+    }
+  }
+  return resolve(step, arguments, [&] {
+    return make_zimage_outputs(kernel, step.paths[0], arguments, diagnostics);
+  });
+}
+
+Step uimage_step(const image::Kernel& kernel, const Step& zimage, const Arguments& arguments,
+                 Diagnostics& diagnostics) {
+  Step step{
+      "uImage",
+      {path_in(arguments, "uImage")},
+      {zimage.stamp.program, zimage.stamp.outputs[0], record_options(uimage_options(), arguments)}};
+  if (const auto time = fixed_time())
+    step.stamp.options["SOURCE_DATE_EPOCH"] = std::to_string(*time);
+  return resolve(step, arguments, [&] {
+    const ByteView bytes = zimage.outputs[0].bytes;
+    const bool is_arm64 = kernel.cpu == image::Cpu::arm64;
+    const uimage::Header header = complete_header(
+        {.architecture = is_arm64 ? uimage::Architecture::arm64 : uimage::Architecture::arm,
+         .type = kernel_type(arguments, diagnostics)},
+        {bytes, uimage::Compression::none, bytes.size(), is_arm64, kernel.release}, arguments,
+        diagnostics);
+    Bytes made = uimage::make(header, {bytes});
+    const Product product = describe(header, step.paths[0], made.size());
+    return std::vector<Output>{{product, std::move(made)}};
+  });
+}
+
+void write(const Step& step, const Arguments& arguments) {
+  if (step.reasons.empty()) return;
+  for (const Output& output : step.outputs) write_file(output.product.path, output.bytes);
+  write_file(stamp_path(arguments, step), ByteView(to_string(step.stamp)));
+}
+
+Report report_steps(const std::vector<Step>& steps, bool why) {
+  size_t width = 0;
+  for (const Step& step : steps) {
+    for (const std::string& path : step.paths) width = std::max(width, path.size());
+  }
+  std::string text;
+  Json::List outputs;
+  for (const Step& step : steps) {
+    for (const Output& output : step.outputs) {
+      text += line_of(output.product, width);
+      Json::Fields fields = fields_of(output.product);
+      fields.emplace_back("step", step.name);
+      fields.emplace_back("rebuilt", !step.reasons.empty());
+      fields.emplace_back("why", Json::List(step.reasons.begin(), step.reasons.end()));
+      outputs.emplace_back(std::move(fields));
+    }
+    if (!why) continue;
+    for (const std::string& reason : step.reasons) {
+      text += fmt::format("  because {}\n", printable(reason));
+    }
+  }
+  return {text, {{"outputs", outputs}}};
+}
+
+Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+  const std::string folder = arguments.text("--output");
+  if (folder == "-") throw UsageError("build writes several files", "name a folder with -o");
+  const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
+  make_folder(folder);
+  const FolderLock lock(folder);
+
+  std::vector<Step> steps;
+  steps.push_back(image_step(kernel, program_identity(), arguments));
+  steps.push_back(zimage_step(kernel, steps.back(), arguments, diagnostics));
+  steps.push_back(uimage_step(kernel, steps.back(), arguments, diagnostics));
+  for (const Step& step : steps) write(step, arguments);
+
+  Report report = report_steps(steps, arguments.has("--why"));
+  report.fields.emplace_back("kernel", facts_of(kernel));
+  return report;
+}
+
+}  // namespace
+
+Command build_command() {
+  Option folder = output_option("The folder for Image, zImage and uImage");
+  folder.placeholder = "DIR";
+  return {"build", "Make Image, zImage and uImage from a kernel, redoing only what changed",
+          "piggy build vmlinux -o out --codec xz --load 0x40008000",
+          joined({{input_operand("INPUT", "A vmlinux, or a raw Image"), folder},
+                  zimage_options(),
+                  uimage_options(),
+                  {{.name = "--why", .help = "Say why each step ran"}}}),
+          run};
+}
+
+}  // namespace piggy::cli

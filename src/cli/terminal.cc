@@ -1,0 +1,72 @@
+#include "cli/terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+namespace piggy::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool on_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
+
+// Colours the word before the colon, on the line that starts at `start`.
+void colour_label(std::string& text, size_t start, int colour) {
+  text.insert(text.find(':', start), "\033[0m");
+  text.insert(start, fmt::format("\033[1;{}m", colour));
+}
+
+}  // namespace
+
+void print(const Diagnostic& diagnostic) {
+  std::string text = to_string(diagnostic);
+  if (on_terminal() && environment("NO_COLOR").empty()) {
+    constexpr int kRed = 31, kGreen = 32, kYellow = 33, kCyan = 36;
+    if (!diagnostic.help.empty()) colour_label(text, text.rfind("\nhelp:") + 1, kGreen);
+    colour_label(text, 0,
+                 diagnostic.severity == Severity::error     ? kRed
+                 : diagnostic.severity == Severity::warning ? kYellow
+                                                            : kCyan);
+  }
+  std::fputs(text.c_str(), stderr);
+}
+
+Progress::Progress(std::string label, size_t total) {
+  if (!on_terminal()) return;
+  painter_ = std::jthread([this, label = std::move(label), total](const std::stop_token& stop) {
+    show(stop, label, total);
+  });
+}
+
+void Progress::show(const std::stop_token& stop, const std::string& label, size_t total) const {
+  constexpr size_t kWidth = 24;
+  const auto start = std::chrono::steady_clock::now();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any sleeper;
+  bool shown = false;
+  while (
+      !sleeper.wait_for(lock, stop, shown ? 100ms : 700ms, [&] { return stop.stop_requested(); })) {
+    const size_t percent = std::min<size_t>(100, 100 * done_ / std::max<size_t>(total, 1));
+    const std::string line = fmt::format("\r{} [{:{}}] {:3}% {} s\033[K", label,
+                                         std::string(percent * kWidth / 100, '#'), kWidth, percent,
+                                         (std::chrono::steady_clock::now() - start) / 1s);
+    std::fputs(line.c_str(), stderr);
+    shown = true;
+  }
+  if (shown) std::fputs("\r\033[K", stderr);
+}
+
+}  // namespace piggy::cli

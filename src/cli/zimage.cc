@@ -1,0 +1,31 @@
+// piggy zimage: a kernel behind piggy's self-decompressing stub.
+#include "cli/commands.h"
+#include "cli/zimage_step.h"
+
+namespace piggy::cli {
+namespace {
+
+Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+  const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
+  std::vector<Product> products;
+  for (const Output& output :
+       make_zimage_outputs(kernel, arguments.text("--output"), arguments, diagnostics)) {
+    write_file(output.product.path, output.bytes);
+    products.push_back(output.product);
+  }
+  Report report = report_of(products);
+  report.fields.emplace_back("kernel", facts_of(kernel));
+  return report;
+}
+
+}  // namespace
+
+Command zimage_command() {
+  return {"zimage", "Make a self-decompressing kernel", "piggy zimage vmlinux -o zImage --codec xz",
+          joined({{input_operand("INPUT", "A vmlinux, or a raw Image"),
+                   output_option("The zImage to write")},
+                  zimage_options()}),
+          run};
+}
+
+}  // namespace piggy::cli

@@ -1,0 +1,28 @@
+// The options that shape a zImage, and the step that `zimage` and `build` share.
+//
+// To add an option, declare it in zimage_options() and read it in this file's source. `build`
+// records every declared option in its stamp, and an input file by its content.
+#pragma once
+
+#include "cli/command.h"
+#include "image/kernel.h"
+
+namespace piggy::cli {
+
+// A file that is made but not yet written.
+struct Output {
+  Product product;
+  Bytes bytes;
+};
+
+Options zimage_options();
+
+// Reads the operand INPUT.
+image::Kernel read_input_kernel(const Arguments& arguments, Diagnostics& diagnostics);
+Json::Fields facts_of(const image::Kernel& kernel);
+
+// The zImage, and then one file for each output option that is given, in their declared order.
+std::vector<Output> make_zimage_outputs(const image::Kernel& kernel, const std::string& path,
+                                        const Arguments& arguments, Diagnostics& diagnostics);
+
+}  // namespace piggy::cli

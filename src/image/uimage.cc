@@ -1,0 +1,123 @@
+#include "image/uimage.h"
+
+#include <fmt/core.h>
+#include <libdeflate.h>
+
+namespace piggy::image::uimage {
+namespace {
+
+struct StoredHeader {
+  Be32 magic, header_crc, time, size, load, entry, data_crc;
+  Os os;
+  Architecture architecture;
+  Type type;
+  Compression compression;
+  char name[kMaxNameSize];  // with no terminator if it is full
+};
+static_assert(sizeof(StoredHeader) == kHeaderSize);
+
+uint32_t crc_of(ByteView bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
+
+uint32_t crc_of_header(StoredHeader header) {
+  header.header_crc = 0;
+  return crc_of(bytes_of(header));
+}
+
+// The data of these starts with the sizes of its parts, ended by a zero.
+bool has_size_list(Type type) { return type == Type::multi || type == Type::script; }
+
+uint32_t narrow_address(uint64_t address, std::string_view what) {
+  if (address > UINT32_MAX) {
+    throw Error(fmt::format("the {} {:#x} does not fit a uImage's 32 bits", what, address),
+                "use a FIT, which holds 64-bit addresses");
+  }
+  return address;
+}
+
+void check_parts(Type type, const std::vector<ByteView>& parts) {
+  if (!is_legacy(type)) {
+    throw UsageError(fmt::format("{} is not a type of uImage that piggy makes", name_of(type).word),
+                     "use mkimage for a boot ROM's format");
+  }
+  if (parts.empty() || (parts.size() > 1 && !has_size_list(type))) {
+    throw UsageError(
+        fmt::format("a uImage of type {} holds one file, not {}", name_of(type).word, parts.size()),
+        "use --type multi for several");
+  }
+  uint64_t size = kHeaderSize;
+  for (const ByteView part : parts) {
+    if (part.empty()) throw Error("a uImage cannot hold an empty file");
+    size += part.size() + 8;
+  }
+  if (size > UINT32_MAX) throw Error("the data is over a uImage's limit of 4 GiB");
+}
+
+std::vector<ByteView> split_parts(ByteView data) {
+  size_t count = 0;
+  while (data.read<Be32>(4 * count, "the list of parts") != 0) ++count;
+  std::vector<ByteView> parts;
+  uint64_t offset = 4 * (count + 1);
+  for (const Be32 size : data.table<Be32>(0, count, "the list of parts")) {
+    parts.push_back(data.slice(offset, size, "a part of the uImage"));
+    offset = align_up(offset + size, 4);
+  }
+  return parts;
+}
+
+}  // namespace
+
+Bytes make(const Header& header, const std::vector<ByteView>& parts) {
+  check_parts(header.type, parts);
+  StoredHeader stored{.magic = header.magic,
+                      .time = header.time,
+                      .load = narrow_address(header.load, "load address"),
+                      .entry = narrow_address(header.entry, "entry point"),
+                      .os = header.os,
+                      .architecture = header.architecture,
+                      .type = header.type,
+                      .compression = header.compression};
+  header.name.copy(stored.name, kMaxNameSize);
+
+  Bytes image(kHeaderSize);
+  if (has_size_list(header.type)) {
+    for (const ByteView part : parts) append(image, bytes_of(Be32(part.size())));
+    append(image, bytes_of(Be32(0)));
+  }
+  for (const ByteView part : parts) {
+    pad_to_multiple(image, 4);
+    append(image, part);
+  }
+  stored.size = image.size() - kHeaderSize;
+  stored.data_crc = crc_of(ByteView(image).from(kHeaderSize));
+  stored.header_crc = crc_of_header(stored);
+  overwrite(image, 0, bytes_of(stored));
+  return image;
+}
+
+Parsed parse(ByteView input) {
+  const auto stored = input.read<StoredHeader>(0, "the uImage header");
+  if (crc_of_header(stored) != stored.header_crc) {
+    if (stored.magic != kMagic) throw Error("this is not a uImage");
+    throw Error(fmt::format("the uImage header at offset {:#x} fails its checksum", input.origin()),
+                "the file is damaged; copy or build it again");
+  }
+  const ByteView data = input.slice(kHeaderSize, stored.size, "the uImage's data");
+  if (crc_of(data) != stored.data_crc) {
+    throw Error(fmt::format("the uImage's data at offset {:#x} fails its checksum", data.origin()),
+                "the file is damaged; copy or build it again");
+  }
+  const std::string_view name(stored.name, kMaxNameSize);
+  return {{.os = stored.os,
+           .architecture = stored.architecture,
+           .type = stored.type,
+           .compression = stored.compression,
+           .load = stored.load,
+           .entry = stored.entry,
+           .time = stored.time,
+           .name = std::string(name.substr(0, name.find('\0'))),
+           .magic = stored.magic},
+          has_size_list(stored.type) ? split_parts(data) : std::vector{data},
+          kHeaderSize + data.size()};
+}
+
+}  // namespace piggy::image::uimage
