@@ -22,8 +22,7 @@ TARGETS = {
 def measure(bench: Bench) -> Iterator[list[str]]:
     @functools.cache
     def meter(zimage: Path) -> tuple[int, int]:
-        report = json.loads(output_of([TOOLS / "bootmeter", zimage, bench.image, "--timeout", "600",
-                                       "--text-offset", bench.text_offset]))
+        report = json.loads(output_of([TOOLS / "bootmeter", zimage, bench.image]))
         return report["instructions"], report["bytes"]
 
     yield ["Codec", "piggy, instructions", "Kernel", "Ratio", "piggy, bytes", "Kernel", "Ratio"]

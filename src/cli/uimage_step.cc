@@ -55,6 +55,7 @@ Header complete_header(Header header, const Payload& payload, const Arguments& a
   } else if (!payload.release.empty()) {
     header.name = ("Linux-" + payload.release).substr(0, kMaxNameSize);
   }
+  header = with_payloads_addresses(header, payload.bytes);
   review(header, payload, diagnostics);
   return header;
 }

@@ -66,6 +66,15 @@ std::vector<ByteView> split_parts(ByteView data) {
 
 }  // namespace
 
+Header with_payloads_addresses(Header header, ByteView payload) {
+  if (header.os != Os::tee) return header;
+  constexpr uint32_t kOpteeHeaderSize = 28;
+  const uint32_t entry = payload.read<Le32>(16, "the OP-TEE header");
+  header.entry = entry;
+  header.load = entry - kOpteeHeaderSize;
+  return header;
+}
+
 Bytes make(const Header& header, const std::vector<ByteView>& parts) {
   check_parts(header.type, parts);
   StoredHeader stored{.magic = header.magic,

@@ -21,7 +21,7 @@ constexpr size_t kHeaderSize = 64;
 constexpr size_t kMaxNameSize = 32;
 
 // These name the values that piggy's code looks at. The tables below have the rest.
-enum class Os : uint8_t { linux_kernel = 5 };
+enum class Os : uint8_t { linux_kernel = 5, tee = 26 };
 enum class Architecture : uint8_t { arm = 2, arm64 = 22 };
 enum class Type : uint8_t {
   standalone = 1,
@@ -82,6 +82,10 @@ struct Header {
 
   friend bool operator==(const Header&, const Header&) = default;
 };
+
+// An OP-TEE image says where it starts, and is loaded with its header just below that. As in
+// mkimage, this overrides the addresses given. Any other header comes back as it is.
+Header with_payloads_addresses(Header header, ByteView payload);
 
 // Only the types multi and script take more than one part.
 Bytes make(const Header& header, const std::vector<ByteView>& parts);

@@ -29,7 +29,7 @@ TEST(Kernel, UnpacksAnInitramfsOfEachCodec) {
       piggy compress $codec.cpio --codec $codec --for kernel -o packed
       cat packed >>initrd
     done)");
-  EXPECT_TRUE(boots_directly(folder, "kernels/stock/armhf.lz4.zImage", "initrd", "^ALL-SIX-MATCH"));
+  EXPECT_TRUE(boots_directly(folder, "kernels/debian/armhf.vmlinuz", "initrd", "^ALL-SIX-MATCH"));
 }
 
 TEST(UBoot, BootsAGzipImageOnArm) {
