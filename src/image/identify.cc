@@ -66,7 +66,7 @@ std::string describe(ByteView input) {
     case Kind::stream:
       return fmt::format("compressed with {}",
                          compress::name_of(codec_of(input).value_or(Codec::none)));
-    case Kind::unknown: break;
+    default: break;
   }
   return "plain data";
 }

@@ -20,6 +20,11 @@ enum class Kind {
   device_tree,  // or a FIT
   stream,       // of one of piggy's codecs
   bzip2,
+  // These take more than the first bytes, so only open_nest() finds them.
+  arm_image,
+  fit,
+  fit_image,
+  padding,
 };
 
 Kind identify(ByteView input);
