@@ -8,7 +8,8 @@ piggy_module(elf LINKS piggy_base)
 
 piggy_module(script LINKS piggy_base)
 
-piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner EXCLUDE image/stubs.cc)
+piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt
+  EXCLUDE image/stubs.cc)
 
 piggy_module(cli LINKS piggy_image CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
   EXCLUDE cli/main.cc)

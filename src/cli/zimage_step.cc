@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/limits.h"
+#include "cli/stub_options.h"
 #include "cli/terminal.h"
 #include "image/zimage.h"
 
@@ -26,6 +27,7 @@ image::ZImageOptions read_zimage_options(const Arguments& arguments) {
   if (arguments.has("--filter")) options.filter = true;
   if (arguments.has("--no-filter")) options.filter = false;
   options.check = !arguments.has("--no-check");
+  options.stub = read_stub_options(arguments);
   options.best = arguments.has("--best");
   options.threads = arguments.number("--threads").value_or(0);
   return options;
@@ -53,7 +55,7 @@ Product describe(const image::ZImage& zimage, const image::ZImageOptions& option
 Options zimage_options() {
   Option codec = codec_option();
   codec.fallback = compress::name_of(image::ZImageOptions{}.codec);
-  return {
+  const Options own = {
       codec,
       {.name = "--filter", .help = "Add the branch filter, which xz and zstd have by default"},
       {.name = "--no-filter", .help = "Leave out the branch filter", .excludes = "--filter"},
@@ -76,6 +78,7 @@ Options zimage_options() {
        .takes = Takes::output_file,
        .help = "Also write the stub as an ELF with symbols, for a debugger"},
   };
+  return joined({own, stub_options()});
 }
 
 image::Kernel read_input_kernel(const Arguments& arguments, Diagnostics& diagnostics) {

@@ -36,8 +36,10 @@ uint32_t largest_dictionary(const Options& options) {
 
 Bytes encode(ByteView input, Contexts contexts, const Options& options,
              const std::function<void(size_t)>& progress) {
-  const lzma_options_lzma settings =
+  lzma_options_lzma settings =
       encoder_settings(contexts, input.size(), largest_dictionary(options), options.best);
+  // With the usual contexts, only longer matches can win back the size of the stub.
+  if (!options.best) settings.nice_len = 160;
   // The kernel gets what its own build makes. Old U-Boots need the size, and no marker.
   const bool marker = options.dialect == Dialect::kernel;
   const uint32_t least_stated = options.dialect == Dialect::stub ? kFindableDictionary : 0;

@@ -6,8 +6,10 @@
 
 #include "abi/checksum.h"
 #include "abi/zimage.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "elf/reader.h"
+#include "image/device_tree.h"
 #include "image/stubs.h"
 #include "stub/placement.h"
 
@@ -20,6 +22,10 @@ using abi::Filter;
 static_assert(std::endian::native == std::endian::little, "the descriptor is written as it is");
 
 constexpr uint32_t kEndField = 0x2c;
+constexpr uint32_t kArm64TextOffsetField = 0x08;
+constexpr uint32_t kArm64SizeField = 0x10;
+constexpr uint32_t kArm64FlagsField = 0x18;
+constexpr size_t kMaxHookSize = 64 * kKiB;
 
 // The tag that kexec and U-Boot read.
 struct SizeTag {
@@ -32,6 +38,67 @@ static_assert(PIGGY_TABLE_OFFSET + sizeof(SizeTag) == PIGGY_DESCRIPTOR_OFFSET);
 Filter choose_filter(const Kernel& kernel, const ZImageOptions& options) {
   const bool by_default = options.codec == Codec::xz || options.codec == Codec::zstd;
   return options.filter.value_or(by_default) ? kernel.code : Filter::none;
+}
+
+void check_kernel_address(uint32_t address, const Kernel& kernel, Diagnostics& diagnostics) {
+  if (kernel.cpu == Cpu::arm64) {
+    throw UsageError("an arm64 kernel runs where it is loaded, so it takes no --zreladdr",
+                     "leave it out");
+  }
+  const uint32_t ram = address - kernel.text_offset;
+  const std::string help = fmt::format("it is the start of RAM plus the text offset, such as {:#x}",
+                                       (address & ~(128 * kMiB - 1)) + kernel.text_offset);
+  if (address < kernel.text_offset || ram % kMiB != 0) {
+    throw Error(fmt::format("a kernel with the text offset {:#x} cannot run at {:#x}",
+                            kernel.text_offset, address),
+                help);
+  }
+  if (address + kernel.image.size() + kernel.bss_size > UINT32_MAX) {
+    throw Error(fmt::format("at {:#x} the kernel would end past 4 GiB", address));
+  }
+  if (ram % (2 * kMiB) != 0) {
+    diagnostics.warn(fmt::format("--zreladdr puts the start of RAM at {:#x}; only a kernel that "
+                                 "was built for that address runs off a 2 MiB boundary",
+                                 ram),
+                     help);
+  }
+}
+
+void check_options(const StubOptions& options, const Kernel& kernel, Diagnostics& diagnostics) {
+  if (options.kernel_address) check_kernel_address(*options.kernel_address, kernel, diagnostics);
+  if (kernel.cpu != Cpu::arm64 && options.report.address > UINT32_MAX) {
+    throw UsageError(
+        fmt::format("a 32-bit stub cannot reach a serial port at {:#x}", options.report.address));
+  }
+  if (options.hook.size() > kMaxHookSize) {
+    throw Error(fmt::format("the hook has {}, over the limit of {}",
+                            human_size(options.hook.size()), human_size(kMaxHookSize)));
+  }
+  if (options.initrd.size() > kMaxUnpackedSize) {
+    throw Error(fmt::format("the initrd is over the limit of {}", human_size(kMaxUnpackedSize)));
+  }
+}
+
+abi::Descriptor start_descriptor(const Kernel& kernel, const ZImageOptions& options) {
+  const StubOptions& stub = options.stub;
+  return {.words = sizeof(abi::Descriptor) / 4,
+          .tag = abi::kDescriptorTag,
+          .version = abi::kDescriptorVersion,
+          .codec = options.codec,
+          .filter = choose_filter(kernel, options),
+          .cpu = kernel.cpu,
+          .code = kernel.code,
+          .options = (options.check ? abi::kCheckPayload : 0U) |
+                     (stub.appended_dtb || !stub.dtb.empty() ? abi::kAppendedDtb : 0U) |
+                     (stub.extend_command_line ? abi::kExtendCommandLine : 0U),
+          .image_size = static_cast<uint32_t>(kernel.image.size()),
+          .bss_size = kernel.bss_size,
+          .text_offset = kernel.text_offset,
+          .kernel_address = stub.kernel_address.value_or(0),
+          .uart = stub.report.kind,
+          .uart_shift = stub.report.shift,
+          .uart_address_low = static_cast<uint32_t>(stub.report.address),
+          .uart_address_high = static_cast<uint32_t>(stub.report.address >> 32)};
 }
 
 // Starts the file with the stub's code, and notes what its decoder needs.
@@ -52,14 +119,21 @@ abi::Part append_part(Bytes& file, ByteView content, size_t size) {
           abi::checksum(file.data() + offset, align_up(size, abi::kChecksumBlock))};
 }
 
-void write_header(Bytes& file, const abi::Descriptor& descriptor) {
+void write_header(Bytes& file, const abi::Descriptor& descriptor, ByteView image) {
   const uint32_t stream_end = descriptor.payload.offset + descriptor.payload.size;
   const SizeTag sizes = {
       .size_word_offset = descriptor.codec == Codec::gzip ? stream_end - 4 : stream_end,
       .bss_size = descriptor.claimed_size,
       .text_offset = descriptor.text_offset,
       .heap_size = static_cast<uint32_t>(stub::room_needed(descriptor) - descriptor.file_size)};
-  overwrite(file, kEndField, bytes_of(Le32(descriptor.file_size)));
+  if (descriptor.cpu == Cpu::arm64) {
+    const uint64_t all_memory = uint64_t{descriptor.image_size} + descriptor.claimed_size;
+    overwrite(file, kArm64TextOffsetField, bytes_of(Le64(descriptor.text_offset)));
+    overwrite(file, kArm64SizeField, bytes_of(Le64(all_memory)));
+    overwrite(file, kArm64FlagsField, image.slice(kArm64FlagsField, sizeof(Le64)));
+  } else {
+    overwrite(file, kEndField, bytes_of(Le32(descriptor.file_size)));
+  }
   overwrite(file, PIGGY_TABLE_OFFSET, bytes_of(sizes));
   overwrite(file, PIGGY_DESCRIPTOR_OFFSET, bytes_of(descriptor));
 }
@@ -72,19 +146,16 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
         "this kernel can be started by UEFI, but the new zImage cannot",
         "bootz, bootm, booti and kexec start it; for UEFI keep the kernel's own image");
   }
-  abi::Descriptor descriptor = {.words = sizeof(abi::Descriptor) / 4,
-                                .tag = abi::kDescriptorTag,
-                                .version = abi::kDescriptorVersion,
-                                .codec = options.codec,
-                                .filter = choose_filter(kernel, options),
-                                .cpu = kernel.cpu,
-                                .code = kernel.code,
-                                .options = options.check ? abi::kCheckPayload : 0U,
-                                .image_size = static_cast<uint32_t>(kernel.image.size()),
-                                .bss_size = kernel.bss_size,
-                                .text_offset = kernel.text_offset};
+  const StubOptions& stub = options.stub;
+  check_options(stub, kernel, diagnostics);
+  const Bytes tree = stub.dtb.empty() ? Bytes{} : checked_tree(stub.dtb);
+
+  abi::Descriptor descriptor = start_descriptor(kernel, options);
   Bytes file = start_with_stub(descriptor);
   pad_to_multiple(file, abi::kChecksumBlock);
+  if (!stub.hook.empty()) {
+    descriptor.hook_offset = append_part(file, stub.hook, stub.hook.size()).offset;
+  }
   descriptor.stub_size = file.size();
 
   Bytes payload = compress::compress(kernel.image, {.codec = options.codec,
@@ -97,10 +168,12 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
   const size_t stream_size = payload.size();
   compress::append_size_word(payload, options.codec, kernel.image.size());
   descriptor.payload = append_part(file, payload, stream_size);
+  if (!stub.initrd.empty()) descriptor.initrd = append_part(file, stub.initrd, stub.initrd.size());
 
   descriptor.file_size = file.size();
   descriptor.claimed_size = std::max<uint64_t>(kernel.bss_size, stub::room_needed(descriptor));
-  write_header(file, descriptor);
+  write_header(file, descriptor, kernel.image);
+  append(file, tree);
   return {std::move(file), descriptor.stub_size, payload.size(), descriptor.filter};
 }
 

@@ -1,6 +1,7 @@
 // The self-decompressing kernel: piggy's stub, followed by the payload.
 #pragma once
 
+#include "abi/zimage.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "compress/compress.h"
@@ -8,10 +9,28 @@
 
 namespace piggy::image {
 
+struct SerialPort {
+  abi::Uart kind = abi::Uart::none;
+  uint64_t address = 0;
+  uint8_t shift = 0;  // an 8250's registers are 1 << shift bytes apart
+};
+
+// How the stub meets the board. The views must outlive the call of make_zimage.
+struct StubOptions {
+  bool appended_dtb = false;  // look for a device tree at the end of the file
+  ByteView dtb;               // one to put there; it implies the above
+  bool extend_command_line = false;
+  ByteView initrd;
+  std::optional<uint32_t> kernel_address;
+  SerialPort report;
+  ByteView hook;  // position-independent code, entered at its first byte
+};
+
 struct ZImageOptions {
   compress::Codec codec = compress::Codec::zstd;
   std::optional<bool> filter;  // unset: on for xz and zstd
   bool check = true;           // verify the payload before unpacking it
+  StubOptions stub;
   bool best = false;
   unsigned threads = 0;
   std::function<void(size_t)> progress = [](size_t) {};  // more bytes of the Image are packed

@@ -8,7 +8,11 @@
 #define PIGGY_DESCRIPTOR_SIZE 0x5c
 #define PIGGY_DESCRIPTOR_KERNEL_ADDRESS 0x24
 #define PIGGY_DESCRIPTOR_FILE_SIZE 0x2c
+#ifdef __aarch64__
+#define PIGGY_FIRST_STACK_SIZE 0x1400
+#else
 #define PIGGY_FIRST_STACK_SIZE 0xa00
+#endif
 
 #ifndef __ASSEMBLER__
 #include <stddef.h>

@@ -142,8 +142,9 @@ Failure unpack_kernel(Boot& boot) {
   const Range& to = boot.moves.to.stub;
   cpu::Ranges touched;
   list_memory(boot, true, touched);
-  cpu::start_cold(boot.core, touched, first_stack);
-  cpu::build_page_tables(boot.core, touched, boot.workspace.start);
+  cpu::start_cold(boot.core, touched, first_stack, boot.workspace);
+  const Address serial_port = Console(descriptor_at(from.start)).address();
+  cpu::build_page_tables(boot.core, touched, serial_port, boot.workspace.start);
   if (to != from) __builtin_memcpy(pointer_to(to.start), pointer_to(from.start), from.size());
   const Address stack_top = round_down(boot.stack().end - sizeof boot, 16);
   __builtin_memcpy(pointer_to(stack_top), &boot, sizeof boot);

@@ -19,6 +19,7 @@ class Console {
         shift_(zimage.uart_shift) {}
 
   bool exists() const { return kind_ != abi::Uart::none; }
+  Address address() const { return address_; }
 
   Console& operator<<(const char* text);
   Console& operator<<(uint32_t number);

@@ -35,15 +35,16 @@ constexpr Caches caches_in(uintptr_t control) {
 Core prepare();
 Caches caches_now(const Core& core);
 
-// Leaves nothing in the data cache, which is off. `touched` is all that the stub will touch, in
-// case the loader left the cache on; then the stack must lie in `stack`.
-void start_cold(const Core& core, const Ranges& touched, const Range& stack);
+// Leaves the data cache off, with nothing of `workspace` in it. `touched` is all that the stub will
+// touch, in case the loader left the cache on; then the stack must lie in `stack`.
+void start_cold(const Core& core, const Ranges& touched, const Range& stack,
+                const Range& workspace);
 // Makes code that was written with the data cache off visible.
 void publish_code(const Core& core);
 
 // Maps `cached` as write-back memory and the rest as devices, using the kPageTablesSize at
-// `tables`.
-void build_page_tables(const Core& core, const Ranges& cached, Address tables);
+// `tables`. Where they cannot cover all addresses, they cover at least `device`.
+void build_page_tables(const Core& core, const Ranges& cached, Address device, Address tables);
 void turn_caches_on(const Core& core, Address tables, bool needs_unaligned_access);
 // Writes `written` and the stack back by address, and leaves the MMU and the data cache off.
 void turn_caches_off(const Core& core, const Ranges& written, const Range& stack);

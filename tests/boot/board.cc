@@ -39,7 +39,7 @@ testing::AssertionResult u_boot_shows(const Scratch& folder, const std::vector<L
 }
 
 testing::AssertionResult reaches_user_space(const BootFolder& folder, const std::string& command,
-                                            const std::string& kernel) {
+                                            const std::string& kernel, const std::string& arch) {
   constexpr uint32_t kKernelAt = 0x44000000;
   constexpr uint32_t kInitrdAt = 0x48000000;
   const std::string initrd = "kernels/initrd.cpio";
@@ -47,7 +47,7 @@ testing::AssertionResult reaches_user_space(const BootFolder& folder, const std:
                                         kInitrdAt, std::filesystem::file_size(folder.path(initrd)));
   return u_boot_shows(folder, {{kKernelAt, kernel}, {kInitrdAt, initrd}},
                       {fmt::format("setenv bootargs {}", kCommandLine), start}, kUserSpace,
-                      command == "booti" ? "arm64" : "arm");
+                      arch);
 }
 
 testing::AssertionResult keeps_the_rules(const Scratch& folder, const std::string& zimage,

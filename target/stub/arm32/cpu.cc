@@ -96,7 +96,8 @@ Core prepare() {
 
 Caches caches_now(const Core& core) { return caches_in(cp15::read(control_register(core))); }
 
-void start_cold(const Core& core, const Ranges& touched, const Range& stack) {
+void start_cold(const Core& core, const Ranges& touched, const Range& stack,
+                const Range& /*workspace*/) {
   const bool has_been_on = (core.inherited_control & (kMmu | kDataCache)) != 0;
   if (has_been_on) turn_caches_off(core, touched, stack);
   if (core.architecture == Cpu::armv7) {
@@ -117,7 +118,7 @@ void publish_code(const Core& core) {
   refetch(core);
 }
 
-void build_page_tables(const Core& core, const Ranges& cached, Address tables) {
+void build_page_tables(const Core& core, const Ranges& cached, Address /*device*/, Address tables) {
   if (in_hyp(core)) {
     build_hyp_tables(cached, reinterpret_cast<uint64_t*>(pointer_to(tables)));
   } else {

@@ -1,0 +1,26 @@
+/* A hook for the i.MX6UL: full speed while the kernel unpacks, and a watchdog that stays fed.
+ *
+ *   clang --target=armv7a-none-eabi -marm -Os -fPIC -ffreestanding -c imx6ul.c
+ *   llvm-objcopy -O binary -j .text imx6ul.o hook.bin
+ *   piggy zimage vmlinux -o zImage --hook hook.bin
+ *
+ * Bare code is entered at its first byte, so the hook is the only function here. */
+#include <stdint.h>
+
+enum event { START, HEARTBEAT };
+
+#define ARM_CLOCK_DIVIDER (*(volatile uint32_t*)0x020c4010) /* CCM_CACRR */
+#define DIVIDER_BUSY (*(volatile uint32_t*)0x020c4048)      /* CCM_CDHIPR */
+#define WATCHDOG_SERVICE (*(volatile uint16_t*)0x020bc002)  /* WDOG1_WSR */
+
+void hook(enum event event, void* scratch) {
+  (void)scratch;
+  if (event == START) {
+    /* The loader must have set the PLL and the core's voltage for the undivided clock. */
+    ARM_CLOCK_DIVIDER = 0;
+    while (DIVIDER_BUSY & 1 << 16) {
+    }
+  }
+  WATCHDOG_SERVICE = 0x5555;
+  WATCHDOG_SERVICE = 0xaaaa;
+}

@@ -1,0 +1,14 @@
+// The options that say how the stub meets the board.
+#pragma once
+
+#include "cli/options.h"
+#include "image/zimage.h"
+
+namespace piggy::cli {
+
+Options stub_options();
+
+// The result views files that `arguments` holds.
+image::StubOptions read_stub_options(const Arguments& arguments);
+
+}  // namespace piggy::cli

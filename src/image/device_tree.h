@@ -1,0 +1,12 @@
+// Flattened device trees that come from the user.
+#pragma once
+
+#include "base/bytes.h"
+
+namespace piggy::image {
+
+// A copy of the tree at the start of `input`, without any padding after it. It has passed libfdt's
+// full check and is aligned as libfdt needs.
+Bytes checked_tree(ByteView input);
+
+}  // namespace piggy::image

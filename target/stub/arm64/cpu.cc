@@ -1,0 +1,120 @@
+// MMU and caches on arm64, at EL1 or EL2. All maintenance is by address: operations by set and way
+// reach neither a system cache nor, under a hypervisor, the real caches.
+#include "stub/cpu.h"
+
+#include "abi/checksum.h"
+#include "stub/arm64/page_tables.h"
+#include "stub/arm64/system.h"
+
+namespace piggy::stub::cpu {
+namespace {
+
+using namespace arm64;
+using system::Operation;
+using system::perform;
+using system::Register;
+
+enum ControlBit : uint64_t {
+  kMmu = 1 << 0,
+  kAlignmentFaults = 1 << 1,
+  kDataCache = 1 << 2,
+  kInstructionCache = 1 << 12,
+  kWritableIsExecuteNever = 1 << 19,
+};
+
+bool in_el2(const Core& core) { return core.mode == Mode::el2; }
+
+Register control_register(const Core& core) {
+  return in_el2(core) ? Register::el2_control : Register::el1_control;
+}
+
+Regime regime_of(const Core& core) {
+  constexpr uint64_t kEl2IsHost = uint64_t{1} << 34;
+  return in_el2(core) && (system::read(Register::hypervisor_configuration) & kEl2IsHost) == 0
+             ? Regime::one_level
+             : Regime::with_el0;
+}
+
+void synchronise() {
+  perform(Operation::data_barrier);
+  perform(Operation::instruction_barrier);
+}
+
+void invalidate_tlb(const Core& core) {
+  perform(in_el2(core) ? Operation::invalidate_el2_tlb : Operation::invalidate_el1_tlb);
+  synchronise();
+}
+
+system::Lines lines_of(const Range& range) {
+  const Address line_size = Address{4} << (system::read(Register::cache_type) >> 16 & 15);
+  const Range lines = range.widened_to(4 * line_size);
+  return {lines.start, lines.end, line_size};
+}
+
+}  // namespace
+
+Core prepare() {
+  Core core = {static_cast<uint32_t>(system::read(Register::main_id)), abi::Cpu::arm64};
+  core.mode = system::read(Register::exception_level) >> 2 == 2 ? Mode::el2 : Mode::el1;
+  core.inherited_control = system::read(control_register(core));
+  publish_code(core);
+  system::write(control_register(core), core.inherited_control | kInstructionCache);
+  perform(Operation::instruction_barrier);
+  return core;
+}
+
+Caches caches_now(const Core& core) { return caches_in(system::read(control_register(core))); }
+
+// The workspace is filled past the caches and then read through them, so they must hold none of it.
+void start_cold(const Core& core, const Ranges& touched, const Range& stack,
+                const Range& workspace) {
+  if ((core.inherited_control & kMmu) != 0) turn_caches_off(core, touched, stack);
+  system::flush(lines_of(workspace));
+}
+
+void publish_code(const Core&) {
+  perform(Operation::data_barrier);
+  perform(Operation::invalidate_instructions);
+  synchronise();
+}
+
+void build_page_tables(const Core& core, const Ranges& cached, Address device, Address tables) {
+  build_tables(cached, device, regime_of(core), reinterpret_cast<uint64_t*>(pointer_to(tables)));
+}
+
+void turn_caches_on(const Core& core, Address tables, bool /*needs_unaligned_access*/) {
+  const bool el2 = in_el2(core);
+  system::write(el2 ? Register::el2_attributes : Register::el1_attributes, kAttributes);
+  system::write(el2 ? Register::el2_table_control : Register::el1_table_control,
+                table_control(regime_of(core), system::read(Register::memory_features)));
+  system::write(el2 ? Register::el2_table_base : Register::el1_table_base, tables);
+  perform(Operation::instruction_barrier);
+  invalidate_tlb(core);
+  system::write(control_register(core),
+                (core.inherited_control | kMmu | kDataCache | kInstructionCache) &
+                    ~(kAlignmentFaults | kWritableIsExecuteNever));
+  perform(Operation::instruction_barrier);
+}
+
+void turn_caches_off(const Core& core, const Ranges& written, const Range& stack) {
+  for (const Range& range : written) system::flush(lines_of(range));
+  system::flush_and_switch(lines_of(stack), control_register(core),
+                           (core.inherited_control | kInstructionCache) & ~(kMmu | kDataCache));
+  invalidate_tlb(core);
+  publish_code(core);
+}
+
+uint32_t timer_frequency(const Core&) {
+  return static_cast<uint32_t>(system::read(Register::timer_frequency));
+}
+
+uint64_t timer_ticks(const Core&) {
+  perform(Operation::instruction_barrier);
+  return system::read(Register::timer_ticks);
+}
+
+}  // namespace piggy::stub::cpu
+
+uint32_t piggy_checksum(const uint8_t* data, size_t size) {
+  return piggy::abi::checksum(data, size);
+}

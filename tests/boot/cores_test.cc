@@ -1,0 +1,104 @@
+// Debian's own kernels behind piggy's stub, on each core that can run them.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "boot/board.h"
+
+namespace piggy::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Flavour {
+  std::string name;
+  std::string cpu;
+  uint32_t text_offset;
+  std::vector<std::string> boards;
+};
+
+class DebianKernel : public testing::TestWithParam<Flavour> {
+ protected:
+  std::string image() const { return fmt::format("kernels/debian/{}.Image", GetParam().name); }
+
+  BootFolder folder;
+};
+
+TEST_P(DebianKernel, KeepsTheRulesOnEachCoreAtSeveralAddresses) {
+  const uint32_t text_offset = GetParam().text_offset;
+  EXPECT_THAT(folder.must(fmt::format("piggy zimage {} -o zImage --codec lz4 --text-offset {:#x} "
+                                      "--json",
+                                      image(), text_offset)),
+              HasSubstr('"' + GetParam().cpu + '"'));
+  for (const std::string& board : GetParam().boards) {
+    // Far away, across the kernel's start, and in its middle.
+    for (const uint32_t load : {0x4000000U, text_offset - 0x6000, text_offset + 0x400008}) {
+      EXPECT_TRUE(keeps_the_rules(folder, "zImage", image(),
+                                  fmt::format("--board {} --load-offset {:#x}", board, load)));
+    }
+  }
+}
+
+TEST_P(DebianKernel, UnpacksWithEachCodecOnItsOldestCore) {
+  folder.must(fmt::format("head -c 1200000 {} >Image", image()));
+  for (const char* codec : {"gzip", "lzo", "lzma", "xz", "zstd", "none"}) {
+    folder.must(fmt::format("piggy zimage Image -o zImage --codec {} --cpu {} --text-offset {:#x}",
+                            codec, GetParam().cpu, GetParam().text_offset));
+    EXPECT_TRUE(keeps_the_rules(folder, "zImage", "Image", "--board " + GetParam().boards[0]))
+        << codec;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Flavour, DebianKernel,
+    testing::Values(
+        Flavour{"armel", "armv5", 0x8000, {"arm926", "arm1176", "a7", "a9", "a15", "a15-hyp"}},
+        Flavour{"rpi", "armv6", 0x8000, {"arm1176", "a7", "a9", "a15", "a15-hyp"}},
+        Flavour{"armhf", "armv7", 0x208000, {"a7", "a9", "a15", "a15-hyp"}}),
+    [](const auto& info) { return info.param.name; });
+
+TEST(Thumb2Kernel, ReachesUserSpace) {
+  const BootFolder folder;
+  for (const char* codec : {"xz", "zstd"}) {
+    EXPECT_THAT(
+        folder.must(fmt::format("piggy zimage kernels/thumb.vmlinux -o zImage --codec {}", codec)),
+        HasSubstr("with the thumb filter"));
+    EXPECT_TRUE(reaches_user_space(folder, "bootz", "zImage"));
+  }
+}
+
+constexpr const char* kCloudKernel = "kernels/debian/arm64.vmlinuz";
+
+TEST(Arm64, DebiansKernelReachesUserSpaceFromAQuarterOfItsSize) {
+  const BootFolder folder;
+  folder.must(fmt::format("piggy build {} -o out --codec xz --load 0x40200000", kCloudKernel));
+  EXPECT_EQ(folder.run(fmt::format("cmp out/Image {}", kCloudKernel)).status, 0);
+  EXPECT_LE(folder.read("out/zImage").size() * 4, folder.read("out/Image").size());
+  EXPECT_TRUE(reaches_user_space(folder, "booti", "out/zImage", "arm64"));
+}
+
+TEST(Arm64, StartsFromAUImageAndAtEl2) {
+  const BootFolder folder;
+  folder.must(fmt::format("piggy build {} -o out --codec lz4 --load 0x40200000", kCloudKernel));
+  EXPECT_TRUE(reaches_user_space(folder, "bootm", "out/uImage", "arm64"));
+  EXPECT_EQ(folder
+                .run("qemu-boot --arch arm64 --kernel out/zImage --append console=ttyAMA0 "
+                     "--until 'started at EL2' -- -M virtualization=on")
+                .status,
+            0);
+}
+
+TEST(Arm64, KeepsTheRulesWithEachCodecAndTheFilter) {
+  const BootFolder folder;
+  // Without its first letter, the piece has no EFI header that would show it to be cut.
+  folder.must(fmt::format("{{ printf N; tail -c +2 {} | head -c 1500000; }} >Image", kCloudKernel));
+  for (const char* codec : {"gzip", "lzo", "lzma", "xz", "lz4", "zstd"}) {
+    EXPECT_THAT(folder.must(fmt::format("piggy zimage Image -o zImage --filter --codec {}", codec)),
+                HasSubstr("with the arm64 filter"));
+    EXPECT_TRUE(keeps_the_rules(folder, "zImage", "Image", "--board a53")) << codec;
+    EXPECT_TRUE(keeps_the_rules(folder, "zImage", "Image", "--board a53-el2")) << codec;
+  }
+  EXPECT_TRUE(keeps_the_rules(folder, "zImage", "Image", "--params-offset 0x4100000"));
+}
+
+}  // namespace
+}  // namespace piggy::test
