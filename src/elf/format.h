@@ -21,7 +21,17 @@ constexpr uint8_t kDataBig = 2;
 
 enum class FileType : uint16_t { relocatable = 1, executable = 2, shared = 3, core = 4 };
 enum class Machine : uint16_t { arm = 40, aarch64 = 183 };
-enum class SegmentType : uint32_t { null = 0, load = 1, note = 4, tls = 7 };
+enum class SegmentType : uint32_t {
+  null = 0,
+  load = 1,
+  dynamic = 2,
+  interpreter = 3,
+  note = 4,
+  program_headers = 6,
+  tls = 7,
+  gnu_stack = 0x6474e551,
+  arm_exidx = 0x70000001,
+};
 enum class SectionType : uint32_t {
   null = 0,
   progbits = 1,
@@ -31,19 +41,47 @@ enum class SectionType : uint32_t {
   note = 7,
   nobits = 8,
   rel = 9,
+  init_array = 14,
+  fini_array = 15,
+  preinit_array = 16,
+  group = 17,
   symtab_shndx = 18,
   arm_exidx = 0x70000001,
   arm_attributes = 0x70000003,
 };
-enum class SymbolType : uint8_t { none = 0, object = 1, function = 2, section = 3, file = 4 };
+enum class SymbolType : uint8_t {
+  none = 0,
+  object = 1,
+  function = 2,
+  section = 3,
+  file = 4,
+  common = 5,
+  tls = 6,
+  indirect_function = 10,
+};
+enum class Visibility : uint8_t { normal = 0, internal = 1, hidden = 2, protected_ = 3 };
 enum class Binding : uint8_t { local = 0, global = 1, weak = 2 };
 
 constexpr uint64_t kSectionWrite = 0x1;
 constexpr uint64_t kSectionAlloc = 0x2;
 constexpr uint64_t kSectionExecute = 0x4;
+constexpr uint64_t kSectionMerge = 0x10;
+constexpr uint64_t kSectionStrings = 0x20;
+constexpr uint64_t kSectionInfoLink = 0x40;
+constexpr uint64_t kSectionLinkOrder = 0x80;
+constexpr uint64_t kSectionGroup = 0x200;
 constexpr uint64_t kSectionTls = 0x400;
+constexpr uint64_t kSectionCompressed = 0x800;
+constexpr uint64_t kSectionRetain = 0x200000;
+constexpr uint64_t kSectionPureCode = 0x20000000;  // ARM: may be executed but not read
+constexpr uint64_t kSectionExclude = 0x80000000;
+
+constexpr uint32_t kSegmentExecute = 0x1;
+constexpr uint32_t kSegmentWrite = 0x2;
+constexpr uint32_t kSegmentRead = 0x4;
 
 constexpr uint16_t kUndefinedIndex = 0;
+constexpr uint16_t kFirstReservedIndex = 0xff00;
 constexpr uint16_t kAbsoluteIndex = 0xfff1;
 constexpr uint16_t kCommonIndex = 0xfff2;
 // The true index or count does not fit 16 bits, and is kept elsewhere.
@@ -115,6 +153,16 @@ struct SymbolEntry<L, true> {
   uint8_t info, other;
   typename L::Half section;
   typename L::Address value, size;
+};
+
+// With its addend in the place that it changes. Only the 32-bit layouts are described.
+template <class L>
+  requires(!L::kWide)
+struct RelocationEntry {
+  typename L::Word offset, info;
+
+  uint32_t symbol() const { return info >> 8; }
+  uint8_t type() const { return info & 0xff; }
 };
 
 static_assert(sizeof(FileHeader<Little32>) == 52 && sizeof(FileHeader<Big64>) == 64);

@@ -1,0 +1,120 @@
+// The object files of a link and their sections. Names and contents are views of the mapped files.
+//
+// Files, sections and global symbols are named by dense ids, so a pass keeps what it learns about
+// them in a plain vector. What the linker makes itself (veneers, the GOT, the build id, room for
+// common symbols) is an InputSection too, and is matched and placed like any other.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "elf/format.h"
+
+namespace piggy::link {
+
+using FileId = uint32_t;
+using SectionId = uint32_t;
+using SymbolId = uint32_t;
+constexpr uint32_t kNone = UINT32_MAX;
+
+using SymbolEntry = elf::SymbolEntry<elf::Little32>;
+using Relocation = elf::RelocationEntry<elf::Little32>;
+
+enum class Fate : uint8_t {
+  live,
+  duplicate,  // an earlier file has the same COMDAT group
+  discarded,  // by the script
+  collected,  // by --gc-sections
+  dropped,    // not for the output: stripped, merged away, or a mere marker
+};
+
+struct InputSection {
+  std::string_view name;  // "COMMON" for a file's common symbols
+  // As in the file. Empty for NOBITS, and for a synthetic section until it is filled.
+  ByteView content = {};
+  std::span<const Relocation> relocations = {};
+  FileId file = kNone;
+  elf::SectionType type = elf::SectionType::progbits;
+  uint32_t flags = 0;
+  // In the output. Merging and the editing of unwind tables change it.
+  uint32_t size = 0;
+  uint32_t alignment = 1;  // a power of two
+  uint32_t entry_size = 0;
+  SectionId linked_to = kNone;      // with SHF_LINK_ORDER, the section that this one describes
+  SectionId next_in_group = kNone;  // a ring through the members of a section group
+  Fate fate = Fate::live;
+
+  bool is_live() const { return fate == Fate::live; }
+  bool is_allocated() const { return (flags & elf::kSectionAlloc) != 0; }
+  bool is_writable() const { return (flags & elf::kSectionWrite) != 0; }
+  bool is_code() const { return (flags & elf::kSectionExecute) != 0; }
+  bool is_thread_local() const { return (flags & elf::kSectionTls) != 0; }
+  bool has_content() const { return type != elf::SectionType::nobits; }
+};
+
+struct ObjectFile {
+  std::string name;     // the path as it was given, or the name of the member
+  std::string archive;  // the path of the archive that holds it, if one does
+  FileContent content;
+
+  // The file's sections in order, without tables of symbols, names, relocations and groups.
+  std::vector<SectionId> sections;
+  // By index in the file's section table; kNone for those tables.
+  std::vector<SectionId> section_at;
+
+  std::span<const SymbolEntry> symbols;
+  std::span<const Le32> extended_indexes;
+  ByteView symbol_names;  // ends in a NUL, and every symbol's name starts inside it
+  uint32_t first_global = 0;
+  std::vector<SymbolId> globals;  // for the symbols from first_global on
+
+  ByteView attributes;  // the content of .ARM.attributes
+  uint32_t header_flags = 0;
+  // What .note.GNU-stack says.
+  enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;
+
+  // For an archive member, the symbol that brought it in, and the file that wanted that.
+  SymbolId wanted_for = kNone;
+  FileId wanted_by = kNone;
+
+  std::string_view name_of(const SymbolEntry& symbol) const {
+    return reinterpret_cast<const char*>(symbol_names.data()) + symbol.name;
+  }
+  // The section that holds the symbol at `index`; kNone if it is undefined, absolute or common.
+  SectionId section_of(uint32_t index) const {
+    const uint32_t section = symbols[index].section;
+    if (section < elf::kFirstReservedIndex) return section_at[section];
+    return section == elf::kExtendedIndex ? section_at[extended_indexes[index]] : kNone;
+  }
+};
+
+struct Inputs {
+  // In the order of loading, which is the order in which a script's wildcards see them.
+  // The last is "linker stubs", which owns the synthetic sections.
+  std::vector<ObjectFile> files;
+  std::vector<InputSection> sections;
+  // Objects, archives and members of thin archives, as they were opened.
+  std::vector<std::string> paths;
+  // Bytes that sections view and no file holds.
+  std::vector<FileContent> buffers;
+
+  // Appends the section to `sections` and to its file's list. References to sections go stale.
+  SectionId add(const InputSection& section) {
+    files[section.file].sections.push_back(sections.size());
+    sections.push_back(section);
+    return sections.size() - 1;
+  }
+  ByteView keep(Bytes bytes) { return buffers.emplace_back(std::move(bytes)).bytes(); }
+  FileId synthetic_file() const { return files.size() - 1; }
+};
+
+// "main.o" or "libc.a(printf.o)"
+std::string to_string(const ObjectFile& file);
+// "main.o:(.text.main)"
+std::string describe(const Inputs& inputs, SectionId section);
+
+}  // namespace piggy::link
