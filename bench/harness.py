@@ -1,4 +1,5 @@
 """What the parts of the benchmark share: the inputs, a timer, and the way a ratio is judged."""
+import json
 import os
 import subprocess
 import sys
@@ -36,6 +37,16 @@ def output_of(command: Command) -> str:
     if run.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stdout}{run.stderr}")
     return run.stdout
+
+
+def meter(zimage: Path, image: Path, *options: str) -> tuple[int, int]:
+    """The instructions up to the kernel's first, and the size of the zImage."""
+    report = json.loads(output_of([TOOLS / "bootmeter", zimage, image, *options]))
+    return report["instructions"], report["bytes"]
+
+
+def millions(count: int) -> str:
+    return f"{count / 1e6:,.1f} M"
 
 
 def judged(value: float, limit: float, digits: int = 3) -> str:

@@ -1,12 +1,9 @@
 """Instructions from the zImage's first to the kernel's first, on QEMU's Cortex-A15, and the size of
 the zImage. piggy has its default options, with the check on. zstd is set against the kernel's gzip.
 """
-import functools
-import json
 from collections.abc import Iterator
-from pathlib import Path
 
-from harness import TOOLS, Bench, judged, kernel_path, output_of
+from harness import Bench, judged, kernel_path, meter, millions, output_of
 
 # codec: (the kernel's codec to beat, most instructions, largest size), as shares of the kernel's
 TARGETS = {
@@ -20,18 +17,14 @@ TARGETS = {
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:
-    @functools.cache
-    def meter(zimage: Path) -> tuple[int, int]:
-        report = json.loads(output_of([TOOLS / "bootmeter", zimage, bench.image]))
-        return report["instructions"], report["bytes"]
-
     yield ["Codec", "piggy, instructions", "Kernel", "Ratio", "piggy, bytes", "Kernel", "Ratio"]
     for codec in bench.codecs:
         peer, most_instructions, largest_size = TARGETS[codec]
         zimage = bench.work / f"{codec}.zImage"
         output_of(bench.zimage_command(codec, zimage))
-        count, size = meter(zimage)
-        peer_count, peer_size = meter(kernel_path(f"stock/{bench.image_name}.{peer}.zImage"))
-        yield [codec, f"{count / 1e6:,.1f} M", f"{peer_count / 1e6:,.1f} M",
+        count, size = meter(zimage, bench.image)
+        stock = kernel_path(f"stock/{bench.image_name}.{peer}.zImage")
+        peer_count, peer_size = meter(stock, bench.image)
+        yield [codec, millions(count), millions(peer_count),
                judged(count / peer_count, most_instructions),
                f"{size:,}", f"{peer_size:,}", judged(size / peer_size, largest_size, digits=4)]

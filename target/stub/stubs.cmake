@@ -65,6 +65,9 @@ list(FILTER sequence EXCLUDE REGEX "console\\.cc$")
 file(GLOB stub_tests CONFIGURE_DEPENDS stub/*_test.cc stub/arm32/*_test.cc)
 piggy_test(stub_test SANITIZED LINKS lib::fdt
   SOURCES ${sequence} ${stub_tests} ${PROJECT_SOURCE_DIR}/tests/stub/recorder.cc)
+piggy_test(stub64_test SANITIZED
+  SOURCES stub/arm64/cpu.cc stub/arm64/page_tables.cc stub/arm64/cpu_test.cc)
 if(PIGGY_TESTS)
+  target_include_directories(stub64_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_include_directories(stub_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 endif()

@@ -46,8 +46,7 @@ testing::AssertionResult reaches_user_space(const BootFolder& folder, const std:
   const std::string start = fmt::format("{} {:#x} {:#x}:{:#x} $fdtcontroladdr", command, kKernelAt,
                                         kInitrdAt, std::filesystem::file_size(folder.path(initrd)));
   return u_boot_shows(folder, {{kKernelAt, kernel}, {kInitrdAt, initrd}},
-                      {fmt::format("setenv bootargs {}", kCommandLine), start}, kUserSpace,
-                      arch);
+                      {fmt::format("setenv bootargs {}", kCommandLine), start}, kUserSpace, arch);
 }
 
 testing::AssertionResult keeps_the_rules(const Scratch& folder, const std::string& zimage,

@@ -35,7 +35,8 @@ testing::AssertionResult u_boot_shows(const Scratch& folder, const std::vector<L
 
 // Starts `kernel` with U-Boot's `command` (bootm, bootz or booti) and the reference initrd.
 testing::AssertionResult reaches_user_space(const BootFolder& folder, const std::string& command,
-                                            const std::string& kernel, const std::string& arch = "arm");
+                                            const std::string& kernel,
+                                            const std::string& arch = "arm");
 
 // Whether bootmeter sees `zimage` unpack to `image` and break no rule of the boot protocol.
 testing::AssertionResult keeps_the_rules(const Scratch& folder, const std::string& zimage,

@@ -89,8 +89,10 @@ TEST(Arm64, StartsFromAUImageAndAtEl2) {
 
 TEST(Arm64, KeepsTheRulesWithEachCodecAndTheFilter) {
   const BootFolder folder;
-  // Without its first letter, the piece has no EFI header that would show it to be cut.
-  folder.must(fmt::format("{{ printf N; tail -c +2 {} | head -c 1500000; }} >Image", kCloudKernel));
+  Bytes piece = folder.read(kCloudKernel);
+  piece.resize(1'500'000);
+  piece[0] = 0;  // the EFI header would show that it is cut
+  folder.write("Image", piece);
   for (const char* codec : {"gzip", "lzo", "lzma", "xz", "lz4", "zstd"}) {
     EXPECT_THAT(folder.must(fmt::format("piggy zimage Image -o zImage --filter --codec {}", codec)),
                 HasSubstr("with the arm64 filter"));

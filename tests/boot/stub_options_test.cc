@@ -47,8 +47,9 @@ TEST_F(Stub, FoldsQemusAtagsIntoAnAppendedTree) {
 
 TEST_F(Stub, RunsFromFlashWithItsOwnTreeAndInitrd) {
   make_tree();
-  make_zimage("--zreladdr 0x40008000 --dtb board.dtb --initrd kernels/initrd.cpio "
-              "--report pl011:0x9000000");
+  make_zimage(
+      "--zreladdr 0x40008000 --dtb board.dtb --initrd kernels/initrd.cpio "
+      "--report pl011:0x9000000");
   EXPECT_THAT(boot("--flash zImage"), HasSubstr("piggy: moved the initrd from 0x00"));
 }
 
@@ -73,10 +74,10 @@ TEST_F(Stub, MovesAnInitrdAndATreeThatAreInTheKernelsWay) {
 
 TEST_F(Stub, ReportsTheCoreTheCachesAndTheTime) {
   make_zimage("--report PL011:0x9000000");
-  const std::string start = "qemu-boot --kernel zImage --append console=ttyAMA0 --until Linux.version";
+  const std::string start =
+      "qemu-boot --kernel zImage --append console=ttyAMA0 --until Linux.version";
   EXPECT_THAT(must(start + " -- -M virtualization=on"),
-              AllOf(HasSubstr("Uncompressing Linux... done"),
-                    ContainsRegex("Cortex-A15 .* in HYP"),
+              AllOf(HasSubstr("Uncompressing Linux... done"), ContainsRegex("Cortex-A15 .* in HYP"),
                     HasSubstr("inherited MMU off, D-cache off"),
                     HasSubstr("ran with MMU on, D-cache on, I-cache on"),
                     ContainsRegex("bytes in [0-9]+ ms, [0-9.]+ MB/s"), Not(HasSubstr("UNCACHED"))));
@@ -118,9 +119,10 @@ TEST_F(Stub, TheExampleHookKeepsAWatchdogFromResettingTheBoard) {
     piggy zimage Image --text-offset 0x8000 --codec gzip -o plain
     piggy zimage Image --text-offset 0x8000 --codec gzip -o hooked --hook imx6ul.c.bin)");
   const auto start = [&](const std::string& zimage) {
-    return run(fmt::format("qemu-boot --kernel start.S.bin --load 0x84000000 {} --until '!' -- "
-                           "-M mcimx6ul-evk -cpu cortex-a7 -icount shift=6,sleep=off",
-                           zimage));
+    return run(
+        fmt::format("qemu-boot --kernel start.S.bin --load 0x84000000 {} --until '!' -- "
+                    "-M mcimx6ul-evk -cpu cortex-a7 -icount shift=6,sleep=off",
+                    zimage));
   };
   EXPECT_THAT(start("plain").err, HasSubstr("the board stopped"));
   EXPECT_EQ(start("hooked").status, 0);
@@ -130,17 +132,20 @@ TEST_F(Stub, TheExampleHookKeepsAWatchdogFromResettingTheBoard) {
 TEST_F(Stub, ElfLetsADebuggerSeeThatTheFirstStackIsLargeEnough) {
   struct Case {
     std::string input, qemu;
-    uint32_t load_address;
+    uint32_t load_address, stack_size;
   };
-  for (const Case& each : {Case{"small/vmlinux", "arm -cpu cortex-a7", 0x40010000},
-                           Case{"debian/arm64.vmlinuz", "aarch64 -cpu cortex-a53", 0x40200000}}) {
-    must(fmt::format(R"(piggy zimage kernels/{} -o zImage --codec none --stub-elf stub.elf &&
+  for (const Case& each :
+       {Case{"small/vmlinux", "arm -cpu cortex-a7", 0x40010000, 0xa00},
+        Case{"debian/arm64.vmlinuz", "aarch64 -cpu cortex-a53", 0x40200000, 0x1000}}) {
+    must(fmt::format(R"(rm -f stack
+      piggy zimage kernels/{} -o zImage --codec none --stub-elf stub.elf &&
       gdb-multiarch -batch -nx -ex 'set confirm off' -ex 'symbol-file stub.elf -o {:#x}' \
         -ex 'target remote | exec qemu-system-{} -M virt -m 512 -nodefaults -display none \
              -kernel zImage -initrd kernels/initrd.cpio -S -gdb stdio' \
         -ex 'break piggy_call_on_stack' -ex continue \
-        -ex 'dump memory stack &piggy_first_stack (char*)&piggy_first_stack+2048' -ex kill)",
-                     each.input, each.load_address, each.qemu));
+        -ex 'dump memory stack &piggy_first_stack (char*)&piggy_first_stack+{}' -ex kill
+      test -s stack)",
+                     each.input, each.load_address, each.qemu, each.stack_size));
     const Bytes stack = read("stack");
     const size_t untouched = ByteView(stack).text().find_first_not_of('\0');
     EXPECT_LT(untouched, stack.size()) << each.input;
