@@ -127,6 +127,8 @@ struct Overlay {
   std::optional<Expression> load_address;
   std::optional<Expression> input_alignment;
   std::vector<OutputSection> members;
+  // What the command implies: PROVIDE of __load_start_X and __load_stop_X, a pair for each member.
+  std::vector<Assignment> load_symbols;
   Destination destination;
 };
 
@@ -196,6 +198,7 @@ struct Script {
   std::optional<Name> entry;
   std::vector<std::string> externs;
   std::optional<Name> output;
+  std::optional<Name> map;
   std::optional<Name> output_format;  // of three, the little-endian one
   std::optional<Name> output_architecture;
   std::optional<Name> input_format;  // TARGET

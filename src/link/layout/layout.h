@@ -1,0 +1,152 @@
+// Where everything goes. A link calls, in this order:
+//
+//   match_sections          match.h           which pattern takes each section; KEEP and /DISCARD/
+//   declare_script_symbols  script_symbols.h  which symbols the script defines and reads
+//   place_sections          placement.h       the output sections and their inputs, in order
+//   assign_addresses        here              addresses, symbol values, segments and file offsets
+//   check_layout            here              overflows, overlaps and other faults
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "link/inputs.h"
+#include "link/layout/placement.h"
+#include "link/layout/script_symbols.h"
+#include "link/options.h"
+#include "link/symbols.h"
+#include "script/script.h"
+
+namespace piggy::link {
+
+// An index in Layout::sections.
+using OutputId = uint32_t;
+
+// Bytes that the script itself writes: `pattern`, repeated and cut to `size`.
+struct Patch {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  Bytes pattern;
+};
+
+struct OutputSection {
+  std::string name;
+  elf::SectionType type = elf::SectionType::progbits;
+  uint32_t flags = 0;
+  uint32_t address = 0;
+  uint32_t load_address = 0;
+  uint32_t size = 0;
+  uint32_t stored_size = 0;  // at the load address and in the file; 0 for NOBITS
+  uint32_t alignment = 1;
+  uint32_t entry_size = 0;
+  uint32_t file_offset = 0;
+  uint32_t region = kNone;  // in Layout::regions
+  uint32_t load_region = kNone;
+  uint32_t placed = kNone;        // in Placement::sections
+  std::vector<SectionId> inputs;  // the live ones, by address
+  std::vector<Patch> patches;     // what neither these nor the inputs cover is zero
+
+  bool is_allocated() const { return (flags & elf::kSectionAlloc) != 0; }
+  bool has_content() const { return type != elf::SectionType::nobits; }
+  // .tbss has a size, but its addresses belong to what follows it.
+  bool takes_memory() const {
+    return is_allocated() && size > 0 && (has_content() || !(flags & elf::kSectionTls));
+  }
+  bool is_loaded() const { return is_allocated() && stored_size > 0; }
+};
+
+// Where an input section or a script's symbol is. Empty output sections are left out of the file,
+// and what was in one belongs to a neighbour.
+struct Position {
+  OutputId output = kNone;  // kNone if it is absolute, or not live
+  uint32_t address = 0;
+};
+
+struct Segment {
+  elf::SegmentType type = elf::SegmentType::null;
+  uint32_t flags = 0;
+  uint32_t file_offset = 0;
+  uint32_t address = 0;
+  uint32_t load_address = 0;
+  uint32_t file_size = 0;
+  uint32_t memory_size = 0;
+  uint32_t alignment = 0;
+  bool holds_file_header = false;
+  bool holds_program_headers = false;
+  std::vector<OutputId> sections = {};
+};
+
+struct Region {
+  const script::MemoryRegion* declaration = nullptr;
+  uint64_t origin = 0;
+  uint64_t length = 0;
+  uint64_t used = 0;  // from the origin to the end of the last thing in it; may exceed `length`
+
+  const std::string& name() const { return declaration->name.text; }
+};
+
+// Two or more sections whose run addresses overlap, however the script wrote them.
+struct Window {
+  uint32_t address = 0;
+  uint32_t size = 0;
+  std::vector<OutputId> members = {};
+};
+
+// One line of a map file.
+struct Record {
+  struct Output {
+    uint32_t placed;  // in Placement::sections
+    OutputId output;  // kNone if it was left out for being empty
+  };
+  struct OutputEnd {};
+  struct Input {
+    SectionId section;
+  };
+  struct Padding {
+    uint32_t patch;  // in the output section's patches; kNone for zeros
+  };
+  struct Assigned {
+    const script::Assignment* assignment;
+    bool happened;  // not for a PROVIDE that nothing needs
+  };
+
+  std::variant<Output, OutputEnd, Input, Padding, Assigned, const script::InputSections*,
+               const script::Data*, const script::Fill*, const script::Assertion*>
+      what;
+  uint32_t address = 0;
+  uint32_t size = 0;
+  uint64_t value = 0;  // of an assignment or a data command
+};
+
+struct Layout {
+  // In the script's order. The ELF index of a section is its OutputId plus one.
+  std::vector<OutputSection> sections;
+  std::vector<Position> inputs;  // by SectionId
+  // By SymbolId. Only those of Definition::script are filled in.
+  std::vector<Position> symbols;
+  // The program headers follow the ELF header, and the sections' contents end at `file_size`.
+  std::vector<Segment> segments;
+  uint32_t file_size = 0;
+
+  std::vector<Region> regions;
+  std::vector<Window> windows;
+  std::vector<Record> records;
+  // What went wrong on the way, such as a failed ASSERT. check_layout reports it.
+  std::vector<Diagnostic> problems;
+};
+
+// Uses each live section's present size, and changes nothing, so it can be repeated after sizes or
+// the placement's lists have changed.
+Layout assign_addresses(const Placement& placement, const ScriptSymbols& script_symbols,
+                        const Inputs& inputs, const SymbolTable& symbols, const Options& options);
+
+// Adds errors and warnings, and throws nothing, so that the map can still be written.
+// With `calls_are_managed`, a call between members of one window is no fault.
+void check_layout(const Layout& layout, const Placement& placement, const Inputs& inputs,
+                  const SymbolTable& symbols, const Options& options, Diagnostics& diagnostics,
+                  bool calls_are_managed = false);
+
+}  // namespace piggy::link

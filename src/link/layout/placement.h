@@ -1,0 +1,72 @@
+// The output sections in their final order, each with its inputs in theirs, before any address is
+// known: the script with its patterns expanded, INSERT carried out and the orphans added.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "link/inputs.h"
+#include "link/layout/match.h"
+#include "link/layout/traits.h"
+#include "link/options.h"
+#include "script/script.h"
+
+namespace piggy::link {
+
+// What one description took, or a run of orphans. Later passes may reorder `sections` and add to
+// it; those that are not live are skipped.
+struct InputList {
+  const script::InputSections* description = nullptr;
+  std::vector<SectionId> sections = {};
+};
+
+using PlacedCommand = std::variant<InputList, const script::Assignment*, const script::Assertion*,
+                                   const script::Data*, const script::Fill*>;
+
+struct PlacedSection {
+  std::string_view name;
+  const script::OutputSection* statement = nullptr;  // none for an orphan
+  const script::Overlay* overlay = nullptr;          // that it is a member of
+  std::vector<PlacedCommand> commands = {};
+
+  // Set this if the load image is not the section's own size, because it is compressed.
+  std::optional<uint32_t> stored_size = {};
+
+  std::optional<uint32_t> forced_address = {};  // by --section-start, or 0 for debug information
+  uint32_t region = kNone;                      // in Script::regions
+  uint32_t load_region = kNone;
+  const std::vector<script::Name>* segments = nullptr;
+
+  // Without an input, a command or a mention in ADDR, it does not even have an address.
+  bool exists = false;
+  bool has_input = false;
+  Traits traits = 0;
+  elf::SectionType type = elf::SectionType::null;  // null: the traits decide
+  uint32_t alignment = 1;                          // the largest of the inputs'
+
+  template <class Visit>
+  void for_each_list(Visit visit) {
+    for (PlacedCommand& command : commands) {
+      if (auto* list = std::get_if<InputList>(&command)) visit(*list);
+    }
+  }
+};
+
+// A number is an index in Placement::sections.
+using PlacedStatement = std::variant<uint32_t, const script::Assignment*, const script::Assertion*>;
+
+struct Placement {
+  const script::Script* script = nullptr;
+  std::vector<PlacedSection> sections;
+  std::vector<PlacedStatement> statements;
+  std::vector<SectionId> orphans;
+};
+
+// With --orphan-handling=discard, gives the orphans Fate::discarded.
+Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,
+                         const Options& options, Diagnostics& diagnostics);
+
+}  // namespace piggy::link
