@@ -42,3 +42,14 @@ function(piggy_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()
+
+# piggy_alias(PATH)
+#
+# Links PATH, in the build folder, to the program, which chooses a front end by its name.
+function(piggy_alias path)
+  set(link ${PROJECT_BINARY_DIR}/${path})
+  cmake_path(GET link PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  file(RELATIVE_PATH program ${folder} ${PROJECT_BINARY_DIR}/piggy)
+  file(CREATE_LINK ${program} ${link} SYMBOLIC)
+endfunction()

@@ -11,6 +11,7 @@
   COMMAND(build_command)        \
   COMMAND(flat_command)         \
   COMMAND(compress_command)     \
+  COMMAND(embed_command)        \
   COMMAND(zimage_command)       \
   COMMAND(uimage_command)
 

@@ -10,8 +10,14 @@ namespace {
 
 Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const ByteView input = arguments.file("ELF");
-  const image::FlatOptions options{.remove = arguments.all("--remove"),
-                                   .allow_padding = arguments.has("--allow-padding")};
+  const image::FlatOptions options{
+      .remove = arguments.all("--remove"),
+      .only = arguments.all("--only"),
+      .allow_padding = arguments.has("--allow-padding"),
+      .gap_fill = arguments.number("--gap-fill"),
+      .pad_to = arguments.number("--pad-to").value_or(0),
+      .format = image::flat_format_named(arguments.text("--format")).value(),
+      .title = arguments.text("--output")};
   const image::Flat flat = within(arguments.text("ELF"), [&] {
     return image::flatten(elf::read_elf(input), options, diagnostics);
   });
@@ -26,16 +32,32 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
 
 Command flat_command() {
   return {"flat",
-          "Write an ELF file's sections as a flat binary, by load address",
+          "Write an ELF file's sections by load address: binary, Intel HEX or S-records",
           "piggy flat vmlinux -o Image",
           {input_operand("ELF", "A linked program: 32 or 64 bits, either byte order"),
-           output_option("The binary to write"),
+           output_option("The image to write"),
            {.name = "--remove",
             .takes = Takes::text,
             .help = "Leave out sections; takes wildcards, and may be repeated",
             .alias = "-R",
             .placeholder = "SECTION",
             .repeats = true},
+           {.name = "--only",
+            .takes = Takes::text,
+            .help = "Leave out all other sections; likewise",
+            .placeholder = "SECTION",
+            .repeats = true},
+           {.name = "--format",
+            .takes = Takes::choice,
+            .help = "binary, ihex or srec",
+            .choices = {"binary", "ihex", "srec"},
+            .fallback = "binary"},
+           {.name = "--gap-fill",
+            .takes = Takes::address,
+            .help = "Fill the gaps between sections, as erased flash is with 0xff",
+            .placeholder = "BYTE",
+            .maximum = 0xff},
+           {.name = "--pad-to", .takes = Takes::address, .help = "Fill up to this load address"},
            {.name = "--allow-padding", .help = "Write the image even if it is nearly all padding"}},
           run};
 }

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/objcopy.h"
 #include "cli/terminal.h"
 
 namespace piggy::cli {
@@ -122,6 +123,7 @@ struct FrontEnd {
 };
 
 constexpr FrontEnd kFrontEnds[] = {
+    {"objcopy", run_objcopy},
     {"piggy", run_piggy},
 };
 

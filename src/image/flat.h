@@ -4,6 +4,7 @@
 // among its init code. The bytes are those of `objcopy -O binary`.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,22 @@
 
 namespace piggy::image {
 
+enum class FlatFormat { binary, ihex, srec };
+
+std::optional<FlatFormat> flat_format_named(std::string_view name);
+
 struct FlatOptions {
-  std::vector<std::string> remove;  // section names, with the shell's wildcards
-  bool remove_as_kbuild = true;     // also drop .comment, and on arm64 .note and the build id
-  bool allow_padding = false;       // only warn about an image that is nearly all padding
+  // Section names, with the shell's wildcards. One that starts with ! is an exception to the rest.
+  std::vector<std::string> remove;
+  std::vector<std::string> only;
+  // Keep what kbuild drops (.comment, and on arm64 .note and the build id), say nothing of a
+  // pattern that matches no section, and allow an empty image.
+  bool as_objcopy = false;
+  bool allow_padding = false;  // only warn about an image that is nearly all padding
+  std::optional<uint8_t> gap_fill;
+  uint64_t pad_to = 0;  // a load address
+  FlatFormat format = FlatFormat::binary;
+  std::string title;  // for S-records
 };
 
 struct Flat {

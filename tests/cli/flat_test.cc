@@ -43,12 +43,13 @@ TEST_F(FlatCommand, RefusesAnImageThatIsNearlyAllPadding) {
   write("a.s", "nop; nop\n.section .stray, \"a\"; .word 1\n");
   write("a.ld", "SECTIONS { .text 0x08000000 : { *(.text) } .stray 0x20000000 : { *(.stray) } }");
   must("arm-linux-gnueabihf-as a.s -o a.o && arm-linux-gnueabihf-ld -T a.ld a.o -o a");
-  EXPECT_EQ(said(1, "piggy flat a -o bin"),
-            "error: a: the flat image would be 384 MiB, nearly all of it padding\n"
-            "  .text   loads at 0x08000000\n"
-            "  .stray  loads at 0x20000000\n"
-            "help: drop the stray part with --remove .stray, or store it with the rest (AT> in the "
-            "linker script); --allow-padding keeps the gap\n");
+  EXPECT_EQ(
+      said(1, "piggy flat a -o bin"),
+      "error: a: the flat image would be 384 MiB, nearly all of it padding\n"
+      "  .text   loads at 0x08000000\n"
+      "  .stray  loads at 0x20000000\n"
+      "help: drop the stray part with --remove .stray, store it with the rest (AT> in the "
+      "linker script), or write Intel HEX with --format ihex; --allow-padding keeps the gap\n");
   EXPECT_FALSE(has("bin"));
   EXPECT_EQ(must("piggy flat a -o bin --remove .stray"),
             "bin           8 bytes  loads at 0x08000000\n");

@@ -1,0 +1,24 @@
+// An object file that holds a blob of data, for a program to be linked with.
+#pragma once
+
+#include <string>
+
+#include "base/bytes.h"
+#include "elf/format.h"
+
+namespace piggy::elf {
+
+struct BlobObject {
+  Machine machine = Machine::arm;
+  std::string section;
+  uint64_t flags = kSectionAlloc;
+  uint32_t alignment = 1;  // a power of two
+  std::string start_symbol;
+  std::string end_symbol;
+  std::string size_symbol;  // absolute; none if empty
+};
+
+// The layout is that of `objcopy -I binary`. The object has no attributes, so it suits any ABI.
+Bytes write_object(const BlobObject& object, ByteView blob);
+
+}  // namespace piggy::elf
