@@ -1,7 +1,8 @@
 piggy_module(base LINKS fmt::fmt Threads::Threads)
 
 piggy_module(compress
-  LINKS piggy_base lib::deflate lib::lzma lib::lz4 lib::zstd $<$<BOOL:${PIGGY_LZO}>:lib::lzo2>)
+  LINKS piggy_base lib::deflate lib::lzma lib::lz4 lib::zstd lib::bz2
+    $<$<BOOL:${PIGGY_LZO}>:lib::lzo2>)
 target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
 piggy_module(elf LINKS piggy_base)
@@ -10,7 +11,7 @@ piggy_module(script LINKS piggy_base)
 
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress OpenSSL::Crypto)
 
-piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt
+piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/stubs.cc)
 
 piggy_module(cli LINKS piggy_image CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto

@@ -43,6 +43,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// Input past one of the stated limits. It ends the work even where damage would only be recorded.
+class OverLimit : public Error {
+ public:
+  using Error::Error;
+};
+
 // Runs `work`, and names `place` in any error that it throws.
 template <class Work>
 auto within(std::string_view place, Work&& work) {

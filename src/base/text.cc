@@ -55,6 +55,12 @@ std::string human_size(uint64_t bytes) {
                      whole ? 0 : 1, kUnits[unit]);
 }
 
+std::string hex_of(ByteView bytes) {
+  std::string digits;
+  for (const uint8_t byte : bytes) digits += fmt::format("{:02x}", byte);
+  return digits;
+}
+
 std::string lower_case(std::string_view text) {
   std::string result(text);
   for (char& letter : result)

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
+
 namespace piggy {
 
 // Keeps well-formed UTF-8, and writes control characters and stray bytes as \xNN.
@@ -15,6 +17,9 @@ std::string with_commas(uint64_t number);
 
 // "512 bytes", "1.5 KiB", "384 MiB"
 std::string human_size(uint64_t bytes);
+
+// Two digits a byte, in lower case.
+std::string hex_of(ByteView bytes);
 
 // Lowers the ASCII letters.
 std::string lower_case(std::string_view text);

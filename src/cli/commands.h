@@ -13,7 +13,9 @@
   COMMAND(compress_command)     \
   COMMAND(embed_command)        \
   COMMAND(zimage_command)       \
-  COMMAND(uimage_command)
+  COMMAND(uimage_command)       \
+  COMMAND(info_command)         \
+  COMMAND(unpack_command)
 
 namespace piggy::cli {
 

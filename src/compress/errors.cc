@@ -6,21 +6,21 @@
 
 namespace piggy::compress {
 
-void fail_cut(Codec codec, ByteView input) {
-  throw Error(fmt::format("the {} stream at offset {:#x} is cut short at {:#x}", name_of(codec),
+void fail_cut(Format format, ByteView input) {
+  throw Error(fmt::format("the {} stream at offset {:#x} is cut short at {:#x}", format.name,
                           input.origin(), input.origin() + input.size()),
               "copy or build the file again");
 }
 
-void fail_corrupt(Codec codec, ByteView input, size_t offset, std::string_view cause) {
-  throw Error(fmt::format("the {} stream is corrupt at or after offset {:#x}: {}", name_of(codec),
+void fail_corrupt(Format format, ByteView input, size_t offset, std::string_view cause) {
+  throw Error(fmt::format("the {} stream is corrupt at or after offset {:#x}: {}", format.name,
                           input.origin() + offset, cause),
               "copy or build the file again");
 }
 
-void fail_over_limit(Codec codec, size_t limit) {
-  throw Error(fmt::format("the {} stream unpacks to more than the limit of {}", name_of(codec),
-                          human_size(limit)));
+void fail_over_limit(Format format, size_t limit) {
+  throw OverLimit(fmt::format("the {} stream unpacks to more than the limit of {}", format.name,
+                              human_size(limit)));
 }
 
 }  // namespace piggy::compress

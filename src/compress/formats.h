@@ -2,6 +2,7 @@
 // others are given input that is already filtered.
 #pragma once
 
+#include "base/error.h"
 #include "compress/compress.h"
 
 namespace piggy::compress {
@@ -20,9 +21,21 @@ Unpacked decompress_xz(ByteView input, size_t limit);
 Unpacked decompress_lz4(ByteView input, size_t limit);
 Unpacked decompress_zstd(ByteView input, size_t limit);
 
+// An empty buffer with room for what `input` is likely to unpack to. Unused room costs nothing.
+Bytes reserve_output(ByteView input, size_t limit);
+void prefer_huge_pages(uint8_t* memory, size_t size);
+
+// A format's name, for the errors below.
+struct Format {
+  Format(Codec codec) : name(name_of(codec)) {}
+  Format(std::string_view other) : name(other) {}
+  std::string_view name;
+};
+
 // The errors that every format has. `offset` is in `input`.
-[[noreturn]] void fail_cut(Codec codec, ByteView input);
-[[noreturn]] void fail_corrupt(Codec codec, ByteView input, size_t offset, std::string_view cause);
-[[noreturn]] void fail_over_limit(Codec codec, size_t limit);
+[[noreturn]] void fail_cut(Format format, ByteView input);
+[[noreturn]] void fail_corrupt(Format format, ByteView input, size_t offset,
+                               std::string_view cause);
+[[noreturn]] void fail_over_limit(Format format, size_t limit);
 
 }  // namespace piggy::compress

@@ -124,8 +124,9 @@ Unpacked decompress_gzip(ByteView input, size_t limit) {
   constexpr size_t kGrowth = 16;
   size_t capacity = std::min(limit, kGrowth * (input.size() + 4096));
   auto buffer = std::make_unique_for_overwrite<uint8_t[]>(capacity);
+  prefer_huge_pages(buffer.get(), capacity);
 
-  Unpacked unpacked;
+  Unpacked unpacked{reserve_output(input, limit)};
   size_t members = 0;
   while (members == 0 || input.has_at(unpacked.stream_size, kMagic)) {
     const ByteView rest = input.from(unpacked.stream_size);

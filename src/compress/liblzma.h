@@ -39,4 +39,9 @@ void require(lzma_ret result);
 // size.
 size_t decode_stream(ByteView input, Codec codec, size_t limit, Bytes& out);
 
+// The range-coded stream at `start`, for contexts that liblzma refuses. Without a `size` it ends
+// with a marker.
+Unpacked decode_wide_lzma(ByteView input, size_t start, Contexts contexts,
+                          std::optional<uint64_t> size, size_t limit);
+
 }  // namespace piggy::compress

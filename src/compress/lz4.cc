@@ -201,7 +201,7 @@ bool is_padding(ByteView bytes) {
 // unless what follows is padding, the size word, or too large for a chunk's size, as magic numbers
 // are.
 Unpacked read_legacy(ByteView input, size_t limit) {
-  Unpacked result{{}, sizeof(Le32), "legacy container, 8 MiB chunks"};
+  Unpacked result{reserve_output(input, limit), sizeof(Le32), "legacy container, 8 MiB chunks"};
   const auto chunk = std::make_unique_for_overwrite<uint8_t[]>(kLegacyChunkSize);
   bool may_end = false;
   while (true) {
@@ -248,7 +248,7 @@ Unpacked read_frame(ByteView input, size_t limit) {
   const std::unique_ptr<LZ4F_dctx, decltype(&LZ4F_freeDecompressionContext)> context(
       created, LZ4F_freeDecompressionContext);
   const auto block = std::make_unique_for_overwrite<uint8_t[]>(kFrameBlockSize);
-  Unpacked result;
+  Unpacked result{reserve_output(input, limit)};
   size_t wanted = 1;
   while (wanted != 0) {
     size_t taken = input.size() - result.stream_size;

@@ -70,20 +70,20 @@ Bytes compress_lzma(ByteView input, const Options& options) {
 Unpacked decompress_lzma(ByteView input, size_t limit) {
   if (!input.holds(0, sizeof(Header))) fail_cut(Codec::lzma, input);
   const auto header = input.read<Header>(0);
-  const int lc = header.properties % 9;
-  const int lp = header.properties / 9 % 5;
-  const int pb = header.properties / 45;
-  if (pb <= LZMA_PB_MAX && lc + lp > LZMA_LCLP_MAX) {
-    throw Error(fmt::format("the lzma stream at offset {:#x} has lc + lp = {}, and liblzma reads "
-                            "at most {}",
-                            input.origin(), lc + lp, LZMA_LCLP_MAX),
-                "unpack it with 7-Zip");
-  }
+  const uint32_t lc = header.properties % 9;
+  const uint32_t lp = header.properties / 9 % 5;
+  const uint32_t pb = header.properties / 45;
   const bool sized = header.unpacked_size != kEndsWithMarker;
   if (sized && header.unpacked_size > limit) fail_over_limit(Codec::lzma, limit);
 
   Unpacked unpacked;
-  unpacked.stream_size = decode_stream(input, Codec::lzma, limit, unpacked.data);
+  if (pb <= LZMA_PB_MAX && lc + lp > LZMA_LCLP_MAX) {
+    const auto size = sized ? std::optional(header.unpacked_size.value()) : std::nullopt;
+    unpacked = decode_wide_lzma(input, sizeof header, {lc, lp, pb}, size, limit);
+  } else {
+    unpacked.data = reserve_output(input, limit);
+    unpacked.stream_size = decode_stream(input, Codec::lzma, limit, unpacked.data);
+  }
   unpacked.parameters =
       fmt::format("lc={} lp={} pb={}, {} dictionary, {}", lc, lp, pb,
                   human_size(header.dictionary_size), sized ? "size in the header" : "end marker");

@@ -85,7 +85,7 @@ TEST(Lzma, NamesWhatIsWrong) {
     stream[at] = byte;
     return error_of([&] { unpack(stream); });
   };
-  EXPECT_THAT(error_with_byte(0, 8), HasSubstr("lc + lp = 8"));
+  EXPECT_THAT(error_with_byte(0, 8), HasSubstr("the lzma stream"));
   EXPECT_THAT(error_with_byte(0, 225), HasSubstr("its header is not of this format"));
   EXPECT_THAT(error_with_byte(14, 0xff), HasSubstr("corrupt"));
 }

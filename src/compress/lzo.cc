@@ -230,7 +230,7 @@ Unpacked decompress_lzo(ByteView input, size_t limit) {
   start_library();
   Reader reader(input);
   const Header header = read_header(reader);
-  Bytes data;
+  Bytes data = reserve_output(input, limit);
   size_t largest_block = 0;
   while (const size_t size = reader.take<Be32>()) {
     const Bytes block = read_block(reader, header, size);

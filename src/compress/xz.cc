@@ -173,7 +173,7 @@ Bytes compress_xz(ByteView input, const Options& options) {
 }
 
 Unpacked decompress_xz(ByteView input, size_t limit) {
-  Unpacked unpacked;
+  Unpacked unpacked{reserve_output(input, limit)};
   size_t streams = 0;
   size_t next = 0;
   // Streams may follow each other, with words of zeros between them.

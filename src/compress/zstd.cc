@@ -284,7 +284,7 @@ Unpacked decompress_zstd(ByteView input, size_t limit) {
   ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax,
                          ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
 
-  Unpacked unpacked;
+  Unpacked unpacked{reserve_output(input, limit)};
   size_t frames = 0;
   uint64_t window = 0;
   for (size_t& at = unpacked.stream_size; starts_frame(input, at); ++frames) {

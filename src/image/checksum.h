@@ -1,6 +1,7 @@
 // A checksum that an image stores, and what came of computing it again.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace piggy::image {
@@ -13,5 +14,8 @@ struct Checksum {
   std::string stored;     // in hex
   Verdict verdict = Verdict::unchecked;
 };
+
+// For a checksum of one word.
+Checksum compare(std::string covers, std::string algorithm, uint32_t stored, uint32_t computed);
 
 }  // namespace piggy::image

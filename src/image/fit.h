@@ -45,6 +45,9 @@ struct Configuration {
   std::vector<std::string> device_trees;  // the base, then its overlays
   std::vector<std::string> loadables;
   std::vector<Signature> signatures;
+
+  // All that it names.
+  std::vector<std::string> images() const;
 };
 
 struct Fit {

@@ -4,9 +4,11 @@
 
 #include <bit>
 
+#include "abi/zimage.h"
 #include "base/limits.h"
 #include "compress/compress.h"
 #include "elf/reader.h"
+#include "image/uimage.h"
 
 namespace piggy::image {
 namespace {
@@ -29,6 +31,13 @@ bool is_lzma(ByteView input) {
 
 }  // namespace
 
+bool may_be_lzma(ByteView input) {
+  if (!input.holds(0, 14)) return false;
+  const uint64_t size = input.read<Le64>(5);
+  return input.read<uint8_t>(0) < 9 * 5 * 5 && input.read<uint8_t>(13) == 0 &&
+         (size == UINT64_MAX || (size != 0 && size <= kMaxUnpackedSize));
+}
+
 bool is_legacy_lz4(ByteView input) { return input.has_at(0, "\x02\x21\x4c\x18"); }
 
 std::optional<Codec> codec_of(ByteView input) {
@@ -37,6 +46,8 @@ std::optional<Codec> codec_of(ByteView input) {
   if (input.has_at(0, "\3757zXZ\0"sv)) return Codec::xz;
   if (input.has_at(0, "\x04\x22\x4d\x18") || is_legacy_lz4(input)) return Codec::lz4;
   if (input.has_at(0, "\x28\xb5\x2f\xfd")) return Codec::zstd;
+  // pzstd starts with a frame that readers skip.
+  if (input.has_at(0, "\x50\x2a\x4d\x18\x04\0\0\0"sv)) return Codec::zstd;
   if (is_lzma(input)) return Codec::lzma;
   return std::nullopt;
 }
@@ -46,11 +57,19 @@ Kind identify(ByteView input) {
   if (elf::is_elf(input)) return Kind::elf;
   if (input.has_at(0, "\x27\x05\x19\x56")) return Kind::uimage;
   if (input.has_at(0, "\xd0\x0d\xfe\xed")) return Kind::device_tree;
-  if (input.has_at(0x24, "\x18\x28\x6f\x01")) return Kind::zimage;
-  if (input.has_at(0x38, "ARM\x64")) return Kind::arm64_image;
+  // The stream of a short or stored file may show the magic number of what is in it.
+  const std::optional<Codec> codec = codec_of(input);
+  if (codec && codec != Codec::lzma) return Kind::stream;
+  if (input.has_at(0x24, "\x18\x28\x6f\x01") || input.has_at(0x24, "\x01\x6f\x28\x18")) {
+    return Kind::zimage;
+  }
+  if (input.has_at(0x38, "ARM\x64")) {
+    return input.has_at(PIGGY_DESCRIPTOR_OFFSET + 4, "PIGY") ? Kind::zimage : Kind::arm64_image;
+  }
   if (input.has_at(0, "MZ") && input.has_at(4, "zimg")) return Kind::efi_zboot;
   if (input.has_at(0, "BZh") && input.has_at(4, "1AY&SY")) return Kind::bzip2;
-  return codec_of(input) ? Kind::stream : Kind::unknown;
+  if (uimage::has_sound_header(input)) return Kind::uimage;  // with a vendor's magic number
+  return codec ? Kind::stream : Kind::unknown;
 }
 
 std::string describe(ByteView input) {

@@ -32,6 +32,9 @@ Kind identify(ByteView input);
 // The codec of the stream that starts here, if one does.
 std::optional<abi::Codec> codec_of(ByteView input);
 
+// Whether the header allows an .lzma stream within the limit. codec_of() asks for usual values too.
+bool may_be_lzma(ByteView input);
+
 // The container of `lz4 -l`, which the kernel reads and U-Boot does not.
 bool is_legacy_lz4(ByteView input);
 

@@ -12,6 +12,7 @@
 #include "elf/reader.h"
 #include "image/flat.h"
 #include "image/identify.h"
+#include "image/pe.h"
 
 namespace piggy::image {
 namespace {
@@ -29,12 +30,6 @@ struct Facts {
   std::optional<uint32_t> bss_size;
 };
 
-struct Arm64Header {
-  Le32 code[2];
-  Le64 text_offset, image_size, flags, reserved[3];
-  Le32 magic, pe_offset;
-};
-
 [[noreturn]] void fail_unsupported(std::string_view kind) {
   throw Error(fmt::format("piggy's stub cannot start {}", kind), std::string(kUseOwnStub));
 }
@@ -47,25 +42,10 @@ std::optional<size_t> find_at_entry(ByteView image, uint32_t instruction) {
   return std::nullopt;
 }
 
-bool is_big_endian(ByteView image) {
-  constexpr uint32_t kSetendBe = 0xf1010200;
-  constexpr uint32_t kReadCpuId = 0xee109f10;
-  return find_at_entry(image, kSetendBe) || find_at_entry(image, swap_bytes(kReadCpuId));
-}
-
 // A Thumb-2 kernel is entered in ARM state, and leaves it at once.
 bool is_thumb(ByteView image) {
   constexpr uint32_t kBxR9 = 0xe12fff19;
   return find_at_entry(image, kBxR9) == 4;
-}
-
-// Since 5.11 the entry code finds RAM with "add r8, r8, pc; sub r8, r8, #TEXT_OFFSET".
-std::optional<uint32_t> text_offset_in_code(ByteView image) {
-  const auto add = find_at_entry(image, 0xe088800f);
-  if (!add) return std::nullopt;
-  const uint32_t subtract = image.read<Le32>(*add + 4);
-  if (subtract >> 12 != 0xe2488) return std::nullopt;
-  return std::rotr(subtract & 0xff, static_cast<int>((subtract >> 8) & 0xf) * 2);
 }
 
 // The support code of each processor holds its names for uname and for ELF, one after the other.
@@ -200,16 +180,6 @@ uint32_t guess_bss_size(size_t image_size, Diagnostics& diagnostics) {
   return size;
 }
 
-// The EFI header lists the parts of the file, so it shows when the end is missing.
-void check_pe_sections(ByteView image, uint32_t pe) {
-  if (!image.has_at(pe, "PE\0\0"sv)) return;
-  const uint64_t table = pe + 24 + image.read<Le16>(pe + 20, "the EFI header");
-  for (unsigned index = 0; index < image.read<Le16>(pe + 6); ++index) {
-    const ByteView section = image.slice(table + 40 * index, 40, "the EFI header");
-    image.slice(section.read<Le32>(20), section.read<Le32>(16), "the kernel");
-  }
-}
-
 void settle_arm64(Kernel& kernel, const KernelOptions& options, Diagnostics& diagnostics) {
   const ByteView image = kernel.image;
   const auto header = image.read<Arm64Header>(0, "the Image header");
@@ -224,7 +194,8 @@ void settle_arm64(Kernel& kernel, const KernelOptions& options, Diagnostics& dia
   kernel.cpu = Cpu::arm64;
   kernel.code = abi::Filter::arm64;
   kernel.had_efi_entry = image.has_at(0, "MZ");
-  if (kernel.had_efi_entry) check_pe_sections(image, header.pe_offset);
+  if (const std::optional<PeLayout> pe = read_pe_layout(image))
+    image.slice(0, pe->size, "the kernel");
   kernel.text_offset = options.text_offset.value_or(header.text_offset);
   if (options.bss_size) {
     kernel.bss_size = *options.bss_size;
@@ -318,6 +289,21 @@ Kernel read_kernel(ByteView input, const KernelOptions& options, Diagnostics& di
                             human_size(kMaxUnpackedSize)));
   }
   return kernel;
+}
+
+bool is_big_endian(ByteView image) {
+  constexpr uint32_t kSetendBe = 0xf1010200;
+  constexpr uint32_t kReadCpuId = 0xee109f10;
+  return find_at_entry(image, kSetendBe) || find_at_entry(image, swap_bytes(kReadCpuId));
+}
+
+// Since 5.11 the entry code finds RAM with "add r8, r8, pc; sub r8, r8, #TEXT_OFFSET".
+std::optional<uint32_t> text_offset_in_code(ByteView image) {
+  const auto add = find_at_entry(image, 0xe088800f);
+  if (!add) return std::nullopt;
+  const uint32_t subtract = image.read<Le32>(*add + 4);
+  if (subtract >> 12 != 0xe2488) return std::nullopt;
+  return std::rotr(subtract & 0xff, static_cast<int>((subtract >> 8) & 0xf) * 2);
 }
 
 std::string kernel_release(ByteView image) {

@@ -35,6 +35,16 @@ struct KernelOptions {
 // that gives a fact which the input lacks.
 Kernel read_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics);
 
+struct Arm64Header {
+  Le32 code[2];
+  Le64 text_offset, image_size, flags, reserved[3];
+  Le32 magic, pe_offset;
+};
+
+// What the entry code of a 32-bit Image shows.
+bool is_big_endian(ByteView image);
+std::optional<uint32_t> text_offset_in_code(ByteView image);
+
 // The release in a kernel's "Linux version" banner; empty if there is none.
 std::string kernel_release(ByteView image);
 

@@ -1,7 +1,7 @@
 // A file as the tree of what is inside it: uImage, zImage, xz stream, Image.
 //
-// Damage does not stop the opening. It is recorded in the part that has it, so that all the rest can
-// be shown; a caller that needs the content calls require_sound().
+// Damage does not stop the opening. It is recorded in the part that has it, so that all the rest
+// can be shown; a caller that needs the content calls require_sound().
 #pragma once
 
 #include <optional>
@@ -9,16 +9,17 @@
 #include <variant>
 #include <vector>
 
-#include "abi/zimage.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "compress/compress.h"
 #include "elf/format.h"
 #include "image/checksum.h"
 #include "image/fit.h"
 #include "image/identify.h"
 #include "image/uimage.h"
+#include "image/zimage_reader.h"
 
 namespace piggy::image {
 
@@ -37,22 +38,9 @@ struct StreamFacts {
   abi::Filter filter = abi::Filter::none;  // one that piggy's stub undoes; xz's is in `parameters`
   std::string parameters;
   size_t unpacked_size = 0;
-};
+  bool has_size_word = false;  // kbuild's, which counts as part of the stream
 
-struct ZImageFacts {
-  uint32_t start = 0;  // the address that it was linked for; 0 if it runs anywhere
-  uint32_t size = 0;   // without an appended device tree
-  bool is_big_endian = false;
-  bool has_efi_entry = false;
-  // From the KLSZ tag, which Linux has had since 4.15, and with the last two since 5.10.
-  std::optional<uint32_t> bss_size, text_offset, heap_size;
-  // Set if the stub is piggy's. Otherwise it is the kernel's own.
-  std::optional<abi::Descriptor> descriptor;
-  // What the code of the kernel's own stub shows.
-  bool reads_appended_dtb = false;
-  bool folds_atags = false;
-  std::optional<bool> finds_own_address;   // CONFIG_AUTO_ZRELADDR; unset if it does not show
-  std::optional<uint32_t> kernel_address;  // the fixed one, where it shows
+  std::string_view name() const { return codec ? compress::name_of(*codec) : "bzip2"; }
 };
 
 // A kernel as it runs: Kind::arm_image or Kind::arm64_image.
@@ -76,11 +64,11 @@ struct ElfFacts {
 struct DeviceTreeFacts {
   std::string model;
   std::string compatible;  // the first, which names the board
+  std::string command_line;
 };
 
 struct ZbootFacts {
   std::string compression;  // as the header names it
-  bool is_signed = false;
 };
 
 struct Part {
@@ -91,6 +79,7 @@ struct Part {
   ByteView bytes;
   std::optional<uint64_t> load, entry;  // as a uImage, a FIT's image or an ELF file gives them
   std::vector<Checksum> checksums;
+  bool is_signed = false;  // for UEFI Secure Boot; the signature is part of `bytes`
   std::optional<Diagnostic> damage;
   // By kind; a damaged part may have none. A FIT has one child of Kind::fit_image for each image,
   // and that has the data as its child. A stream's first child is what it unpacks to.
@@ -106,13 +95,17 @@ struct Part {
   }
   // The first child with that role; null if there is none.
   const Part* child(Role wanted) const;
+  bool is_follower() const { return role == Role::appended_dtb || role == Role::trailer; }
+  ByteView with_followers() const;
 };
 
-// `input` must outlive the result. Throws only past the limits: containers nested more than
+// `input` must outlive the result. Throws only OverLimit: above all for containers nested more than
 // kMaxNesting deep, or more than `limit` bytes unpacked in all.
 Part open_nest(ByteView input, size_t limit = kMaxUnpackedSize);
 
-// Throws the first damage or failed checksum in the tree.
+// All damage and failed checksums in the tree, outermost first.
+std::vector<Diagnostic> faults_of(const Part& part);
+// Throws the first of them.
 void require_sound(const Part& part);
 
 // The parts from `root` down to the kernel that it boots, which is an Image or an ELF file, or
@@ -124,5 +117,8 @@ std::vector<const Part*> path_to_kernel(const Part& root, std::string_view confi
 // For Role::device_tree, an appended one comes first, as it does for the kernel. Null if none.
 const Part* companion(const std::vector<const Part*>& path, Role role,
                       std::string_view configuration = {});
+
+// What a part holds once it is out of its FIT image and unpacked.
+const Part& innermost(const Part& part);
 
 }  // namespace piggy::image

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <libdeflate.h>
 
+#include "base/limits.h"
+#include "base/text.h"
+
 namespace piggy::image::uimage {
 namespace {
 
@@ -54,7 +57,12 @@ void check_parts(Type type, const std::vector<ByteView>& parts) {
 
 std::vector<ByteView> split_parts(ByteView data) {
   size_t count = 0;
-  while (data.read<Be32>(4 * count, "the list of parts") != 0) ++count;
+  while (data.read<Be32>(4 * count, "the list of parts") != 0) {
+    if (++count > kMaxParts) {
+      throw OverLimit(
+          fmt::format("the uImage has more than the limit of {} parts", with_commas(kMaxParts)));
+    }
+  }
   std::vector<ByteView> parts;
   uint64_t offset = 4 * (count + 1);
   for (const Be32 size : data.table<Be32>(0, count, "the list of parts")) {
@@ -103,18 +111,31 @@ Bytes make(const Header& header, const std::vector<ByteView>& parts) {
   return image;
 }
 
+bool has_sound_header(ByteView input) {
+  if (!input.holds(0, kHeaderSize)) return false;
+  const auto stored = input.read<StoredHeader>(0);
+  return crc_of_header(stored) == stored.header_crc;
+}
+
 Parsed parse(ByteView input) {
   const auto stored = input.read<StoredHeader>(0, "the uImage header");
-  if (crc_of_header(stored) != stored.header_crc) {
+  if (!has_sound_header(input)) {
     if (stored.magic != kMagic) throw Error("this is not a uImage");
     throw Error(fmt::format("the uImage header at offset {:#x} fails its checksum", input.origin()),
                 "the file is damaged; copy or build it again");
   }
-  const ByteView data = input.slice(kHeaderSize, stored.size, "the uImage's data");
-  if (crc_of(data) != stored.data_crc) {
-    throw Error(fmt::format("the uImage's data at offset {:#x} fails its checksum", data.origin()),
+  Parsed parsed = parse_unverified(input);
+  if (parsed.checksums.back().verdict != Checksum::Verdict::good) {
+    throw Error(fmt::format("the uImage's data at offset {:#x} fails its checksum",
+                            input.origin() + kHeaderSize),
                 "the file is damaged; copy or build it again");
   }
+  return parsed;
+}
+
+Parsed parse_unverified(ByteView input) {
+  const auto stored = input.read<StoredHeader>(0, "the uImage header");
+  const ByteView data = input.slice(kHeaderSize, stored.size, "the uImage's data");
   const std::string_view name(stored.name, kMaxNameSize);
   return {{.os = stored.os,
            .architecture = stored.architecture,
@@ -126,7 +147,17 @@ Parsed parse(ByteView input) {
            .name = std::string(name.substr(0, name.find('\0'))),
            .magic = stored.magic},
           has_size_list(stored.type) ? split_parts(data) : std::vector{data},
-          kHeaderSize + data.size()};
+          kHeaderSize + data.size(),
+          {compare("header", "crc32", stored.header_crc, crc_of_header(stored)),
+           compare("data", "crc32", stored.data_crc, crc_of(data))}};
+}
+
+Bytes remake(ByteView old, Compression compression, const std::vector<ByteView>& parts) {
+  Header header = parse_unverified(old).header;
+  header.compression = compression;
+  // Some vendors keep fields of their own after the name's terminator.
+  header.name = old.slice(offsetof(StoredHeader, name), kMaxNameSize).text();
+  return make(header, parts);
 }
 
 }  // namespace piggy::image::uimage

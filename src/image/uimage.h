@@ -13,6 +13,7 @@
 #include "abi/payload.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "image/checksum.h"
 
 namespace piggy::image::uimage {
 
@@ -93,17 +94,26 @@ Bytes make(const Header& header, const std::vector<ByteView>& parts);
 struct Parsed {
   Header header;
   std::vector<ByteView> parts;
-  size_t size = 0;  // with the header; padding may follow
+  size_t size = 0;                  // with the header; padding may follow
+  std::vector<Checksum> checksums;  // of the header, and of the data
 };
+
+// Whether `input` starts with a header whose checksum is right, whatever its magic number.
+bool has_sound_header(ByteView input);
 
 // Verifies both checksums. Any magic number will do if the header's checksum is right.
 Parsed parse(ByteView input);
+// Records a checksum that fails, rather than throw.
+Parsed parse_unverified(ByteView input);
+
+// The uImage `old` with other parts, and every other byte of its header kept.
+Bytes remake(ByteView old, Compression compression, const std::vector<ByteView>& parts);
 
 // What a look inside a payload shows.
 struct Payload {
   ByteView bytes;
   std::optional<Compression> compression;  // unset for xz, which has no label
-  std::optional<size_t> unpacked_size;     // unset for bzip2
+  std::optional<size_t> unpacked_size;
   bool is_arm64 = false;
   std::string release;  // of the kernel in it, if there is one
 };

@@ -6,33 +6,13 @@
 #include "compress/compress.h"
 #include "image/identify.h"
 #include "image/kernel.h"
+#include "image/nest.h"
 #include "image/uimage.h"
 
 namespace piggy::image::uimage {
 namespace {
 
-using abi::Codec;
-
 constexpr uint64_t kDefaultBootmLength = 8 * kMiB;
-
-// A zImage's banner is in its payload, which follows a stub that has magic numbers of its own.
-std::string release_in_zimage(ByteView zimage) {
-  constexpr size_t kLargestStub = 256 * kKiB;
-  int attempts = 32;
-  for (size_t offset = 0; offset < std::min(zimage.size(), kLargestStub) && attempts > 0;
-       ++offset) {
-    const std::optional<Codec> codec = codec_of(zimage.from(offset));
-    if (!codec) continue;
-    --attempts;
-    try {
-      std::string release = kernel_release(compress::decompress(zimage.from(offset), *codec).data);
-      if (!release.empty()) return release;
-    } catch (const Error&) {
-      continue;  // it only looked like a stream
-    }
-  }
-  return kernel_release(zimage);
-}
 
 void review_label(const Header& header, const Payload& payload, Diagnostics& diagnostics) {
   if (!payload.compression) {
@@ -105,21 +85,24 @@ void review_kernel(const Header& header, const Payload& payload, Diagnostics& di
 
 Payload examine(ByteView bytes) {
   const Kind kind = identify(bytes);
-  if (kind == Kind::bzip2) return {bytes, Compression::bzip2};
-  if (kind == Kind::stream) {
-    const Codec codec = codec_of(bytes).value_or(Codec::none);
-    const Bytes data = compress::decompress(bytes, codec).data;
-    return {bytes, named<Compression>(compress::name_of(codec)), data.size(),
-            identify(data) == Kind::arm64_image, kernel_release(data)};
-  }
   Payload payload{bytes, Compression::none, bytes.size(), kind == Kind::arm64_image};
   if (kind == Kind::zimage) {
-    const uint32_t size = bytes.read<Le32>(0x2c, "the zImage") - bytes.read<Le32>(0x28);
-    bytes.slice(0, size, "the zImage");
-    payload.release = release_in_zimage(bytes);
-  } else {
+    // A vendor's stub may have a payload that piggy cannot read, so only the header must be sound.
+    const std::optional<abi::Descriptor> descriptor = read_zimage(bytes).descriptor;
+    payload.is_arm64 = descriptor && descriptor->cpu == Cpu::arm64;
+  } else if (kind != Kind::stream && kind != Kind::bzip2) {
     payload.release = kernel_release(bytes);
+    return payload;
   }
+  const Part root = open_nest(bytes);
+  if (const auto* stream = root.as<StreamFacts>()) {
+    if (root.damage) require_sound(root);
+    payload.compression = named<Compression>(stream->name());
+    payload.unpacked_size = stream->unpacked_size;
+    payload.is_arm64 = innermost(root).kind == Kind::arm64_image;
+  }
+  const std::vector<const Part*> path = path_to_kernel(root);
+  payload.release = kernel_release((path.empty() ? innermost(root) : *path.back()).bytes);
   return payload;
 }
 

@@ -177,6 +177,18 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
   return {std::move(file), descriptor.stub_size, payload.size(), descriptor.filter};
 }
 
+SerialPort serial_port_of(const abi::Descriptor& descriptor) {
+  return {descriptor.uart,
+          uint64_t{descriptor.uart_address_high} << 32 | descriptor.uart_address_low,
+          descriptor.uart_shift};
+}
+
+std::string to_string(const SerialPort& port) {
+  if (port.kind == abi::Uart::none) return "";
+  if (port.kind == abi::Uart::pl011) return fmt::format("pl011:{:#x}", port.address);
+  return fmt::format("8250:{:#x},{}", port.address, port.shift);
+}
+
 Bytes stub_elf(const ZImage& zimage) {
   const ByteView file = zimage.bytes;
   const auto descriptor = file.read<abi::Descriptor>(PIGGY_DESCRIPTOR_OFFSET);

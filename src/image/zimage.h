@@ -15,6 +15,10 @@ struct SerialPort {
   uint8_t shift = 0;  // an 8250's registers are 1 << shift bytes apart
 };
 
+SerialPort serial_port_of(const abi::Descriptor& descriptor);
+// As --report takes it; empty for none.
+std::string to_string(const SerialPort& port);
+
 // How the stub meets the board. The views must outlive the call of make_zimage.
 struct StubOptions {
   bool appended_dtb = false;  // look for a device tree at the end of the file

@@ -1,0 +1,27 @@
+// What the commands say of one part of a file, to people and to programs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "cli/report.h"
+#include "image/nest.h"
+
+namespace piggy::cli {
+
+struct PartFacts {
+  std::string kind;                // one word for JSON: "uimage", "xz"
+  std::string title;               // "uImage \"Linux-6.1\""
+  std::vector<std::string> lines;  // not yet printable()
+  Json::Fields fields;
+};
+
+PartFacts facts_of(const image::Part& part);
+
+// Opens the operand FILE. Throws, with its first bytes, for a file of no known kind.
+image::Part open_operand(const Arguments& arguments);
+
+Option configuration_option();
+
+}  // namespace piggy::cli
