@@ -9,7 +9,8 @@ piggy_module(elf LINKS piggy_base)
 
 piggy_module(script LINKS piggy_base)
 
-piggy_module(link LINKS piggy_script piggy_elf piggy_compress OpenSSL::Crypto)
+piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
+  EXCLUDE link/overlay/managers.cc)
 
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/stubs.cc)

@@ -22,6 +22,7 @@ endforeach()
 add_custom_target(device_decoders DEPENDS ${all_objects})
 
 include(stub/stubs.cmake)
+include(overlay/managers.cmake)
 
 # One sanitized program a decoder, so that each can be built alone.
 foreach(test IN LISTS decoder_tests)

@@ -1,0 +1,22 @@
+#include "link/overlay/managers.h"
+
+#include "base/embed.h"
+
+PIGGY_EMBED_FILE(manager_v6m, "device/v6m/manager.o")
+PIGGY_EMBED_FILE(manager_v7m, "device/v7m/manager.o")
+PIGGY_EMBED_FILE(manager_v7em, "device/v7em/manager.o")
+PIGGY_EMBED_FILE(manager_v7ar, "device/v7ar/manager.o")
+
+namespace piggy::link::overlay {
+
+ByteView manager_for(Core core) {
+  switch (core) {
+    case Core::v6m: return embedded_manager_v6m();
+    case Core::v7m: return embedded_manager_v7m();
+    case Core::v7em: return embedded_manager_v7em();
+    case Core::v7ar: break;
+  }
+  return embedded_manager_v7ar();
+}
+
+}  // namespace piggy::link::overlay

@@ -1,0 +1,76 @@
+// The functions of piggy/overlay.h that take an overlay, and the start-up copy.
+#include "overlay/core.h"
+#include "overlay/manager.h"
+
+using namespace piggy;
+using namespace piggy::overlay;
+
+namespace {
+
+// Whether writing the row's RAM would destroy code that is returned to without a reload.
+bool is_in_use(const Row& row) {
+  const uint32_t current = state().mark.innermost.id;
+  return current != 0 && overlap(row, *row_of(current));
+}
+
+}  // namespace
+
+int piggy_overlay_is_loaded(const Row* overlay) { return status_of(overlay->id).loaded; }
+
+int piggy_overlay_load(const Row* overlay) {
+  if (piggy_overlay_is_loaded(overlay)) return PIGGY_OVERLAY_OK;
+  return is_in_use(*overlay) ? PIGGY_OVERLAY_IN_USE : load_locked(*overlay);
+}
+
+int piggy_overlay_pin(const Row* overlay) {
+  const uint32_t key = piggy_overlay_lock();
+  abi::OverlayStatus& status = status_of(overlay->id);
+  const int error =
+      !status.loaded && is_in_use(*overlay) ? PIGGY_OVERLAY_IN_USE : load(*overlay, in_handler());
+  if (error == PIGGY_OVERLAY_OK) status.pinned = true;
+  piggy_overlay_unlock(key);
+  return error;
+}
+
+void piggy_overlay_unpin(const Row* overlay) { status_of(overlay->id).pinned = false; }
+
+// It may have been evicted by a smaller overlay, so its whole range is cleared wherever it is now.
+int piggy_overlay_wipe(const Row* overlay) {
+  if (in_handler()) return PIGGY_OVERLAY_IN_INTERRUPT;
+  if (is_in_use(*overlay)) return PIGGY_OVERLAY_IN_USE;
+  const uint32_t key = piggy_overlay_lock();
+  abi::OverlayStatus& status = status_of(overlay->id);
+  status.pinned = false;
+  state().loading = overlay->id;
+  const int error = evict_for(*overlay, true);
+  if (error == PIGGY_OVERLAY_OK) {
+    status.wiped = (overlay->flags & abi::kOverlayBuffer) == 0;
+    zero(*overlay);
+    piggy_overlay_sync(start_of(*overlay), overlay->size);
+  }
+  state().loading = 0;
+  piggy_overlay_unlock(key);
+  return error;
+}
+
+extern "C" void __piggy_overlay_wipe_if_done(uint32_t id) {
+  const auto* frames =
+      reinterpret_cast<const abi::OverlayFrame*>(state().context + sizeof(abi::OverlayContext));
+  for (uint32_t i = 0; i < state().mark.used / sizeof *frames; ++i) {
+    if (frames[i].id == id) return;
+  }
+  const Row* row = row_of(id);
+  if (const int error = piggy_overlay_wipe(row)) fail(error, row);
+}
+
+uint32_t piggy_overlay_load_count(const Row* overlay) {
+  return reinterpret_cast<const uint32_t*>(table().counters)[abi::overlay_index(overlay->id)];
+}
+
+// The program's read hook may itself need .data, so it is not used.
+void piggy_unpack_data() {
+  const Row* row = rows() + table().overlay_count;
+  for (const Row* end = row + table().data_count; row != end; ++row) {
+    if (const int error = fetch(*row, copy_memory)) fail(error, nullptr);
+  }
+}

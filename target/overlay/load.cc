@@ -1,0 +1,108 @@
+// Loading an overlay, and what calls.S asks for when it finds one missing.
+#include "overlay/core.h"
+#include "overlay/manager.h"
+
+namespace piggy::overlay {
+
+int copy_memory(void* to, uint32_t from, size_t size) {
+  using Word [[gnu::may_alias]] = uint32_t;
+  auto* out = static_cast<uint8_t*>(to);
+  const auto* in = reinterpret_cast<const uint8_t*>(from);
+  if (((reinterpret_cast<uintptr_t>(to) | from) & 3) == 0) {
+    for (; size >= 4; size -= 4, in += 4, out += 4) {
+      *reinterpret_cast<Word*>(out) = *reinterpret_cast<const Word*>(in);
+    }
+  }
+  for (; size != 0; --size) *out++ = *in++;
+  return 0;
+}
+
+void zero(const Row& row) {
+  uint8_t* at = start_of(row);
+  for (uint32_t left = row.size; left != 0; --left) *at++ = 0;
+}
+
+void fail(int error, const Row* row) {
+  piggy_overlay_fault(error, row);
+  __builtin_trap();
+}
+
+// An overlay that is evicted before a pinned one is met is merely loaded again.
+int evict_for(const Row& row, bool may_evict) {
+  for (const Row *other = rows(), *end = other + table().overlay_count; other != end; ++other) {
+    abi::OverlayStatus& status = status_of(other->id);
+    if (!status.loaded || !overlap(row, *other)) continue;
+    if (!may_evict) return PIGGY_OVERLAY_IN_INTERRUPT;
+    if (status.pinned) return PIGGY_OVERLAY_PINNED;
+    status.loaded = false;
+  }
+  // The old code's breakpoints must go before the new code comes, or their removal damages it.
+  _ovly_debug_event();
+  return PIGGY_OVERLAY_OK;
+}
+
+int fetch(const Row& row, Reader read) {
+  if (row.flags & abi::kOverlayBuffer) {
+    zero(row);
+    return PIGGY_OVERLAY_OK;
+  }
+  if (row.flags & abi::kOverlayPacked) {
+    const auto unpack = reinterpret_cast<int (*)(const Row&, Reader)>(table().unpack);
+    if (const int error = unpack(row, read)) return error;
+  } else if (read(start_of(row), row.load_address, row.size) != 0) {
+    return PIGGY_OVERLAY_READ_FAILED;
+  }
+  const auto verify = reinterpret_cast<bool (*)(const Row&)>(table().verify);
+  if (verify != nullptr && !verify(row)) return PIGGY_OVERLAY_CORRUPT;
+  piggy_overlay_sync(start_of(row), row.size);
+  return PIGGY_OVERLAY_OK;
+}
+
+int load(const Row& row, bool in_handler) {
+  abi::OverlayStatus& status = status_of(row.id);
+  if (status.loaded) return PIGGY_OVERLAY_OK;
+  if (status.wiped) return PIGGY_OVERLAY_WIPED;
+  // A handler may bring in its own overlay if that disturbs nothing.
+  const uint8_t pinned = row.flags & abi::kOverlayPinnedOnLoad;
+  if (in_handler && (!pinned || state().loading)) return PIGGY_OVERLAY_IN_INTERRUPT;
+
+  ensure_context();
+  state().loading = row.id;
+  int error = evict_for(row, !in_handler);
+  if (error == PIGGY_OVERLAY_OK) error = fetch(row, piggy_overlay_read);
+  if (error == PIGGY_OVERLAY_OK) {
+    status.pinned = pinned;
+    status.loaded = true;
+    auto* const counters = reinterpret_cast<uint32_t*>(table().counters);
+    if (counters != nullptr) ++counters[abi::overlay_index(row.id)];
+    _ovly_debug_event();
+  }
+  state().loading = 0;
+  return error;
+}
+
+int load_locked(const Row& row) {
+  const uint32_t key = piggy_overlay_lock();
+  const int error = load(row, in_handler());
+  piggy_overlay_unlock(key);
+  return error;
+}
+
+extern "C" void __piggy_overlay_load_callee(uint32_t id) {
+  const Row* row = row_of(id);
+  if (const int error = load_locked(*row)) fail(error, row);
+}
+
+// A handler evicts nothing. If the interrupted thread's overlay is missing, that thread is about to
+// load it.
+extern "C" void __piggy_overlay_load_caller(uint32_t id) {
+  if (!in_handler()) __piggy_overlay_load_callee(id);
+}
+
+extern "C" void __piggy_overlay_overflow(uint32_t id) { fail(PIGGY_OVERLAY_TOO_DEEP, row_of(id)); }
+
+extern "C" bool __piggy_overlay_verify(const Row& row) {
+  return abi::overlay_checksum(start_of(row), row.size) == row.checksum;
+}
+
+}  // namespace piggy::overlay

@@ -1,0 +1,34 @@
+# The overlay manager as one relocatable object for each kind of core, and the library
+# piggy_managers, which holds them. They are Thumb code, which every ARMv7-A and R core runs too.
+set(PIGGY_DEVICE_FLAGS_v6m --target=thumbv6m-none-eabi)
+set(PIGGY_DEVICE_FLAGS_v7m --target=thumbv7m-none-eabi)
+set(PIGGY_DEVICE_FLAGS_v7em --target=thumbv7em-none-eabi)
+set(PIGGY_DEVICE_FLAGS_v7ar --target=thumbv7a-none-eabi -mthumb)
+
+set(manager_files)
+foreach(cpu IN ITEMS v6m v7m v7em v7ar)
+  piggy_device_objects(objects CPU ${cpu} NAME overlay
+    SOURCES overlay/calls.S overlay/load.cc overlay/by_name.cc overlay/threads.cc overlay/hooks.cc
+            overlay/unpack.cc
+    FLAGS -Oz -fno-PIE -fvisibility=default -mfloat-abi=soft -mno-unaligned-access -mno-outline
+          -mno-movt -ffixed-r9 -fno-jump-tables -fno-addrsig -I${PROJECT_SOURCE_DIR}/include)
+  set(manager ${PROJECT_BINARY_DIR}/device/${cpu}/manager.o)
+  add_custom_command(OUTPUT ${manager}
+    COMMAND ${PIGGY_LLD} -r ${objects} -o ${manager}
+    DEPENDS ${objects}
+    COMMENT "Linking the ${cpu} overlay manager" VERBATIM)
+  list(APPEND manager_files ${manager})
+endforeach()
+
+set(embedder ${PROJECT_SOURCE_DIR}/src/link/overlay/managers.cc)
+add_library(piggy_managers STATIC ${embedder})
+target_link_libraries(piggy_managers PUBLIC piggy_base)
+set_source_files_properties(${embedder} PROPERTIES OBJECT_DEPENDS "${manager_files}")
+# A compiler cache cannot see the files that the assembler includes.
+set_target_properties(piggy_managers PROPERTIES CXX_COMPILER_LAUNCHER "")
+target_compile_options(piggy_managers PRIVATE -Wa,-I${PROJECT_BINARY_DIR})
+
+file(GLOB manager_tests CONFIGURE_DEPENDS overlay/*_test.cc)
+if(manager_tests)
+piggy_test(manager_test SANITIZED SOURCES ${manager_tests} LINKS piggy_compress)
+endif()
