@@ -15,7 +15,10 @@ piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers Ope
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/stubs.cc)
 
-piggy_module(cli LINKS piggy_image CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+piggy_module(boot LINKS piggy_image)
+target_compile_definitions(piggy_boot PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
+
+piggy_module(cli LINKS piggy_boot CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
   EXCLUDE cli/main.cc)
 target_compile_definitions(piggy_cli PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
 # These two hold the large header-only libraries and do little work, so optimising only costs time.

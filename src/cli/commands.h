@@ -15,7 +15,9 @@
   COMMAND(zimage_command)       \
   COMMAND(uimage_command)       \
   COMMAND(info_command)         \
-  COMMAND(unpack_command)
+  COMMAND(unpack_command)       \
+  COMMAND(check_command)        \
+  COMMAND(advise_command)
 
 namespace piggy::cli {
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/limits.h"
+#include "base/text.h"
+#include "cli/platform_options.h"
 #include "cli/stub_options.h"
 #include "cli/terminal.h"
 #include "image/zimage.h"
@@ -33,6 +35,47 @@ image::ZImageOptions read_zimage_options(const Arguments& arguments) {
   return options;
 }
 
+Error too_large(std::string_view what, size_t size, const Arguments& arguments, std::string help) {
+  return Error(
+      fmt::format("{} has {} bytes, {} more than --max-size allows", what, with_commas(size),
+                  with_commas(size - arguments.number("--max-size").value_or(0))),
+      std::move(help));
+}
+
+// Leaves the winner's codec in `options`.
+image::ZImage make_soonest(const image::Kernel& kernel, image::ZImageOptions& options,
+                           const Arguments& arguments, Diagnostics& diagnostics) {
+  const boot::Platform platform = read_platform(arguments, kernel.cpu);
+  const boot::Advice advice = try_every_codec(kernel, platform, arguments);
+  const boot::Candidate* winner = advice.winner();
+  if (winner == nullptr) throw nothing_fits(advice, arguments);
+  for (const Diagnostic& each : winner->diagnostics.all()) diagnostics.add(each);
+  diagnostics.note(
+      fmt::format("{} boots soonest on {} at {} MHz: about {} to load and {} to unpack",
+                  compress::name_of(winner->codec), platform.core.name, platform.mhz,
+                  human_time(winner->load_seconds), human_time(winner->unpack_seconds)));
+  options.codec = winner->codec;
+  return winner->zimage;
+}
+
+image::ZImage make_as_named(const image::Kernel& kernel, image::ZImageOptions options,
+                            const Arguments& arguments, Diagnostics& diagnostics) {
+  for (const Option& option : platform_options()) {
+    if (option.name == "--max-size" || !arguments.has(option.name)) continue;
+    throw UsageError(fmt::format("{} serves to choose a codec", option.name),
+                     "add --codec auto, or leave it out");
+  }
+  Progress progress(arguments.text("--codec"), kernel.image.size());
+  options.progress = progress.counter();
+  image::ZImage zimage = within(arguments.text("INPUT"),
+                                [&] { return image::make_zimage(kernel, options, diagnostics); });
+  if (zimage.bytes.size() > arguments.number("--max-size").value_or(UINT64_MAX)) {
+    throw too_large("the zImage", zimage.bytes.size(), arguments,
+                    "piggy advise shows the size with each codec");
+  }
+  return zimage;
+}
+
 Product describe(const image::ZImage& zimage, const image::ZImageOptions& options,
                  const image::Kernel& kernel, const std::string& path) {
   std::string packing(compress::name_of(options.codec));
@@ -55,6 +98,8 @@ Product describe(const image::ZImage& zimage, const image::ZImageOptions& option
 Options zimage_options() {
   Option codec = codec_option();
   codec.fallback = compress::name_of(image::ZImageOptions{}.codec);
+  codec.choices.emplace_back("auto");
+  codec.help = "gzip, lzo, lzma, xz, lz4, zstd, none, or auto: the soonest to boot from --storage";
   const Options own = {
       codec,
       {.name = "--filter", .help = "Add the branch filter, which xz and zstd have by default"},
@@ -78,7 +123,7 @@ Options zimage_options() {
        .takes = Takes::output_file,
        .help = "Also write the stub as an ELF with symbols, for a debugger"},
   };
-  return joined({own, stub_options()});
+  return joined({own, stub_options(), platform_options()});
 }
 
 image::Kernel read_input_kernel(const Arguments& arguments, Diagnostics& diagnostics) {
@@ -98,13 +143,28 @@ Json::Fields facts_of(const image::Kernel& kernel) {
           {"efi_entry", kernel.had_efi_entry}};
 }
 
+boot::Advice try_every_codec(const image::Kernel& kernel, const boot::Platform& platform,
+                             const Arguments& arguments) {
+  image::ZImageOptions options = read_zimage_options(arguments);
+  Progress progress("every codec", boot::candidate_codecs().size() * kernel.image.size());
+  options.progress = progress.counter();
+  return within(arguments.text("INPUT"), [&] { return boot::advise(kernel, options, platform); });
+}
+
+Error nothing_fits(const boot::Advice& advice, const Arguments& arguments) {
+  const boot::Candidate& smallest = advice.smallest();
+  return too_large(fmt::format("even with {}, the zImage", compress::name_of(smallest.codec)),
+                   smallest.zimage.bytes.size(), arguments,
+                   arguments.has("--best") ? "make the kernel smaller"
+                                           : "try --best, or make the kernel smaller");
+}
+
 std::vector<Output> make_zimage_outputs(const image::Kernel& kernel, const std::string& path,
                                         const Arguments& arguments, Diagnostics& diagnostics) {
   image::ZImageOptions options = read_zimage_options(arguments);
-  Progress progress(arguments.text("--codec"), kernel.image.size());
-  options.progress = progress.counter();
-  const image::ZImage zimage = within(
-      arguments.text("INPUT"), [&] { return image::make_zimage(kernel, options, diagnostics); });
+  const image::ZImage zimage = arguments.text("--codec") == "auto"
+                                   ? make_soonest(kernel, options, arguments, diagnostics)
+                                   : make_as_named(kernel, options, arguments, diagnostics);
 
   std::vector<Output> outputs = {{describe(zimage, options, kernel, path), zimage.bytes}};
   if (arguments.has("--stub-elf")) {

@@ -4,6 +4,7 @@
 // records every declared option in its stamp, and an input file by its content.
 #pragma once
 
+#include "boot/advice.h"
 #include "cli/command.h"
 #include "image/kernel.h"
 
@@ -20,6 +21,12 @@ Options zimage_options();
 // Reads the operand INPUT.
 image::Kernel read_input_kernel(const Arguments& arguments, Diagnostics& diagnostics);
 Json::Fields facts_of(const image::Kernel& kernel);
+
+// A zImage with each codec, for `advise` and `--codec auto`, and their error if none is small
+// enough.
+boot::Advice try_every_codec(const image::Kernel& kernel, const boot::Platform& platform,
+                             const Arguments& arguments);
+Error nothing_fits(const boot::Advice& advice, const Arguments& arguments);
 
 // The zImage, and then one file for each output option that is given, in their declared order.
 std::vector<Output> make_zimage_outputs(const image::Kernel& kernel, const std::string& path,

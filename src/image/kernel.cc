@@ -48,27 +48,6 @@ bool is_thumb(ByteView image) {
   return find_at_entry(image, kBxR9) == 4;
 }
 
-// The support code of each processor holds its names for uname and for ELF, one after the other.
-// A kernel with modules also names its oldest architecture in their version magic.
-std::optional<unsigned> oldest_architecture(ByteView image) {
-  constexpr std::array kProcessorNames = {"armv4\0v4\0"sv,   "armv4t\0v4\0"sv,   "armv5t\0v5\0"sv,
-                                          "armv5te\0v5\0"sv, "armv5tej\0v5\0"sv, "armv6\0v6\0"sv,
-                                          "armv7\0v7\0"sv};
-  std::optional<unsigned> oldest;
-  for (auto at = image.find("armv"); at; at = image.find("armv", *at + 1)) {
-    for (const std::string_view names : kProcessorNames) {
-      if (image.has_at(*at, names)) oldest = std::min<unsigned>(oldest.value_or(7), names[4] - '0');
-    }
-  }
-  if (oldest) return oldest;
-  for (const unsigned version : {4, 5, 6, 7}) {
-    for (const std::string_view before : {"mod_unload", "modversions"}) {
-      if (image.find(fmt::format("{} ARMv{} ", before, version))) return version;
-    }
-  }
-  return std::nullopt;
-}
-
 // Attributes name the newest core that any part uses. That is also the oldest that will do, except
 // for Linux, which chooses among its processors when it starts.
 std::optional<unsigned> attributed_architecture(const elf::File& file) {
@@ -304,6 +283,27 @@ std::optional<uint32_t> text_offset_in_code(ByteView image) {
   const uint32_t subtract = image.read<Le32>(*add + 4);
   if (subtract >> 12 != 0xe2488) return std::nullopt;
   return std::rotr(subtract & 0xff, static_cast<int>((subtract >> 8) & 0xf) * 2);
+}
+
+// The support code of each processor holds its names for uname and for ELF, one after the other.
+// A kernel with modules also names its oldest architecture in their version magic.
+std::optional<unsigned> oldest_architecture(ByteView image) {
+  constexpr std::array kProcessorNames = {"armv4\0v4\0"sv,   "armv4t\0v4\0"sv,   "armv5t\0v5\0"sv,
+                                          "armv5te\0v5\0"sv, "armv5tej\0v5\0"sv, "armv6\0v6\0"sv,
+                                          "armv7\0v7\0"sv};
+  std::optional<unsigned> oldest;
+  for (auto at = image.find("armv"); at; at = image.find("armv", *at + 1)) {
+    for (const std::string_view names : kProcessorNames) {
+      if (image.has_at(*at, names)) oldest = std::min<unsigned>(oldest.value_or(7), names[4] - '0');
+    }
+  }
+  if (oldest) return oldest;
+  for (const unsigned version : {4, 5, 6, 7}) {
+    for (const std::string_view before : {"mod_unload", "modversions"}) {
+      if (image.find(fmt::format("{} ARMv{} ", before, version))) return version;
+    }
+  }
+  return std::nullopt;
 }
 
 std::string kernel_release(ByteView image) {

@@ -45,6 +45,9 @@ struct Arm64Header {
 bool is_big_endian(ByteView image);
 std::optional<uint32_t> text_offset_in_code(ByteView image);
 
+// 4 to 7, for the oldest core that a 32-bit Image supports; unset if it does not show.
+std::optional<unsigned> oldest_architecture(ByteView image);
+
 // The release in a kernel's "Linux version" banner; empty if there is none.
 std::string kernel_release(ByteView image);
 

@@ -121,7 +121,9 @@ struct Payload {
 // Throws for a stream or a zImage that is cut or corrupt.
 Payload examine(ByteView bytes);
 
-// Warns about what U-Boot would refuse or hang on, though the image is well formed.
-void review(const Header& header, const Payload& payload, Diagnostics& diagnostics);
+// Warns about what U-Boot would refuse or hang on, though the image is well formed. What fails on
+// every U-Boot gets the severity `fatal`.
+void review(const Header& header, const Payload& payload, Diagnostics& diagnostics,
+            Severity fatal = Severity::warning);
 
 }  // namespace piggy::image::uimage

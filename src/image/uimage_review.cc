@@ -14,24 +14,32 @@ namespace {
 
 constexpr uint64_t kDefaultBootmLength = 8 * kMiB;
 
-void review_label(const Header& header, const Payload& payload, Diagnostics& diagnostics) {
+void review_label(const Header& header, const Payload& payload, Diagnostics& diagnostics,
+                  Severity fatal) {
   if (!payload.compression) {
-    diagnostics.warn("the payload is compressed with xz, which U-Boot cannot unpack",
-                     "unpack it, and use --codec lzma; or wrap a zImage");
+    diagnostics.add({fatal,
+                     "the payload is compressed with xz, which U-Boot cannot unpack",
+                     {},
+                     "unpack it, and use --codec lzma; or wrap a zImage"});
   } else if (header.compression != *payload.compression) {
-    diagnostics.warn(fmt::format("the label says {}, but the payload is {}",
+    diagnostics.add({fatal,
+                     fmt::format("the label says {}, but the payload is {}",
                                  name_of(header.compression).title, describe(payload.bytes)),
-                     fmt::format("use --compression {}", name_of(*payload.compression).word));
+                     {},
+                     fmt::format("use --compression {}", name_of(*payload.compression).word)});
   } else if (is_legacy_lz4(payload.bytes)) {
-    diagnostics.warn("the payload is in lz4's legacy container (lz4 -l), which U-Boot refuses",
-                     "make it with piggy compress --codec lz4 --for u-boot");
+    diagnostics.add({fatal,
+                     "the payload is in lz4's legacy container (lz4 -l), which U-Boot refuses",
+                     {},
+                     "make it with piggy compress --codec lz4 --for u-boot"});
   } else if (header.compression == Compression::lzma && payload.bytes.read<Le64>(5) == UINT64_MAX) {
     diagnostics.note("the lzma stream does not state its size, which old U-Boots need",
                      "make it with piggy compress --codec lzma --for u-boot");
   }
 }
 
-void review_addresses(const Header& header, const Payload& payload, Diagnostics& diagnostics) {
+void review_addresses(const Header& header, const Payload& payload, Diagnostics& diagnostics,
+                      Severity fatal) {
   if (header.type == Type::kernel_noload) {
     if (header.compression != Compression::none) {
       diagnostics.warn("U-Boot 2023.01 and older cannot start a compressed kernel_noload image",
@@ -40,38 +48,49 @@ void review_addresses(const Header& header, const Payload& payload, Diagnostics&
     return;
   }
   if (header.entry == header.load + kHeaderSize) {
-    diagnostics.warn(
-        "the entry is 64 bytes past the load address, but U-Boot loads the payload without its "
-        "header, so the kernel would be entered after its start",
-        fmt::format("use --load {0:#x} --entry {0:#x}; the file itself may still be put at {1:#x}",
-                    header.entry, header.load));
+    diagnostics.add(
+        {fatal,
+         "the entry is 64 bytes past the load address, but U-Boot loads the payload without its "
+         "header, so the kernel would be entered after its start",
+         {},
+         fmt::format("use --load {0:#x} --entry {0:#x}; the file itself may still be put at {1:#x}",
+                     header.entry, header.load)});
   } else if (header.entry < header.load ||
              header.entry - header.load >= payload.unpacked_size.value_or(kMaxUnpackedSize)) {
-    diagnostics.warn(
-        fmt::format("the entry {:#x} is outside the payload, which loads at {:#x}", header.entry,
-                    header.load),
-        fmt::format("a kernel is entered at its first byte: use --entry {:#x}", header.load));
+    diagnostics.add(
+        {fatal,
+         fmt::format("the entry {:#x} is outside the payload, which loads at {:#x}", header.entry,
+                     header.load),
+         {},
+         fmt::format("a kernel is entered at its first byte: use --entry {:#x}", header.load)});
   }
   if (header.architecture == Architecture::arm && header.os == Os::linux_kernel &&
       header.load % 4 != 0) {
-    diagnostics.warn(fmt::format("ARM code cannot run at {:#x}", header.load),
-                     "give a load address that is a multiple of 4");
+    diagnostics.add({fatal,
+                     fmt::format("ARM code cannot run at {:#x}", header.load),
+                     {},
+                     "give a load address that is a multiple of 4"});
   }
 }
 
-void review_kernel(const Header& header, const Payload& payload, Diagnostics& diagnostics) {
+void review_kernel(const Header& header, const Payload& payload, Diagnostics& diagnostics,
+                   Severity fatal) {
   const Kind kind = identify(payload.bytes);
   if (header.os == Os::linux_kernel && (kind == Kind::elf || kind == Kind::uimage)) {
-    diagnostics.warn(
-        fmt::format("the payload is {}, which U-Boot would run as code", describe(payload.bytes)),
-        "wrap the Image or the zImage; piggy build makes all three from a vmlinux");
+    diagnostics.add(
+        {fatal,
+         fmt::format("the payload is {}, which U-Boot would run as code", describe(payload.bytes)),
+         {},
+         "wrap the Image or the zImage; piggy build makes all three from a vmlinux"});
   }
   if (payload.is_arm64 && header.architecture != Architecture::arm64) {
-    diagnostics.warn("the payload is an arm64 Image, but the header says otherwise",
-                     "use --arch arm64");
+    diagnostics.add({fatal,
+                     "the payload is an arm64 Image, but the header says otherwise",
+                     {},
+                     "use --arch arm64"});
   }
-  review_label(header, payload, diagnostics);
-  review_addresses(header, payload, diagnostics);
+  review_label(header, payload, diagnostics, fatal);
+  review_addresses(header, payload, diagnostics, fatal);
   if (header.architecture == Architecture::arm && header.compression != Compression::none &&
       payload.unpacked_size > kDefaultBootmLength) {
     diagnostics.warn(
@@ -106,7 +125,8 @@ Payload examine(ByteView bytes) {
   return payload;
 }
 
-void review(const Header& header, const Payload& payload, Diagnostics& diagnostics) {
+void review(const Header& header, const Payload& payload, Diagnostics& diagnostics,
+            Severity fatal) {
   if (header.name.size() > kMaxNameSize) {
     diagnostics.warn(fmt::format("a uImage's name holds 32 bytes, so it is cut to \"{}\"",
                                  header.name.substr(0, kMaxNameSize)));
@@ -118,7 +138,7 @@ void review(const Header& header, const Payload& payload, Diagnostics& diagnosti
   }
   // U-Boot hands a ramdisk on as it is, whatever its label.
   if (header.type == Type::kernel || header.type == Type::kernel_noload) {
-    review_kernel(header, payload, diagnostics);
+    review_kernel(header, payload, diagnostics, fatal);
   }
 }
 

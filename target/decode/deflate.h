@@ -101,6 +101,7 @@ class Inflater {
     if (size > input_.bytes_left()) return Status::truncated;
     if (size > room()) return Status::output_full;
     meter_.count(Event::literal_run);
+    meter_.count(Event::copy_byte, size);
     if (size != 0) __builtin_memcpy(job_.out + out_size_, input_.next(), size);
     input_.skip(size * 8);
     out_size_ += size;
@@ -181,6 +182,7 @@ class Inflater {
       }
       const Symbol symbol = read_symbol(input_.peek<uint64_t>(), work_.tables.lengths,
                                         work_.tables.distances, meter_);
+      meter_.count(Event::refill);
       input_.skip(symbol.bits);
       if (input_.ran_out()) return Status::truncated;
       if (symbol.kind == Symbol::end_of_block) return Status::ok;

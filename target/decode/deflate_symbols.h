@@ -128,7 +128,10 @@ Stop sprint_portably(Sprint& sprint, Meter& meter) {
       *out++ = symbol.value;
     } else if (symbol.kind == Symbol::match) {
       meter.count(Event::match);
-      if (symbol.value > 8) meter.count(Event::copy_round, (symbol.value + 15) / 16);
+      // A run of one byte is filled, which costs far less than a copy.
+      if (symbol.value > 8 && symbol.distance > 1) {
+        meter.count(Event::copy_round, (symbol.value + 15) / 16);
+      }
       if (symbol.distance == 2 || symbol.distance == 3) meter.count(Event::copy_byte, symbol.value);
       copy_match(out, symbol.value, symbol.distance);
       out += symbol.value;

@@ -1,0 +1,32 @@
+// The cores that boards have, and how fast each unpacks.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "abi/cpu.h"
+
+namespace piggy::boot {
+
+struct Core {
+  // How the core comes to ignore its data cache though the MMU is on.
+  enum class Trap { none, needs_smp_bit, needs_write_back };
+
+  std::string_view name;  // as an option takes it
+  abi::Cpu architecture;
+  unsigned usual_mhz;
+  double cycles_per_instruction;  // of a decoder's loop, with its data in the cache
+  double nanoseconds_per_byte;    // waiting for RAM, for each byte that passes through the cache
+  bool is_calibrated = false;     // against published times; otherwise its speed is assumed
+  Trap trap = Trap::none;
+};
+
+std::span<const Core> all_cores();
+
+// Null if there is none of that name.
+const Core* core_named(std::string_view name);
+
+// The core to assume for a kernel when the user names none.
+const Core& usual_core(abi::Cpu kernel);
+
+}  // namespace piggy::boot

@@ -1,0 +1,94 @@
+#include "boot/memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace piggy::boot {
+
+bool Memory::is_ram(const Range& range) const {
+  const Range* bank = board_.banks.containing(range.start);
+  return bank != nullptr && range.end <= bank->end;
+}
+
+void Memory::check_bounds(const Region& region) {
+  if (!is_ram(region.range)) {
+    // What follows from an earlier fault of the same kind is not news.
+    const bool is_known = std::ranges::any_of(regions_, [&](const Region& other) {
+      return other.knob == region.knob && !is_ram(other.range) &&
+             other.range.end == region.range.start;
+    });
+    if (is_known) return;
+    std::vector<Region> evidence = {region};
+    for (const Range& bank : board_.banks) evidence.push_back({"RAM", bank});
+    const bool starts_inside = board_.banks.containing(region.range.start) != nullptr;
+    report(region.is_assumed ? Severity::warning : Severity::error, region.knob,
+           fmt::format("the {} {}", region.name,
+                       starts_inside ? "runs past the end of RAM" : "is outside RAM"),
+           evidence);
+  }
+  // A tree may reserve the initrd's own place.
+  const Range* reserved = board_.reserved.overlapping(region.range);
+  if (reserved != nullptr &&
+      !(region.knob == Knob::initrd && reserved->start == region.range.start)) {
+    report(Severity::warning, region.knob,
+           fmt::format("the {} lies in memory that the device tree reserves", region.name),
+           {region, {"reserved", *reserved}});
+  }
+}
+
+void Memory::write(Region region) {
+  if (region.range.empty()) return;
+  check_bounds(region);
+  for (Region& other : regions_) {
+    if (other.is_overwritten || !other.range.overlaps(region.range)) continue;
+    other.is_overwritten = !region.is_assumed;
+    report(region.is_assumed ? Severity::warning : Severity::error,
+           std::max(region.knob, other.knob),
+           fmt::format("the {} {} {} of the {}", region.name,
+                       region.is_assumed ? "may overwrite" : "overwrites",
+                       human_size(other.range.common_part(region.range).size()), other.name),
+           {region, other});
+  }
+  keep(std::move(region));
+}
+
+void Memory::keep(Region region) {
+  if (!region.range.empty()) regions_.push_back(std::move(region));
+}
+
+void Memory::release(std::string_view name) {
+  std::erase_if(regions_, [&](const Region& region) { return region.name == name; });
+}
+
+const Region* Memory::find(std::string_view name) const {
+  const auto found = std::ranges::find(regions_, name, &Region::name);
+  return found != regions_.end() ? &*found : nullptr;
+}
+
+void Memory::report(Severity severity, Knob knob, std::string message,
+                    const std::vector<Region>& evidence, std::string help) {
+  Diagnostic diagnostic = {severity, std::move(message), {}, std::move(help)};
+  for (const Region& region : evidence) {
+    diagnostic.details.push_back(fmt::format("{}  {}", to_string(region.range), region.name));
+  }
+  trace_.findings.push_back({std::move(diagnostic), knob});
+}
+
+void Memory::end_stage(std::string name) {
+  std::ranges::stable_sort(regions_, {}, [](const Region& region) { return region.range.start; });
+  trace_.stages.push_back({std::move(name), regions_});
+}
+
+Trace Memory::finish(const Range& kernel) && {
+  trace_.kernel = kernel;
+  return std::move(trace_);
+}
+
+std::string to_string(const Range& range) {
+  return fmt::format("{:#010x}-{:#010x}", range.start, range.end);
+}
+
+}  // namespace piggy::boot
