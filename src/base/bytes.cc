@@ -35,4 +35,16 @@ void overwrite(Bytes& out, size_t offset, ByteView with) {
   std::copy(with.begin(), with.end(), out.data() + offset);
 }
 
+uint64_t end_of(std::span<const Piece> pieces) {
+  uint64_t end = 0;
+  for (const Piece& piece : pieces) end = std::max(end, piece.address + piece.bytes.size());
+  return end;
+}
+
+Bytes assemble(std::span<const Piece> pieces) {
+  Bytes whole(end_of(pieces));
+  for (const Piece& piece : pieces) overwrite(whole, piece.address, piece.bytes);
+  return whole;
+}
+
 }  // namespace piggy

@@ -95,6 +95,17 @@ void append(Bytes& out, ByteView more);
 // Replaces bytes that are already there.
 void overwrite(Bytes& out, size_t offset, ByteView with);
 
+// Bytes, and where they go in a file or in memory.
+struct Piece {
+  uint64_t address;
+  ByteView bytes;
+};
+
+// Where the last of them ends.
+uint64_t end_of(std::span<const Piece> pieces);
+// With zeros in the gaps. Where pieces overlap, the later one wins.
+Bytes assemble(std::span<const Piece> pieces);
+
 // `alignment` is a power of two.
 constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
   return (value + alignment - 1) & ~(alignment - 1);

@@ -68,17 +68,24 @@ Bytes read_to_end(const Descriptor& file, const std::string& path) {
   return bytes;
 }
 
-void write_and_close(Descriptor& file, ByteView content, const std::string& path) {
+void write_and_close(Descriptor& file, std::span<const Piece> pieces, const std::string& path) {
   if (file.number() < 0) fail("write", path);
-  while (!content.empty()) {
-    const ssize_t count = write(file.number(), content.data(), content.size());
-    if (count < 0) fail("write", path);
-    content = content.from(count);
+  uint64_t position = 0;
+  for (auto [address, rest] : pieces) {
+    if (address != position && lseek(file.number(), static_cast<off_t>(address), SEEK_SET) < 0) {
+      fail("write", path);
+    }
+    position = address + rest.size();
+    while (!rest.empty()) {
+      const ssize_t count = write(file.number(), rest.data(), rest.size());
+      if (count < 0) fail("write", path);
+      rest = rest.from(count);
+    }
   }
   if (!file.close()) fail("write", path);
 }
 
-void replace_file(const std::string& path, ByteView content, mode_t mode) {
+void replace_file(const std::string& path, std::span<const Piece> pieces, mode_t mode) {
   std::error_code unresolved;
   std::filesystem::path target = std::filesystem::weakly_canonical(path, unresolved);
   if (unresolved) target = path;
@@ -88,7 +95,7 @@ void replace_file(const std::string& path, ByteView content, mode_t mode) {
   const SignalsDeferred deferred;
   Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   try {
-    write_and_close(file, content, path);
+    write_and_close(file, pieces, path);
     if (rename(temporary.c_str(), target.c_str()) != 0) fail("write", path);
   } catch (const Error&) {
     unlink(temporary.c_str());
@@ -121,12 +128,19 @@ FileContent read_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, ByteView content, mode_t mode) {
+  write_pieces(path, {{{0, content}}}, mode);
+}
+
+void write_pieces(const std::string& path, std::span<const Piece> pieces, mode_t mode) {
   struct stat status {};
   if (path == "-" || (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))) {
     Descriptor file(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    write_and_close(file, content, path);
+    // A pipe cannot seek, and a gap on a device would keep what it held.
+    const bool is_whole = pieces.size() == 1 && pieces[0].address == 0;
+    const Bytes whole = is_whole ? Bytes{} : assemble(pieces);
+    write_and_close(file, {{{0, is_whole ? pieces[0].bytes : ByteView(whole)}}}, path);
   } else {
-    replace_file(path, content, mode);
+    replace_file(path, pieces, mode);
   }
 }
 

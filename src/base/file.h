@@ -32,6 +32,8 @@ FileContent read_file(const std::string& path);
 // A symbolic link is followed; a device or a pipe is written directly. "-" is standard output.
 // `mode` is reduced by the umask.
 void write_file(const std::string& path, ByteView content, mode_t mode = 0666);
+// The same for what `assemble` would make of pieces that are not empty, without that copy.
+void write_pieces(const std::string& path, std::span<const Piece> pieces, mode_t mode = 0666);
 
 // Makes a folder and its parents, if they are not there.
 void make_folder(const std::string& path);

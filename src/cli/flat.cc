@@ -21,9 +21,9 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const image::Flat flat = within(arguments.text("ELF"), [&] {
     return image::flatten(elf::read_elf(input), options, diagnostics);
   });
-  write_file(arguments.text("--output"), flat.bytes);
+  write_pieces(arguments.text("--output"), flat.pieces);
   return report_of({{arguments.text("--output"),
-                     flat.bytes.size(),
+                     end_of(flat.pieces),
                      fmt::format("loads at {:#010x}", flat.load_address),
                      {{"load_address", fmt::format("{:#x}", flat.load_address)}}}});
 }

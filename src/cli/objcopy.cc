@@ -101,7 +101,7 @@ Request parse(int argc, char** argv, Diagnostics& diagnostics) {
   return request;
 }
 
-Bytes wrap_in_object(const Request& request, elf::Machine machine, ByteView input) {
+image::Flat wrap_in_object(const Request& request, elf::Machine machine, ByteView input) {
   const image::FlatOptions& flat = request.flat;
   if (request.strips || !flat.remove.empty() || !flat.only.empty() || flat.pad_to != 0) {
     throw Error("-S, -R, -j and --pad-to are not supported for an ELF output", kUseGnu);
@@ -110,12 +110,14 @@ Bytes wrap_in_object(const Request& request, elf::Machine machine, ByteView inpu
   std::replace_if(
       stem.begin(), stem.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
       '_');
-  return elf::write_object({machine, ".data", elf::kSectionAlloc | elf::kSectionWrite, 1,
-                            stem + "_start", stem + "_end", stem + "_size"},
-                           input);
+  const FileContent object(
+      elf::write_object({machine, ".data", elf::kSectionAlloc | elf::kSectionWrite, 1,
+                         stem + "_start", stem + "_end", stem + "_size"},
+                        input));
+  return {{{0, object.bytes()}}, object};
 }
 
-Bytes convert(const Request& request, ByteView input, Diagnostics& diagnostics) {
+image::Flat convert(const Request& request, ByteView input, Diagnostics& diagnostics) {
   const bool is_raw = request.input_format == "binary";
   if (!is_raw && !request.input_format.empty() && !request.input_format.starts_with("elf")) {
     throw Error(fmt::format("-I {} is not supported", request.input_format), kUseGnu);
@@ -142,7 +144,7 @@ Bytes convert(const Request& request, ByteView input, Diagnostics& diagnostics) 
                             .size = input.size(),
                             .content = input};
   const elf::File file = is_raw ? elf::File{.sections = {raw}} : elf::read_elf(input);
-  return image::flatten(file, options, diagnostics).bytes;
+  return image::flatten(file, options, diagnostics);
 }
 
 }  // namespace
@@ -153,8 +155,9 @@ int run_objcopy(int argc, char** argv) {
     const Request request = parse(argc, argv, diagnostics);
     if (!request.text.empty()) return std::fputs(request.text.c_str(), stdout) < 0 ? 1 : 0;
     const FileContent input = read_file(request.input);
-    write_file(request.output,
-               within(request.input, [&] { return convert(request, input.bytes(), diagnostics); }));
+    const image::Flat result =
+        within(request.input, [&] { return convert(request, input.bytes(), diagnostics); });
+    write_pieces(request.output, result.pieces);
   } catch (const Error& error) {
     diagnostics.add(error.diagnostic());
   } catch (const std::exception& error) {

@@ -146,7 +146,7 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   Bytes flat;
   if (!path.empty() && path.back()->kind == Kind::elf) {
     flat = within(input, [&] {
-      return image::flatten(elf::read_elf(path.back()->bytes), {}, diagnostics).bytes;
+      return assemble(image::flatten(elf::read_elf(path.back()->bytes), {}, diagnostics).pieces);
     });
     if (&root == path.back()) listing.files.clear();
     listing.add("Image", "", flat, "the ELF file's sections");

@@ -161,22 +161,18 @@ void check_padding(const std::vector<Section>& sorted, const FlatOptions& option
   }
 }
 
-// Where pieces overlap, the later one wins.
-Bytes binary_of(const std::vector<Piece>& pieces, uint64_t start) {
-  uint64_t size = 0;
+std::vector<Piece> counted_from(uint64_t start, std::vector<Piece> pieces) {
   uint64_t content = 0;
-  for (const Piece& piece : pieces) {
-    size = std::max(size, piece.address - start + piece.bytes.size());
+  for (Piece& piece : pieces) {
+    piece.address -= start;
     content += piece.bytes.size();
   }
-  if (std::max(size, content) > kMaxFileSize) {
+  if (std::max(end_of(pieces), content) > kMaxFileSize) {
     throw Error(
         fmt::format("the flat image would be over the limit of {}", human_size(kMaxFileSize)),
         "leave out the distant sections with -R");
   }
-  Bytes bytes(size);
-  for (const Piece& piece : pieces) overwrite(bytes, piece.address - start, piece.bytes);
-  return bytes;
+  return pieces;
 }
 
 }  // namespace
@@ -216,22 +212,24 @@ Flat flatten(const elf::File& file, const FlatOptions& options, Diagnostics& dia
     diagnostics.warn("this is an object file, so its addresses are not filled in", "link it first");
   }
 
-  const Bytes filler(kFillerSize, options.gap_fill.value_or(0));
+  const FileContent filler(Bytes(kFillerSize, options.gap_fill.value_or(0)));
   std::vector<Piece> pieces;
   pieces.reserve(stored.size());
   for (const Section& section : stored) pieces.push_back({section.load_address, section.content});
-  for (const Piece& piece : fillings(by_address(chosen_sections(file, options)), options, filler)) {
+  for (const Piece& piece :
+       fillings(by_address(chosen_sections(file, options)), options, filler.bytes())) {
     pieces.push_back(piece);
   }
 
   uint64_t start = pieces.empty() ? 0 : UINT64_MAX;
   for (const Piece& piece : pieces) start = std::min(start, piece.address);
-  if (options.format == FlatFormat::binary) return {binary_of(pieces, start), start};
+  if (options.format == FlatFormat::binary) return {counted_from(start, pieces), filler, start};
   std::stable_sort(pieces.begin(), pieces.end(),
                    [](const Piece& a, const Piece& b) { return a.address < b.address; });
-  return {options.format == FlatFormat::ihex ? intel_hex(pieces, file.entry)
-                                             : s_records(pieces, file.entry, options.title),
-          start};
+  const FileContent text(options.format == FlatFormat::ihex
+                             ? intel_hex(pieces, file.entry)
+                             : s_records(pieces, file.entry, options.title));
+  return {{{0, text.bytes()}}, text, start};
 }
 
 }  // namespace piggy::image

@@ -10,6 +10,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "elf/reader.h"
 
 namespace piggy::image {
@@ -33,7 +34,8 @@ struct FlatOptions {
 };
 
 struct Flat {
-  Bytes bytes;
+  std::vector<Piece> pieces;  // by their offsets in the image; views of the ELF file and of `own`
+  FileContent own;
   uint64_t load_address = 0;  // of the first byte
 };
 

@@ -99,8 +99,8 @@ Facts read_vmlinux(ByteView input, const KernelOptions& options, Diagnostics& di
   }
   if (elf::value_of(symbols, "__after_proc_init")) fail_unsupported("a kernel for no MMU");
   Facts facts{.architecture = attributed_architecture(file)};
-  Flat flat = flatten(file, {}, diagnostics);
-  facts.image = std::move(flat.bytes);
+  const Flat flat = flatten(file, {}, diagnostics);
+  facts.image = assemble(flat.pieces);
 
   if (identify(facts.image) == Kind::zimage) {
     throw Error("this is the ELF of a zImage's decompressor, not of the kernel",

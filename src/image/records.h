@@ -9,13 +9,7 @@
 
 namespace piggy::image {
 
-// Each starts a new record.
-struct Piece {
-  uint64_t address;
-  ByteView bytes;
-};
-
-// `pieces` are in rising order.
+// `pieces` are in rising order, and each starts a new record.
 Bytes intel_hex(const std::vector<Piece>& pieces, uint64_t entry);
 Bytes s_records(const std::vector<Piece>& pieces, uint64_t entry, std::string_view title);
 
