@@ -1,0 +1,32 @@
+// The reports of a link. They need only the layout, so a link that fails its checks still has them.
+#pragma once
+
+#include <string>
+
+#include "link/inputs.h"
+#include "link/layout/layout.h"
+#include "link/symbols.h"
+
+namespace piggy::link {
+
+struct MapSubject {
+  const Inputs& inputs;
+  const SymbolTable& symbols;
+  const Placement& placement;
+  const Layout& layout;
+  std::string output;  // the name of the linked file
+  bool demangle = true;
+
+  // Safe for a terminal.
+  std::string name_of(SymbolId symbol) const;
+};
+
+// These three have GNU ld's formats, which other programs read.
+std::string text_map(const MapSubject& subject);
+std::string cross_references(const MapSubject& subject);
+std::string memory_usage(const Layout& layout);
+
+// One page that needs no other file, with load and run addresses side by side.
+std::string html_map(const MapSubject& subject);
+
+}  // namespace piggy::link
