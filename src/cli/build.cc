@@ -83,11 +83,15 @@ Step image_step(const image::Kernel& kernel, const std::string& program,
 // Its input is the Image and the facts from the ELF, so new debug information does not rerun it.
 Step zimage_step(const image::Kernel& kernel, const Step& image, const Arguments& arguments,
                  Diagnostics& diagnostics) {
-  Step step{"zImage",
-            {path_in(arguments, "zImage")},
-            {image.stamp.program,
-             digest_of(ByteView(image.stamp.outputs[0] + to_string(Json(facts_of(kernel))))),
-             record_options(zimage_options(), arguments)}};
+  // An older image's stub hands on more than those facts.
+  const std::string inherited =
+      kernel.heritage.stub || kernel.heritage.kernel_address ? image.stamp.input : "";
+  Step step{
+      "zImage",
+      {path_in(arguments, "zImage")},
+      {image.stamp.program,
+       digest_of(ByteView(image.stamp.outputs[0] + to_string(Json(facts_of(kernel))) + inherited)),
+       record_options(zimage_options(), arguments)}};
   for (const Option& option : zimage_options()) {
     if (option.takes == Takes::output_file && arguments.has(option.name)) {
       step.paths.push_back(arguments.text(option.name));
@@ -96,6 +100,15 @@ Step zimage_step(const image::Kernel& kernel, const Step& image, const Arguments
   return resolve(step, arguments, [&] {
     return make_zimage_outputs(kernel, step.paths[0], arguments, diagnostics);
   });
+}
+
+// A uImage or a FIT as the input says where the board wants its kernel.
+Arguments with_old_load_address(Arguments arguments, const image::Kernel& kernel) {
+  const std::optional<uint64_t> address = kernel.heritage.load_address;
+  if (address && *address <= UINT32_MAX && !arguments.has("--load") && !arguments.has("--entry")) {
+    arguments.add({.name = "--load", .takes = Takes::address}, fmt::format("{:#x}", *address));
+  }
+  return arguments;
 }
 
 Step uimage_step(const image::Kernel& kernel, const Step& zimage, const Arguments& arguments,
@@ -160,7 +173,8 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   std::vector<Step> steps;
   steps.push_back(image_step(kernel, program_identity(), arguments));
   steps.push_back(zimage_step(kernel, steps.back(), arguments, diagnostics));
-  steps.push_back(uimage_step(kernel, steps.back(), arguments, diagnostics));
+  steps.push_back(
+      uimage_step(kernel, steps.back(), with_old_load_address(arguments, kernel), diagnostics));
   for (const Step& step : steps) write(step, arguments);
 
   Report report = report_steps(steps, arguments.has("--why"));
@@ -173,13 +187,14 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
 Command build_command() {
   Option folder = output_option("The folder for Image, zImage and uImage");
   folder.placeholder = "DIR";
-  return {"build", "Make Image, zImage and uImage from a kernel, redoing only what changed",
-          "piggy build vmlinux -o out --codec xz --load 0x40008000",
-          joined({{input_operand("INPUT", "A vmlinux, or a raw Image"), folder},
-                  zimage_options(),
-                  uimage_options(),
-                  {{.name = "--why", .help = "Say why each step ran"}}}),
-          run};
+  return {
+      "build", "Make Image, zImage and uImage from a kernel, redoing only what changed",
+      "piggy build vmlinux -o out --codec xz --load 0x40008000",
+      joined({{input_operand("INPUT", "A vmlinux, an Image, or any image that holds one"), folder},
+              zimage_options(),
+              uimage_options(),
+              {{.name = "--why", .help = "Say why each step ran"}}}),
+      run};
 }
 
 }  // namespace piggy::cli

@@ -16,6 +16,7 @@
   COMMAND(uimage_command)       \
   COMMAND(info_command)         \
   COMMAND(unpack_command)       \
+  COMMAND(repack_command)       \
   COMMAND(check_command)        \
   COMMAND(advise_command)
 

@@ -44,6 +44,8 @@ class Arguments {
   // Throws a UsageError for a value that the option does not take.
   void add(const Option& option, const std::string& value);
 
+  void erase(const std::string& name) { values_.erase(name); }
+
   bool has(const std::string& name) const { return values_.contains(name); }
   std::vector<std::string> all(const std::string& name) const;
   // Empty if the option is not given.

@@ -95,10 +95,6 @@ image::StubOptions read_stub_options(const Arguments& arguments) {
     options.report =
         within("--report", [&] { return parse_serial_port(arguments.text("--report")); });
   }
-  if (arguments.has("--atags-cmdline") && !options.appended_dtb && options.dtb.empty()) {
-    throw UsageError("--atags-cmdline concerns an appended device tree, and there is none",
-                     "add --dtb or --appended-dtb");
-  }
   return options;
 }
 

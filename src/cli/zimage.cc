@@ -22,7 +22,7 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
 
 Command zimage_command() {
   return {"zimage", "Make a self-decompressing kernel", "piggy zimage vmlinux -o zImage --codec xz",
-          joined({{input_operand("INPUT", "A vmlinux, or a raw Image"),
+          joined({{input_operand("INPUT", "A vmlinux, an Image, or any image that holds one"),
                    output_option("The zImage to write")},
                   zimage_options()}),
           run};

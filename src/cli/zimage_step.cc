@@ -4,6 +4,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/inherit.h"
+#include "cli/part_facts.h"
 #include "cli/platform_options.h"
 #include "cli/stub_options.h"
 #include "cli/terminal.h"
@@ -14,16 +16,7 @@ namespace {
 
 using image::Cpu;
 
-image::KernelOptions read_kernel_options(const Arguments& arguments) {
-  image::KernelOptions options{.text_offset = arguments.number("--text-offset"),
-                               .bss_size = arguments.number("--bss-size")};
-  for (const Cpu cpu : {Cpu::armv5, Cpu::armv6, Cpu::armv7, Cpu::arm64}) {
-    if (image::name_of(cpu) == arguments.text("--cpu")) options.cpu = cpu;
-  }
-  return options;
-}
-
-image::ZImageOptions read_zimage_options(const Arguments& arguments) {
+image::ZImageOptions read_zimage_options(const image::Kernel& kernel, const Arguments& arguments) {
   image::ZImageOptions options;
   options.codec = compress::codec_named(arguments.text("--codec")).value_or(options.codec);
   if (arguments.has("--filter")) options.filter = true;
@@ -32,7 +25,7 @@ image::ZImageOptions read_zimage_options(const Arguments& arguments) {
   options.stub = read_stub_options(arguments);
   options.best = arguments.has("--best");
   options.threads = arguments.number("--threads").value_or(0);
-  return options;
+  return with_inherited(std::move(options), kernel, arguments);
 }
 
 Error too_large(std::string_view what, size_t size, const Arguments& arguments, std::string help) {
@@ -119,6 +112,7 @@ Options zimage_options() {
        .takes = Takes::size,
        .help = "The memory that the kernel takes after the Image",
        .maximum = kMaxUnpackedSize},
+      configuration_option(),
       {.name = "--stub-elf",
        .takes = Takes::output_file,
        .help = "Also write the stub as an ELF with symbols, for a debugger"},
@@ -126,11 +120,27 @@ Options zimage_options() {
   return joined({own, stub_options(), platform_options()});
 }
 
+image::KernelOptions read_kernel_options(const Arguments& arguments) {
+  image::KernelOptions options{.text_offset = arguments.number("--text-offset"),
+                               .bss_size = arguments.number("--bss-size"),
+                               .configuration = arguments.text("--config")};
+  for (const Cpu cpu : {Cpu::armv5, Cpu::armv6, Cpu::armv7, Cpu::arm64}) {
+    if (image::name_of(cpu) == arguments.text("--cpu")) options.cpu = cpu;
+  }
+  return options;
+}
+
 image::Kernel read_input_kernel(const Arguments& arguments, Diagnostics& diagnostics) {
   const ByteView input = arguments.file("INPUT");
-  return within(arguments.text("INPUT"), [&] {
+  image::Kernel kernel = within(arguments.text("INPUT"), [&] {
     return image::read_kernel(input, read_kernel_options(arguments), diagnostics);
   });
+  if (kernel.heritage.has_leftovers) {
+    diagnostics.note(
+        "the input also holds a ramdisk or device trees for its loader, which stay behind",
+        "piggy repack keeps them, and piggy unpack writes them out");
+  }
+  return kernel;
 }
 
 Json::Fields facts_of(const image::Kernel& kernel) {
@@ -145,7 +155,7 @@ Json::Fields facts_of(const image::Kernel& kernel) {
 
 boot::Advice try_every_codec(const image::Kernel& kernel, const boot::Platform& platform,
                              const Arguments& arguments) {
-  image::ZImageOptions options = read_zimage_options(arguments);
+  image::ZImageOptions options = read_zimage_options(kernel, arguments);
   Progress progress("every codec", boot::candidate_codecs().size() * kernel.image.size());
   options.progress = progress.counter();
   return within(arguments.text("INPUT"), [&] { return boot::advise(kernel, options, platform); });
@@ -161,7 +171,8 @@ Error nothing_fits(const boot::Advice& advice, const Arguments& arguments) {
 
 std::vector<Output> make_zimage_outputs(const image::Kernel& kernel, const std::string& path,
                                         const Arguments& arguments, Diagnostics& diagnostics) {
-  image::ZImageOptions options = read_zimage_options(arguments);
+  image::ZImageOptions options = read_zimage_options(kernel, arguments);
+  explain_inheritance(kernel, arguments, diagnostics);
   const image::ZImage zimage = arguments.text("--codec") == "auto"
                                    ? make_soonest(kernel, options, arguments, diagnostics)
                                    : make_as_named(kernel, options, arguments, diagnostics);

@@ -18,6 +18,8 @@ struct Output {
 
 Options zimage_options();
 
+image::KernelOptions read_kernel_options(const Arguments& arguments);
+
 // Reads the operand INPUT.
 image::Kernel read_input_kernel(const Arguments& arguments, Diagnostics& diagnostics);
 Json::Fields facts_of(const image::Kernel& kernel);

@@ -22,14 +22,6 @@ using namespace std::string_view_literals;
 constexpr std::string_view kUseOwnStub =
     "use the kernel's own zImage; piggy flat and piggy uimage still serve this kernel";
 
-// What the input says of itself. The user's options are laid over it.
-struct Facts {
-  Bytes image;
-  std::optional<unsigned> architecture;  // 4 to 7, as far as the ELF's attributes tell
-  std::optional<uint32_t> text_offset;
-  std::optional<uint32_t> bss_size;
-};
-
 [[noreturn]] void fail_unsupported(std::string_view kind) {
   throw Error(fmt::format("piggy's stub cannot start {}", kind), std::string(kUseOwnStub));
 }
@@ -89,7 +81,7 @@ uint64_t end_of_sections(const elf::File& file) {
   return end;
 }
 
-Facts read_vmlinux(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
+FoundKernel read_vmlinux(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
   const elf::File file = elf::read_elf(input);
   check_elf_header(file);
   const std::vector<elf::Symbol> symbols = elf::read_symbols(file);
@@ -98,7 +90,7 @@ Facts read_vmlinux(ByteView input, const KernelOptions& options, Diagnostics& di
                 "piggy flat makes its xipImage");
   }
   if (elf::value_of(symbols, "__after_proc_init")) fail_unsupported("a kernel for no MMU");
-  Facts facts{.architecture = attributed_architecture(file)};
+  FoundKernel facts{.architecture = attributed_architecture(file)};
   const Flat flat = flatten(file, {}, diagnostics);
   facts.image = assemble(flat.pieces);
 
@@ -132,14 +124,12 @@ Facts read_vmlinux(ByteView input, const KernelOptions& options, Diagnostics& di
   return facts;
 }
 
-Facts read_raw_image(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
+FoundKernel read_raw_image(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
   const Kind kind = identify(input);
   if (kind == Kind::arm64_image) return {input.copy()};
   if (kind != Kind::unknown) {
-    const bool packed = kind == Kind::stream || kind == Kind::bzip2;
-    throw Error(fmt::format("this is {}, not a vmlinux or an Image", describe(input)),
-                packed ? "unpack it first; piggy does the compressing"
-                       : "give the vmlinux or the uncompressed Image of the kernel's build");
+    throw Error(fmt::format("this is {}, not a kernel", describe(input)),
+                "give a vmlinux, an Image, or a zImage, uImage or FIT that holds one");
   }
   if (kernel_release(input).empty()) {
     if (!options.text_offset) {
@@ -176,8 +166,8 @@ void settle_arm64(Kernel& kernel, const KernelOptions& options, Diagnostics& dia
   if (const std::optional<PeLayout> pe = read_pe_layout(image))
     image.slice(0, pe->size, "the kernel");
   kernel.text_offset = options.text_offset.value_or(header.text_offset);
-  if (options.bss_size) {
-    kernel.bss_size = *options.bss_size;
+  if (const auto given = options.bss_size ? options.bss_size : kernel.heritage.bss_size) {
+    kernel.bss_size = *given;
   } else if (header.image_size == 0) {  // before Linux 3.17
     kernel.bss_size = guess_bss_size(image.size(), diagnostics);
   } else {
@@ -209,14 +199,19 @@ Cpu choose_cpu(std::optional<Cpu> given, std::optional<unsigned> oldest, Diagnos
 }
 
 uint32_t choose_text_offset(std::optional<uint32_t> given, std::optional<uint32_t> own,
-                            ByteView image, Diagnostics& diagnostics) {
-  const std::optional<uint32_t> likely = own ? own : text_offset_in_code(image);
-  if (!given && !own) {
-    throw UsageError("a raw Image does not say how far into RAM it runs, so it needs --text-offset",
-                     likely ? fmt::format("its entry code suggests --text-offset {:#x}", *likely)
-                            : "it is _text & 0x0fffffff in System.map, most often 0x8000");
+                            const Kernel& kernel, Diagnostics& diagnostics) {
+  const std::optional<uint32_t> inherited = kernel.heritage.text_offset;
+  const std::optional<uint32_t> likely = own ? own : text_offset_in_code(kernel.image);
+  if (!given && !own && !inherited) {
+    throw UsageError(
+        kernel.heritage.stub
+            ? "this zImage does not show how far into RAM its kernel runs, so it needs "
+              "--text-offset"
+            : "a raw Image does not say how far into RAM it runs, so it needs --text-offset",
+        likely ? fmt::format("its entry code suggests --text-offset {:#x}", *likely)
+               : "it is _text & 0x0fffffff in System.map, most often 0x8000");
   }
-  const uint32_t offset = given.value_or(own.value_or(0));
+  const uint32_t offset = given.value_or(own.value_or(inherited.value_or(0)));
   // The kernel's first page tables lie just below it, and RAM is found to within 128 MiB.
   if (offset < 0x8000 || offset >= 128 * kMiB || offset % (4 * kKiB) != 0) {
     throw Error(fmt::format("a text offset of {:#x} cannot work: it must be a multiple of 4 KiB, "
@@ -226,13 +221,26 @@ uint32_t choose_text_offset(std::optional<uint32_t> given, std::optional<uint32_
   }
   if (likely && offset != *likely) {
     diagnostics.warn(
-        fmt::format("--text-offset is {:#x}, but the kernel was built for {:#x}", offset, *likely),
+        fmt::format("{} is {:#x}, but the kernel was built for {:#x}",
+                    given ? "--text-offset" : "the old image's text offset", offset, *likely),
         fmt::format("it may hang without a word; use --text-offset {:#x}", *likely));
+  } else if (!given && inherited && offset != *inherited) {
+    diagnostics.note(fmt::format(
+        "the new kernel's text offset is {:#x}, and the old one's was {:#x}", offset, *inherited));
   }
   return offset;
 }
 
-void settle_arm32(Kernel& kernel, const Facts& facts, const KernelOptions& options,
+// The old image ran on the board, so its core will do, unless the kernel needs a later one.
+std::optional<Cpu> inherit_cpu(std::optional<Cpu> old, std::optional<unsigned> oldest,
+                               Diagnostics& diagnostics) {
+  if (!old || oldest <= static_cast<unsigned>(*old)) return old;
+  diagnostics.warn(fmt::format("the old image ran on {}, but the kernel needs ARMv{}",
+                               name_of(*old), oldest.value_or(0)));
+  return std::nullopt;
+}
+
+void settle_arm32(Kernel& kernel, const FoundKernel& facts, const KernelOptions& options,
                   Diagnostics& diagnostics) {
   const ByteView image = kernel.image;
   if (is_big_endian(image)) fail_unsupported("a big-endian kernel");
@@ -241,27 +249,40 @@ void settle_arm32(Kernel& kernel, const Facts& facts, const KernelOptions& optio
 
   const std::optional<unsigned> supported = oldest_architecture(image);
   kernel.text_offset =
-      choose_text_offset(options.text_offset, facts.text_offset, image, diagnostics);
-  kernel.cpu = choose_cpu(options.cpu, supported ? supported : facts.architecture, diagnostics);
+      choose_text_offset(options.text_offset, facts.text_offset, kernel, diagnostics);
+  const std::optional<unsigned> oldest = supported ? supported : facts.architecture;
+  kernel.cpu =
+      choose_cpu(options.cpu ? options.cpu : inherit_cpu(kernel.heritage.cpu, oldest, diagnostics),
+                 oldest, diagnostics);
   kernel.code = is_thumb(image) ? abi::Filter::thumb : abi::Filter::arm;
   // The entry itself is in the kernel's own stub. This is the property that it passes on.
   kernel.had_efi_entry = image.find("linux,uefi-system-table").has_value();
-  const std::optional<uint32_t> bss_size = options.bss_size ? options.bss_size : facts.bss_size;
+  std::optional<uint32_t> bss_size = options.bss_size ? options.bss_size : facts.bss_size;
+  if (!bss_size) bss_size = kernel.heritage.bss_size;
   kernel.bss_size = bss_size ? *bss_size : guess_bss_size(image.size(), diagnostics);
 }
 
 }  // namespace
 
 Kernel read_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
-  Facts facts = elf::is_elf(input) ? read_vmlinux(input, options, diagnostics)
-                                   : read_raw_image(input, options, diagnostics);
-  Kernel kernel{.image = std::move(facts.image)};
+  return settle_kernel(find_kernel(input, options, diagnostics), options, diagnostics);
+}
+
+FoundKernel read_bare_kernel(ByteView input, const KernelOptions& options,
+                             Diagnostics& diagnostics) {
+  return elf::is_elf(input) ? read_vmlinux(input, options, diagnostics)
+                            : read_raw_image(input, options, diagnostics);
+}
+
+Kernel settle_kernel(FoundKernel found, const KernelOptions& options, Diagnostics& diagnostics) {
+  Kernel kernel{.image = std::move(found.image), .heritage = std::move(found.heritage)};
   kernel.release = kernel_release(kernel.image);
   if (identify(kernel.image) == Kind::arm64_image) {
     settle_arm64(kernel, options, diagnostics);
   } else {
-    settle_arm32(kernel, facts, options, diagnostics);
+    settle_arm32(kernel, found, options, diagnostics);
   }
+  if (kernel.heritage.stub) kernel.had_efi_entry = kernel.heritage.had_efi_entry;
   if (kernel.image.size() + kernel.bss_size > kMaxUnpackedSize) {
     throw Error(fmt::format("the kernel ({}) and its bss ({}) are over the limit of {}",
                             human_size(kernel.image.size()), human_size(kernel.bss_size),

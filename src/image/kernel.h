@@ -4,11 +4,13 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "abi/cpu.h"
 #include "abi/payload.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "image/heritage.h"
 
 namespace piggy::image {
 
@@ -22,6 +24,7 @@ struct Kernel {
   uint32_t bss_size = 0;                // from the end of the Image to _end
   std::string release;                  // "6.1.0-9-armmp"; empty if the Image has no banner
   bool had_efi_entry = false;
+  Heritage heritage;
 };
 
 // What the user said. It overrides what the input says.
@@ -29,11 +32,35 @@ struct KernelOptions {
   std::optional<Cpu> cpu;
   std::optional<uint32_t> text_offset;
   std::optional<uint32_t> bss_size;
+  std::string configuration;  // of a FIT; empty for its default
 };
 
-// Reads a vmlinux or a raw Image. Refuses a kernel that no stub can start, and asks for the option
-// that gives a fact which the input lacks.
+// What the input says of itself. The user's options are laid over it.
+struct FoundKernel {
+  Bytes image;
+  std::optional<unsigned> architecture;  // 4 to 7, as far as the ELF's attributes tell
+  std::optional<uint32_t> text_offset;
+  std::optional<uint32_t> bss_size;
+  Heritage heritage;  // for what the above leave open
+};
+
+// Reads a vmlinux, a raw Image, or any image that holds one. Refuses a kernel that no stub can
+// start, and asks for the option that gives a fact which the input lacks.
 Kernel read_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics);
+
+// The two halves of that.
+FoundKernel find_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics);
+Kernel settle_kernel(FoundKernel found, const KernelOptions& options, Diagnostics& diagnostics);
+
+// The first half, for a vmlinux or a raw Image.
+FoundKernel read_bare_kernel(ByteView input, const KernelOptions& options,
+                             Diagnostics& diagnostics);
+
+// `fresh`, for the board that `old` was on.
+FoundKernel in_place_of(const FoundKernel& old, FoundKernel fresh);
+
+// Throws if a container on the path says that its kernel is for another machine.
+void check_architecture(const std::vector<const Part*>& path);
 
 struct Arm64Header {
   Le32 code[2];

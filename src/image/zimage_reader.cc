@@ -65,7 +65,9 @@ void read_descriptor(ByteView tag, ZImageFacts& facts) {
 // A tag is its length in words, its name, and its data. A zero ends the table.
 void read_table(ByteView input, uint64_t offset, ZImageFacts& facts) {
   constexpr std::string_view kWhat = "the zImage's table";
-  while (const uint64_t words = input.read<Le32>(offset, kWhat)) {
+  while (uint64_t words = input.read<Le32>(offset, kWhat)) {
+    // For some years Linux gave this tag's four words as two.
+    if (words == 2 && input.has_at(offset + 4, "KLSZ")) words = 4;
     const ByteView tag = input.slice(offset, 4 * words, kWhat);
     if (tag.has_at(4, "KLSZ")) read_size_tag(tag, facts);
     if (tag.has_at(4, "PIGY")) read_descriptor(tag, facts);
