@@ -37,8 +37,8 @@ size_t word_size(Word kind, std::string_view text) {
     if (rest.starts_with(kNoBreakSpace)) break;
     if (kind != Word::pattern && rest.starts_with("/*")) break;
     // `size+=4` assigns to `size`.
-    if (kind == Word::name && (rest.starts_with("+=") || rest.starts_with("-=") ||
-                               rest.starts_with("/="))) {
+    if (kind == Word::name &&
+        (rest.starts_with("+=") || rest.starts_with("-=") || rest.starts_with("/="))) {
       break;
     }
   }

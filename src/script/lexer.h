@@ -25,7 +25,8 @@ enum class Word {
 
 class Lexer {
  public:
-  Lexer(Script& script, std::span<const std::string> folders) : script_(script), folders_(folders) {}
+  Lexer(Script& script, std::span<const std::string> folders)
+      : script_(script), folders_(folders) {}
 
   // Reading goes on in the new text, and comes back when that ends.
   void push(Source source);

@@ -16,15 +16,15 @@ struct InfixOperator {
 
 // A longer spelling comes before its prefix.
 constexpr InfixOperator kInfixOperators[] = {
-    {"||", Operation::logical_or, 1, false},  {"&&", Operation::logical_and, 2, false},
-    {"|", Operation::bit_or, 3, true},        {"^", Operation::bit_xor, 4, true},
-    {"&", Operation::bit_and, 5, true},       {"==", Operation::equal, 6, false},
-    {"!=", Operation::not_equal, 6, false},   {"<<", Operation::shift_left, 8, true},
-    {">>", Operation::shift_right, 8, true},  {"<=", Operation::less_equal, 7, false},
+    {"||", Operation::logical_or, 1, false},    {"&&", Operation::logical_and, 2, false},
+    {"|", Operation::bit_or, 3, true},          {"^", Operation::bit_xor, 4, true},
+    {"&", Operation::bit_and, 5, true},         {"==", Operation::equal, 6, false},
+    {"!=", Operation::not_equal, 6, false},     {"<<", Operation::shift_left, 8, true},
+    {">>", Operation::shift_right, 8, true},    {"<=", Operation::less_equal, 7, false},
     {">=", Operation::greater_equal, 7, false}, {"<", Operation::less, 7, false},
-    {">", Operation::greater, 7, false},      {"+", Operation::add, 9, true},
-    {"-", Operation::subtract, 9, true},      {"*", Operation::multiply, 10, true},
-    {"/", Operation::divide, 10, true},       {"%", Operation::remainder, 10, false},
+    {">", Operation::greater, 7, false},        {"+", Operation::add, 9, true},
+    {"-", Operation::subtract, 9, true},        {"*", Operation::multiply, 10, true},
+    {"/", Operation::divide, 10, true},         {"%", Operation::remainder, 10, false},
 };
 
 struct PrefixOperator {

@@ -199,8 +199,8 @@ void parse_attributes(Lexer& lexer, OutputSection& section) {
     } else if (lexer.accept_keyword("ONLY_IF_RW")) {
       section.constraint = Constraint::only_if_writable;
     } else {
-      lexer.fail_expecting("'{'", lexer.sees("(") ? "a type such as (NOLOAD) goes before the colon"
-                                                  : "");
+      lexer.fail_expecting("'{'",
+                           lexer.sees("(") ? "a type such as (NOLOAD) goes before the colon" : "");
     }
     if (section.alignment && section.align_with_input) {
       fail_at(location, "a section cannot have both ALIGN and ALIGN_WITH_INPUT");

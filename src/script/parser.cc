@@ -12,20 +12,19 @@
 namespace piggy::script {
 namespace {
 
-constexpr std::pair<std::string_view, uint32_t> kSegmentTypes[] = {
-    {"PT_NULL", 0},
-    {"PT_LOAD", 1},
-    {"PT_DYNAMIC", 2},
-    {"PT_INTERP", 3},
-    {"PT_NOTE", 4},
-    {"PT_SHLIB", 5},
-    {"PT_PHDR", 6},
-    {"PT_TLS", 7},
-    {"PT_GNU_EH_FRAME", 0x6474e550},
-    {"PT_GNU_STACK", 0x6474e551},
-    {"PT_GNU_RELRO", 0x6474e552},
-    {"PT_GNU_PROPERTY", 0x6474e553},
-    {"PT_ARM_EXIDX", 0x70000001}};
+constexpr std::pair<std::string_view, uint32_t> kSegmentTypes[] = {{"PT_NULL", 0},
+                                                                   {"PT_LOAD", 1},
+                                                                   {"PT_DYNAMIC", 2},
+                                                                   {"PT_INTERP", 3},
+                                                                   {"PT_NOTE", 4},
+                                                                   {"PT_SHLIB", 5},
+                                                                   {"PT_PHDR", 6},
+                                                                   {"PT_TLS", 7},
+                                                                   {"PT_GNU_EH_FRAME", 0x6474e550},
+                                                                   {"PT_GNU_STACK", 0x6474e551},
+                                                                   {"PT_GNU_RELRO", 0x6474e552},
+                                                                   {"PT_GNU_PROPERTY", 0x6474e553},
+                                                                   {"PT_ARM_EXIDX", 0x70000001}};
 
 // The commands that hold one name.
 constexpr std::pair<std::string_view, std::optional<Name> Script::*> kSettings[] = {
@@ -71,7 +70,7 @@ class Parser {
   bool accept_command() {
     const Location location = lexer_.location();
     if (const auto setting = lexer_.accept_one_of(kSettings, Word::name)) {
-      script_.**setting = one_name();
+      script_.** setting = one_name();
     } else if (keyword("SECTIONS")) {
       sections();
     } else if (keyword("MEMORY")) {
@@ -153,7 +152,6 @@ class Parser {
       region.origin = region_field("ORIGIN", "org", "o");
       lexer_.accept(",");
       region.length = region_field("LENGTH", "len", "l");
-      region.statements_before = script_.statements.size();
       script_.regions.push_back(std::move(region));
     }
   }

@@ -149,7 +149,6 @@ struct MemoryRegion {
   uint8_t negated_attributes = 0;
   Expression origin = {};
   Expression length = {};
-  size_t statements_before = 0;  // how many of Script::statements were read before it
 };
 
 struct RegionAlias {
@@ -208,6 +207,17 @@ struct Script {
   // If so, the default script is read too, after the others.
   bool has_insert() const;
 };
+
+// Calls `visit` with each output section, the members of overlays among them, in order.
+template <class Visit>
+void for_each_output_section(const Script& script, Visit visit) {
+  for (const Statement& statement : script.statements) {
+    if (const auto* section = std::get_if<OutputSection>(&statement)) visit(*section);
+    if (const auto* overlay = std::get_if<Overlay>(&statement)) {
+      for (const OutputSection& member : overlay->members) visit(member);
+    }
+  }
+}
 
 // As a map file shows them.
 std::string to_string(const Assignment& assignment);

@@ -1,7 +1,6 @@
 // Finds, for each input section, the first pattern of the script that takes it.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "link/inputs.h"
@@ -11,18 +10,30 @@
 namespace piggy::link {
 
 struct Match {
-  const script::InputSections* description = nullptr;  // none for an orphan
-  uint32_t pattern = 0;                                // in the description's sections
-  bool kept = false;  // some KEEP matches it, even one that does not take it
+  const script::OutputSection* output = nullptr;  // none for an orphan
+  const script::InputSections* description = nullptr;
+  uint32_t pattern = 0;  // in the description's sections
+  bool kept = false;     // some KEEP matches it, even one that does not take it
+};
+
+// GNU ld makes sections such as .glue_7 in every link. They stay empty, but give their alignment
+// and flags to the output section that takes them, and as orphans they guide the orphans after.
+struct Phantom {
+  InputSection section;
+  Match match = {};
 };
 
 struct Matches {
   std::vector<Match> sections;  // by SectionId
+  std::vector<Phantom> phantoms;
   // Those that ONLY_IF_RO or ONLY_IF_RW takes out of the script.
   std::vector<const script::OutputSection*> disabled;
 
   bool is_disabled(const script::OutputSection& section) const;
 };
+
+// Whether --unique=PATTERN gives the section an output section of its own.
+bool is_unique(const InputSection& section, const Options& options);
 
 // Gives the sections that /DISCARD/ takes Fate::discarded. A section that is added afterwards is an
 // orphan, unless it is put into the placement by hand.

@@ -26,6 +26,9 @@ struct InputList {
 using PlacedCommand = std::variant<InputList, const script::Assignment*, const script::Assertion*,
                                    const script::Data*, const script::Fill*>;
 
+// As a region: the section has an address, and takes no room in even the unnamed default region.
+constexpr uint32_t kOutsideRegions = kNone - 1;
+
 struct PlacedSection {
   std::string_view name;
   const script::OutputSection* statement = nullptr;  // none for an orphan
@@ -36,7 +39,7 @@ struct PlacedSection {
   std::optional<uint32_t> stored_size = {};
 
   std::optional<uint32_t> forced_address = {};  // by --section-start, or 0 for debug information
-  uint32_t region = kNone;                      // in Script::regions
+  uint32_t region = kNone;                      // in Script::regions; kNone is the default
   uint32_t load_region = kNone;
   const std::vector<script::Name>* segments = nullptr;
 
@@ -46,6 +49,16 @@ struct PlacedSection {
   Traits traits = 0;
   elf::SectionType type = elf::SectionType::null;  // null: the traits decide
   uint32_t alignment = 1;                          // the largest of the inputs'
+
+  bool is_first_member() const { return overlay && statement == &overlay->members.front(); }
+  bool is_last_member() const { return overlay && statement == &overlay->members.back(); }
+  // What the script gives as its address, or as that of its overlay.
+  const script::Expression* written_address() const;
+  const script::Expression* written_load_address() const;
+  bool has_address() const {
+    return forced_address || written_address() || (overlay && !is_first_member());
+  }
+  script::Location location() const { return statement ? statement->location : script::Location{}; }
 
   template <class Visit>
   void for_each_list(Visit visit) {
@@ -64,6 +77,9 @@ struct Placement {
   std::vector<PlacedStatement> statements;
   std::vector<SectionId> orphans;
 };
+
+// The index in Script::regions for a name or an alias; kNone if there is none.
+uint32_t find_region(const script::Script& script, std::string_view name);
 
 // With --orphan-handling=discard, gives the orphans Fate::discarded.
 Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,

@@ -1,0 +1,225 @@
+// An orphan joins an output section of its own name if there is a fitting one. Otherwise it gets
+// a new one, after the section that is usual for its kind (.text for code, and so on) or, failing
+// that, after the last that is most like it. Later orphans of a kind follow the earlier ones.
+#include "link/layout/orphans.h"
+
+#include <array>
+#include <optional>
+
+namespace piggy::link {
+namespace {
+
+using namespace trait;
+
+constexpr Traits kStored = kAllocated | kLoaded | kContent;
+
+enum Kind : uint8_t { kText, kRodata, kTls, kWritable, kZeros, kNote, kUnallocated, kKindCount };
+
+struct Home {
+  std::string_view name;
+  Traits traits;  // assumed for a section of that name that has no input
+};
+
+constexpr std::array<Home, kKindCount> kHomes = {{{".text", kStored | kReadOnly | kCode},
+                                                  {".rodata", kStored | kReadOnly | kData},
+                                                  {".tdata", kStored | kData | kThreadLocal},
+                                                  {".data", kStored | kData},
+                                                  {".bss", kAllocated},
+                                                  {".interp", kStored | kReadOnly | kData},
+                                                  {".comment", kContent}}};
+
+// Debug information has no kind: it goes at the end.
+std::optional<Kind> kind_of(Traits traits, elf::SectionType type) {
+  if (!(traits & kAllocated)) return traits & kDebug ? std::nullopt : std::optional(kUnallocated);
+  if ((traits & kLoaded) && type == elf::SectionType::note) return kNote;
+  if (traits & kThreadLocal) return kTls;
+  if (!(traits & kLoaded)) return kZeros;
+  if (!(traits & kReadOnly)) return kWritable;
+  return traits & kCode ? kText : kRodata;
+}
+
+// The traits that a neighbour must share, when none shares them all.
+Traits essential(Traits traits) {
+  if (!(traits & kAllocated)) return kDebug;
+  if (traits & kCode) return kStored | kCode | kThreadLocal;
+  if (traits & kReadOnly) return kStored | kReadOnly;
+  if (traits & kContent) return kStored | kThreadLocal;
+  return kAllocated;
+}
+
+bool is_loaded_note(const PlacedSection& section) {
+  return section.type == elf::SectionType::note && (section.traits & kLoaded);
+}
+
+class OrphanPlacer {
+ public:
+  OrphanPlacer(std::span<const Orphan> orphans, const Options& options, Draft& draft)
+      : options_(options), draft_(draft) {
+    for (const Orphan& orphan : orphans) {
+      if (orphan.section->is_writable())
+        writable_.try_emplace(orphan.section->name, orphan.section);
+    }
+    anchors_.fill(kNone);
+    last_orphans_.fill(kNone);
+  }
+
+  uint32_t place(const Orphan& orphan) {
+    const InputSection& input = *orphan.section;
+    uint32_t index = kNone;
+    if (input.name == "COMMON") {
+      index = draft_.find(".bss");
+      if (index == kNone) {
+        index = draft_.add({.name = ".bss", .region = kOutsideRegions}, draft_.statements.end());
+      }
+    } else if (!options_.unique_orphans && !is_unique(input, options_)) {
+      index = find_by_name(input);
+    }
+    if (index == kNone) index = add_section(input);
+
+    PlacedSection& output = draft_.sections[index];
+    absorb(output, input, orphan.kept);
+    if (orphan.id != kNone) list_of_orphans(output).sections.push_back(orphan.id);
+    return index;
+  }
+
+ private:
+  static InputList& list_of_orphans(PlacedSection& output) {
+    auto* list =
+        output.commands.empty() ? nullptr : std::get_if<InputList>(&output.commands.back());
+    if (list && !list->description) return *list;
+    return std::get<InputList>(output.commands.emplace_back(InputList{}));
+  }
+
+  uint32_t find_by_name(const InputSection& input) const {
+    uint32_t unused = kNone;
+    for (const uint32_t index : draft_.named(input.name)) {
+      const PlacedSection& output = draft_.sections[index];
+      const bool is_alike = ((output.traits ^ traits_of(input)) & (kAllocated | kLoaded)) == 0 &&
+                            output.type == input.type;
+      if (!output.exists) {
+        unused = index;
+      } else if (output.traits == 0 || is_alike) {
+        return index;
+      }
+    }
+    return unused;
+  }
+
+  uint32_t add_section(const InputSection& input) {
+    Traits traits = traits_of(input);
+    const auto namesake = writable_.find(input.name);
+    if (namesake != writable_.end() && namesake->second->type == input.type &&
+        namesake->second->is_allocated() == input.is_allocated()) {
+      traits &= ~kReadOnly;
+    }
+    PlacedSection output{.name = input.name};
+    if (!input.is_allocated()) output.forced_address = 0;
+    const std::optional<Kind> kind = kind_of(traits, input.type);
+    if (!kind) return draft_.add(std::move(output), draft_.statements.end());
+
+    const uint32_t anchor = find_anchor(*kind, traits, input.type);
+    if (anchor != kNone && input.is_allocated()) {
+      const PlacedSection& model = draft_.sections[anchor];
+      output.load_region = model.load_region;
+      const bool has_region = model.region != kNone && model.region != kOutsideRegions;
+      output.region = has_region ? model.region : model.load_region;
+      output.segments = model.segments;
+    }
+    uint32_t& last = last_orphans_[*kind];
+    std::optional<Draft::Place> place = *kind == kNote ? among_notes(input) : std::nullopt;
+    if (!place) {
+      place = last == kNone ? draft_.place_after(anchor) : std::next(draft_.place_of(last));
+    }
+    return last = draft_.add(std::move(output), *place);
+  }
+
+  uint32_t find_anchor(Kind kind, Traits traits, elf::SectionType type) {
+    uint32_t& anchor = anchors_[kind];
+    if (anchor == kNone) anchor = draft_.find(kHomes[kind].name);
+    constexpr Traits kAll = kStored | kReadOnly | kCode | kThreadLocal;
+    if (anchor == kNone) anchor = last_sharing(kAll, traits, type);
+    if (anchor != kNone) return anchor;
+
+    // These are second best, so the next orphan of the kind looks again.
+    if (!(traits & kAllocated)) return last_sharing(kDebug, traits, std::nullopt);
+    const bool is_tls = (traits & (kThreadLocal | kCode | kReadOnly)) == kThreadLocal;
+    uint32_t found =
+        is_tls ? beside_thread_local(traits) : last_sharing(essential(traits), traits, type);
+    if (found != kNone || is_tls) return found;
+    found = last_sharing(kAll, traits, std::nullopt);
+    return found != kNone ? found : last_sharing(essential(traits), traits, std::nullopt);
+  }
+
+  Traits apparent_traits(const PlacedSection& section) const {
+    if (section.exists) return section.traits;
+    if (section.statement && section.statement->type == script::SectionType::no_load) return 0;
+    for (const Home& home : kHomes) {
+      if (home.name == section.name) return home.traits;
+    }
+    return 0;
+  }
+
+  uint32_t last_sharing(Traits mask, Traits traits, std::optional<elf::SectionType> type) const {
+    for (auto it = draft_.statements.rbegin(); it != draft_.statements.rend(); ++it) {
+      const auto* index = std::get_if<uint32_t>(&*it);
+      if (!index) continue;
+      const PlacedSection& section = draft_.sections[*index];
+      if (type && section.exists && section.type != *type) continue;
+      if (((apparent_traits(section) ^ traits) & mask) == 0) return *index;
+    }
+    return kNone;
+  }
+
+  // Thread-local sections must be adjacent, those with contents first.
+  uint32_t beside_thread_local(Traits traits) const {
+    uint32_t found = kNone;
+    bool is_in_run = false;
+    for (const PlacedStatement& statement : draft_.statements) {
+      const auto* index = std::get_if<uint32_t>(&statement);
+      if (!index) continue;
+      const Traits other = apparent_traits(draft_.sections[*index]);
+      const bool is_tls = (other & kThreadLocal) && (other & kAllocated);
+      if (is_tls ? !(other & kLoaded) && (traits & kLoaded) : is_in_run) break;
+      if (is_tls || (other & kStored) == kStored) found = *index;
+      is_in_run = is_tls;
+    }
+    return found;
+  }
+
+  // Notes stay together, by falling alignment, so that few segments can describe them.
+  std::optional<Draft::Place> among_notes(const InputSection& input) {
+    std::optional<uint32_t> after;
+    for (const PlacedStatement& statement : draft_.statements) {
+      const auto* index = std::get_if<uint32_t>(&statement);
+      if (!index || !draft_.sections[*index].exists) continue;
+      const PlacedSection& section = draft_.sections[*index];
+      if (!is_loaded_note(section)) {
+        if (after) break;
+      } else if (section.alignment >= input.alignment) {
+        after = *index;
+      } else if (!after) {
+        after = draft_.previous(*index);
+      }
+    }
+    return after ? std::optional(draft_.place_after(*after)) : std::nullopt;
+  }
+
+  const Options& options_;
+  Draft& draft_;
+  std::unordered_map<std::string_view, const InputSection*> writable_;
+  std::array<uint32_t, kKindCount> anchors_;
+  std::array<uint32_t, kKindCount> last_orphans_;
+};
+
+}  // namespace
+
+std::vector<uint32_t> place_orphans(std::span<const Orphan> orphans, const Options& options,
+                                    Draft& draft) {
+  OrphanPlacer placer(orphans, options, draft);
+  std::vector<uint32_t> outputs;
+  outputs.reserve(orphans.size());
+  for (const Orphan& orphan : orphans) outputs.push_back(placer.place(orphan));
+  return outputs;
+}
+
+}  // namespace piggy::link

@@ -1,0 +1,20 @@
+// Finds a place for the input sections that no pattern takes.
+#pragma once
+
+#include <span>
+
+#include "link/layout/draft.h"
+
+namespace piggy::link {
+
+struct Orphan {
+  const InputSection* section;
+  SectionId id;  // kNone for a phantom
+  bool kept;
+};
+
+// Gives the output section of each.
+std::vector<uint32_t> place_orphans(std::span<const Orphan> orphans, const Options& options,
+                                    Draft& draft);
+
+}  // namespace piggy::link

@@ -1,0 +1,396 @@
+#include "link/layout/placement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "link/layout/draft.h"
+#include "link/layout/orphans.h"
+#include "link/layout/sort.h"
+
+namespace piggy::link {
+namespace {
+
+using script::Expression;
+using script::Operation;
+
+uint32_t require_region(const script::Script& script, const script::Name& name) {
+  const uint32_t region = find_region(script, name.text);
+  if (region != kNone) return region;
+  std::string known;
+  for (const script::MemoryRegion& other : script.regions) known += ' ' + other.name.text;
+  script::fail_at(name.location, fmt::format("there is no memory region {}", name.text),
+                  known.empty() ? "declare it in MEMORY" : "MEMORY declares" + known);
+}
+
+void check_region_names(const script::Script& script, Diagnostics& diagnostics) {
+  std::unordered_set<std::string_view> names;
+  for (const script::MemoryRegion& region : script.regions) {
+    if (names.insert(region.name.text).second) continue;
+    diagnostics.add(script::diagnose(
+        Severity::warning, region.name.location,
+        fmt::format("the region {} is declared again, and this one counts", region.name.text)));
+  }
+  for (const script::RegionAlias& alias : script.region_aliases) {
+    if (!names.contains(alias.region.text)) {
+      script::fail_at(alias.region.location,
+                      fmt::format("there is no memory region {}", alias.region.text));
+    }
+    if (!names.insert(alias.alias.text).second) {
+      script::fail_at(alias.alias.location,
+                      fmt::format("{} is already the name of a region", alias.alias.text));
+    }
+  }
+}
+
+class Placer {
+ public:
+  Placer(const script::Script& script, const Matches& matches, Inputs& inputs,
+         const Options& options, Diagnostics& diagnostics)
+      : script_(script),
+        matches_(matches),
+        inputs_(inputs),
+        options_(options),
+        diagnostics_(diagnostics) {}
+
+  Placement run() {
+    deal_inputs();
+    for (const script::Statement& statement : script_.statements) {
+      std::visit([this](const auto& node) { add(node); }, statement);
+    }
+    create_mentioned_sections();
+    apply_section_starts();
+    carry_out_inserts();
+    std::vector<SectionId> orphans = handle_orphans();
+    finish_sections();
+    return {&script_,
+            std::move(draft_.sections),
+            {draft_.statements.begin(), draft_.statements.end()},
+            std::move(orphans)};
+  }
+
+ private:
+  struct PendingInsert {
+    const script::Insert* insert;
+    Draft::Place end;  // a marker after the statements to move
+    uint32_t sections_before;
+  };
+
+  Match match_of(SectionId id) const {
+    return id < matches_.sections.size() ? matches_.sections[id] : Match{};
+  }
+
+  void deal(SectionId id) {
+    if (!inputs_.sections[id].is_live()) return;
+    const Match match = match_of(id);
+    if (match.description) {
+      taken_[match.description].push_back(id);
+    } else {
+      orphans_.push_back({&inputs_.sections[id], id, match.kept});
+    }
+  }
+
+  void deal_phantoms(FileId file) {
+    for (const Phantom& phantom : matches_.phantoms) {
+      if (phantom.section.file != file || phantom.match.description) continue;
+      orphans_.push_back({&phantom.section, kNone, phantom.match.kept});
+    }
+  }
+
+  // In the order in which GNU ld meets them, which has the build id in the first file.
+  void deal_inputs() {
+    const FileId synthetic = inputs_.synthetic_file();
+    const auto is_build_id = [&](SectionId id) {
+      return inputs_.sections[id].name == ".note.gnu.build-id";
+    };
+    deal_phantoms(synthetic);
+    for (FileId file = 0; file <= synthetic; ++file) {
+      for (const SectionId id : inputs_.files[file].sections) {
+        if (file != synthetic || !is_build_id(id)) deal(id);
+      }
+      if (file == 0) {
+        for (const SectionId id : inputs_.files[synthetic].sections) {
+          if (is_build_id(id)) deal(id);
+        }
+      }
+      if (file != synthetic) deal_phantoms(file);
+    }
+  }
+
+  void add(const script::Assignment& assignment) {
+    draft_.statements.emplace_back(&assignment);
+    note_mentions(assignment.value);
+  }
+
+  void add(const script::Assertion& assertion) {
+    draft_.statements.emplace_back(&assertion);
+    note_mentions(assertion.check);
+  }
+
+  void add(const script::Insert& insert) {
+    const auto marker = draft_.statements.emplace(draft_.statements.end(),
+                                                  static_cast<const script::Assertion*>(nullptr));
+    inserts_.push_back({&insert, marker, static_cast<uint32_t>(draft_.sections.size())});
+  }
+
+  void add(const script::Overlay& overlay) {
+    for (size_t i = 0; i < overlay.members.size(); ++i) {
+      add(overlay.members[i], &overlay);
+      add(overlay.load_symbols[2 * i]);
+      add(overlay.load_symbols[2 * i + 1]);
+    }
+  }
+
+  void add(const script::OutputSection& statement, const script::Overlay* overlay = nullptr) {
+    PlacedSection output{.overlay = overlay};
+    const script::Destination& destination = overlay ? overlay->destination : statement.destination;
+    if (destination.load_region) {
+      output.load_region = require_region(script_, *destination.load_region);
+      if (!statement.address) output.region = output.load_region;
+    }
+    if (destination.region) output.region = require_region(script_, *destination.region);
+
+    // One that is switched off stays as a nameless landmark for orphans.
+    if (!matches_.is_disabled(statement)) {
+      output.name = statement.name;
+      output.statement = &statement;
+      if (!destination.segments.empty()) output.segments = &destination.segments;
+      if (!statement.destination.segments.empty()) {
+        output.segments = &statement.destination.segments;
+      }
+      for (const script::SectionCommand& command : statement.commands) {
+        if (statement.discards()) break;
+        std::visit([&, this](const auto& node) { this->add_command(output, node); }, command);
+      }
+    }
+    draft_.add(std::move(output), draft_.statements.end());
+  }
+
+  void add_command(PlacedSection& output, const script::InputSections& description) {
+    InputList list{&description, std::move(taken_[&description])};
+    sort_inputs(list, matches_, inputs_, options_.sort_sections);
+    for (const SectionId id : list.sections) {
+      absorb(output, inputs_.sections[id], matches_.sections[id].kept);
+    }
+    for (const Phantom& phantom : matches_.phantoms) {
+      if (phantom.match.description != &description) continue;
+      absorb(output, phantom.section, phantom.match.kept);
+    }
+    output.commands.emplace_back(std::move(list));
+
+    for (const script::SectionPattern& pattern : description.sections) {
+      if (pattern.name.text().size() < 2 || !pattern.name.text().ends_with(',')) continue;
+      diagnostics_.add(script::diagnose(
+          Severity::warning, description.location,
+          fmt::format("the comma in '{}' is part of the pattern", pattern.name.text()),
+          "separate patterns by spaces alone"));
+    }
+  }
+
+  void add_command(PlacedSection& output, const script::Data& data) {
+    absorb_data(output);
+    output.commands.emplace_back(&data);
+    note_mentions(data.value);
+  }
+
+  void add_command(PlacedSection& output, const script::Fill& fill) {
+    bring_into_being(output);
+    output.commands.emplace_back(&fill);
+  }
+
+  void add_command(PlacedSection& output, const script::Assignment& assignment) {
+    bring_into_being(output);
+    output.commands.emplace_back(&assignment);
+    note_mentions(assignment.value);
+  }
+
+  void add_command(PlacedSection& output, const script::Assertion& assertion) {
+    bring_into_being(output);
+    output.commands.emplace_back(&assertion);
+    note_mentions(assertion.check);
+  }
+
+  void note_mentions(const Expression& expression) {
+    script::for_each_node(expression, [this](const Expression& node) {
+      if (node.operation == Operation::addr || node.operation == Operation::loadaddr) {
+        mentioned_.push_back(node.name);
+      }
+    });
+  }
+
+  void note_mentions_in_header(const PlacedSection& section) {
+    if (const Expression* address = section.written_address()) note_mentions(*address);
+    if (const Expression* address = section.written_load_address()) note_mentions(*address);
+  }
+
+  // ADDR and LOADADDR need an address even of a section that has nothing in it.
+  void create_mentioned_sections() {
+    for (const PlacedSection& section : draft_.sections) {
+      if (section.exists) note_mentions_in_header(section);
+    }
+    while (!mentioned_.empty()) {
+      const uint32_t index = draft_.find(mentioned_.back());
+      mentioned_.pop_back();
+      if (index == kNone || draft_.sections[index].exists) continue;
+      bring_into_being(draft_.sections[index]);
+      note_mentions_in_header(draft_.sections[index]);
+    }
+  }
+
+  // -Ttext and its like go to SEGMENT_START("text", ...) instead, if the script has that.
+  bool is_segment_start(std::string_view name) const {
+    bool found = false;
+    const auto search = [&](const Expression& expression) {
+      script::for_each_node(expression, [&](const Expression& node) {
+        found |= node.operation == Operation::segment_start && name == '.' + node.name;
+      });
+    };
+    for (const script::Statement& statement : script_.statements) {
+      if (const auto* assignment = std::get_if<script::Assignment>(&statement)) {
+        search(assignment->value);
+      }
+    }
+    return found;
+  }
+
+  void apply_section_starts() {
+    for (const SectionStart& start : options_.section_starts) {
+      if (is_segment_start(start.name)) continue;
+      uint32_t index = draft_.find(start.name);
+      if (index == kNone) {
+        index =
+            draft_.add({.name = start.name, .region = kOutsideRegions}, draft_.statements.end());
+      }
+      draft_.sections[index].forced_address = start.address;
+      bring_into_being(draft_.sections[index]);
+    }
+  }
+
+  void carry_out_inserts() {
+    Draft::Statements& statements = draft_.statements;
+    uint32_t first_moved = 0;
+    for (const PendingInsert& pending : inserts_) {
+      Draft::Statements moved;
+      moved.splice(moved.end(), statements, statements.begin(), pending.end);
+      statements.erase(pending.end);
+
+      const script::Name& name = pending.insert->section;
+      const std::span<const uint32_t> named = draft_.named(name.text);
+      const auto target = std::find_if(named.begin(), named.end(), [&](uint32_t index) {
+        return index < first_moved || index >= pending.sections_before;
+      });
+      if (target == named.end()) {
+        script::fail_at(name.location,
+                        fmt::format("there is no output section {} to insert beside", name.text));
+      }
+      uint32_t after = *target;
+      if (pending.insert->before) {
+        do {
+          after = draft_.previous(after);
+        } while (after != kNone && draft_.sections[after].name.empty());
+      }
+      statements.splice(draft_.place_after(after), moved);
+      first_moved = pending.sections_before;
+    }
+  }
+
+  std::vector<SectionId> handle_orphans() {
+    const auto is_reported = [](const Orphan& orphan) {
+      return orphan.id != kNone && orphan.section->name != "COMMON";
+    };
+    if (options_.orphan_handling == OrphanHandling::discard) {
+      for (const Orphan& orphan : orphans_) {
+        if (is_reported(orphan)) inputs_.sections[orphan.id].fate = Fate::discarded;
+      }
+      std::erase_if(orphans_,
+                    [](const Orphan& orphan) { return orphan.section->name != "COMMON"; });
+    }
+    const std::vector<uint32_t> outputs = place_orphans(orphans_, options_, draft_);
+    std::vector<SectionId> ids;
+    for (size_t i = 0; i < orphans_.size(); ++i) {
+      if (!is_reported(orphans_[i])) continue;
+      ids.push_back(orphans_[i].id);
+      if (options_.orphan_handling == OrphanHandling::place) continue;
+      const bool is_error = options_.orphan_handling == OrphanHandling::error;
+      diagnostics_.add(
+          {is_error ? Severity::error : Severity::warning,
+           fmt::format("the script does not place the orphan section {}; it goes in {}",
+                       describe(inputs_, orphans_[i].id), draft_.sections[outputs[i]].name)});
+    }
+    return ids;
+  }
+
+  void finish_sections() {
+    const PlacedSection* previous = nullptr;
+    PlacedSection* first_thread_local = nullptr;
+    for (const PlacedStatement& statement : draft_.statements) {
+      const auto* index = std::get_if<uint32_t>(&statement);
+      if (!index) continue;
+      PlacedSection& section = draft_.sections[*index];
+      // AT>region holds on for the sections that follow in the same region.
+      if (previous && previous->region == section.region && section.load_region == kNone &&
+          !section.has_address() && !section.written_load_address()) {
+        section.load_region = previous->load_region;
+      }
+      previous = &section;
+
+      // The block of thread-local storage is aligned as a whole.
+      if (section.traits & trait::kThreadLocal) {
+        if (!first_thread_local) first_thread_local = &section;
+        first_thread_local->alignment = std::max(first_thread_local->alignment, section.alignment);
+      }
+    }
+    if (const uint32_t text = draft_.find(".text"); text != kNone) {
+      Traits& traits = draft_.sections[text].traits;
+      traits = options_.writable_text ? traits & ~trait::kReadOnly : traits | trait::kReadOnly;
+    }
+  }
+
+  const script::Script& script_;
+  const Matches& matches_;
+  Inputs& inputs_;
+  const Options& options_;
+  Diagnostics& diagnostics_;
+
+  Draft draft_;
+  std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
+  std::vector<Orphan> orphans_;
+  std::vector<std::string_view> mentioned_;
+  std::vector<PendingInsert> inserts_;
+};
+
+const Expression* pointer_to(const std::optional<Expression>& expression) {
+  return expression ? &*expression : nullptr;
+}
+
+}  // namespace
+
+const Expression* PlacedSection::written_address() const {
+  if (overlay) return pointer_to(overlay->address);
+  return statement ? pointer_to(statement->address) : nullptr;
+}
+
+const Expression* PlacedSection::written_load_address() const {
+  if (is_first_member()) return pointer_to(overlay->load_address);
+  return statement ? pointer_to(statement->load_address) : nullptr;
+}
+
+uint32_t find_region(const script::Script& script, std::string_view name) {
+  // An alias can name an earlier alias.
+  for (auto it = script.region_aliases.rbegin(); it != script.region_aliases.rend(); ++it) {
+    if (it->alias.text == name) name = it->region.text;
+  }
+  for (uint32_t index = script.regions.size(); index-- > 0;) {
+    if (script.regions[index].name.text == name) return index;
+  }
+  return kNone;
+}
+
+Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,
+                         const Options& options, Diagnostics& diagnostics) {
+  check_region_names(script, diagnostics);
+  return Placer(script, matches, inputs, options, diagnostics).run();
+}
+
+}  // namespace piggy::link

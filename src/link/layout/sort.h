@@ -1,0 +1,13 @@
+// The SORT family and --sort-section.
+#pragma once
+
+#include "link/layout/match.h"
+#include "link/layout/placement.h"
+
+namespace piggy::link {
+
+// `list` holds what a description took, in the order of the files.
+void sort_inputs(InputList& list, const Matches& matches, const Inputs& inputs,
+                 SortSections by_default);
+
+}  // namespace piggy::link
