@@ -1,0 +1,40 @@
+"""The time of `piggy info` on a compressed kernel, beside the codec library's own tool when it only
+decodes and verifies the same stream. Both run on one core.
+"""
+import json
+import os
+import shlex
+from collections.abc import Iterator
+
+from harness import Bench, judged, kernel_path, output_of
+
+LONGEST = 1.3
+TESTERS = {"lzma": "lzma -t", "xz": "xz -t", "gzip": "libdeflate-gzip -t", "lzo": "lzop -t",
+           "lz4": "lz4 -t", "zstd": "zstd -t"}
+
+
+def measure(bench: Bench) -> Iterator[list[str]]:
+    yield ["Codec", "Stub", "piggy info", "The library's tool", "Ratio"]
+    core = str(min(os.sched_getaffinity(0)))
+    for codec in bench.codecs:
+        # The kernel's own stub has no zstd.
+        if codec == "zstd":
+            zimage = bench.work / "zImage"
+            output_of(bench.zimage_command(codec, zimage))
+        else:
+            zimage = kernel_path(f"stock/{bench.image_name}.{codec}.zImage")
+        tree = json.loads(output_of([bench.piggy, "info", zimage, "--json"]))["tree"]
+        payload = tree["parts"][0]
+        end = payload["offset"] + payload["size"] - 4 * payload["size_word"]
+        stream = bench.work / "stream.gz"  # libdeflate-gzip wants the suffix
+        stream.write_bytes(zimage.read_bytes()[payload["offset"]:end])
+
+        # A run may take a hundredth of a second, so it needs a timer that starts no shell.
+        report = bench.work / "times.json"
+        output_of(["taskset", "-c", core, "hyperfine", "--shell=none", "--warmup=1",
+                   f"--min-runs={max(bench.runs, 2)}", "--export-json", report,
+                   shlex.join([str(bench.piggy), "info", str(zimage)]),
+                   f"{TESTERS[codec]} {shlex.quote(str(stream))}"])
+        ours, theirs = (result["min"] for result in json.loads(report.read_text())["results"])
+        yield [codec, tree["stub"], f"{1000 * ours:.1f} ms", f"{1000 * theirs:.1f} ms",
+               judged(ours / theirs, LONGEST, digits=2)]
