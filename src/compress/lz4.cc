@@ -203,6 +203,7 @@ bool is_padding(ByteView bytes) {
 Unpacked read_legacy(ByteView input, size_t limit) {
   Unpacked result{reserve_output(input, limit), sizeof(Le32), "legacy container, 8 MiB chunks"};
   const auto chunk = std::make_unique_for_overwrite<uint8_t[]>(kLegacyChunkSize);
+  prefer_huge_pages(chunk.get(), kLegacyChunkSize);
   bool may_end = false;
   while (true) {
     const ByteView rest = input.from(result.stream_size);

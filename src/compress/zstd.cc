@@ -235,8 +235,27 @@ uint64_t window_of(ByteView frame) {
   return (uint64_t{8} + (descriptor & 7)) << (kSmallestWindowLog - 3 + (descriptor >> 3));
 }
 
+// A frame that states its size is decoded in place, which saves libzstd's window and a copy.
+// Returns the frame's own size, or nothing if it is not of that kind or has a fault.
+std::optional<size_t> unpack_in_one_call(ZSTD_DCtx* context, ByteView frame, Bytes& data) {
+  const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  const size_t packed_size = ZSTD_findFrameCompressedSize(frame.data(), frame.size());
+  const size_t done = data.size();
+  if (ZSTD_isError(packed_size) || size > data.capacity() - done) return std::nullopt;
+  data.resize(done + size);
+  if (ZSTD_decompressDCtx(context, data.data() + done, size, frame.data(), packed_size) == size) {
+    return packed_size;
+  }
+  data.resize(done);
+  return std::nullopt;
+}
+
 // Appends the content of the frame at `start` to `data`, and returns where the frame ends.
 size_t unpack_frame(ZSTD_DCtx* context, ByteView input, size_t start, size_t limit, Bytes& data) {
+  if (const auto size = unpack_in_one_call(context, input.from(start), data)) {
+    if (data.size() > limit) fail_over_limit(Codec::zstd, limit);
+    return start + *size;
+  }
   ZSTD_inBuffer in{input.data(), input.size(), start};
   for (;;) {
     const size_t done = data.size();

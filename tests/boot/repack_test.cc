@@ -40,7 +40,8 @@ TEST(Repacked, AUImageAndAFitStartTheirNewKernel) {
     folder.must(fmt::format("mkimage {} -A arm -O linux -T kernel -C gzip -a 0x40008000 -e 0x40008000 -d old.gz old", container));
     for (const char* options : {"", "--codec lz4"}) {
       folder.must(fmt::format("piggy repack old -o new --kernel kernels/small/vmlinux {}", options));
-      EXPECT_TRUE(reaches_user_space(folder, "bootm", "new")) << container << " " << options;
+      const std::string start = fmt::format("bootm 0x44000000{} - $fdtcontroladdr", *container != 0 ? "#conf-1" : "");
+      EXPECT_TRUE(u_boot_shows(folder, {{0x44000000, "new"}}, {"setenv bootargs console=ttyAMA0", start}, "Linux version 6")) << container << " " << options;
     }
   }
 }
