@@ -83,16 +83,17 @@ Invocation parse_command_line(const std::vector<Command>& commands, int argc, ch
   app.set_help_flag("-h,--help", "Print this help");
   app.set_version_flag("--version", "piggy " PIGGY_VERSION, "Print the version");
   app.require_subcommand(0, 1);
+  const std::string first = argc > 1 ? argv[1] : "";
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.group("Commands")->footer("Example:\n  " + command.example);
+    if (command.name != first) continue;  // declaring every command's options takes milliseconds
     for (const Option& option : options_of(command)) declare(subcommand, option);
   }
   app.footer(
       "piggy COMMAND --help lists a command's options. Addresses are hex with 0x, or decimal.\n"
       "Exit status: 0 done, 1 bad input or a failed check, 2 wrong usage.");
 
-  const std::string first = argc > 1 ? argv[1] : "";
   if (first == "--help" || first == "-h") return {.text = app.help()};
   if (first == "--version") return {.text = app.version() + "\n"};
   check_command_name(commands, first);

@@ -121,21 +121,16 @@ class Repacker {
     if (is_new_kernel) changes.emplace_back("kernel");
     if (is_new_codec) changes.emplace_back("codec");
 
+    const bool needs_stub = wants_stub(is_new_kernel, is_new_codec);
+    if (needs_stub) replace_stub(codec);
+
     Progress progress(codec, kernel_.image.size());
     const compress::Options encoder = {
         .best = arguments_.has("--best"),
         .threads = static_cast<unsigned>(arguments_.number("--threads").value_or(0)),
         .progress = progress.counter()};
-    if (wants_stub(is_new_kernel, is_new_codec)) {
-      replace_stub(codec);
-    } else if (is_new_codec) {
-      replace_stream(codec, encoder);
-    } else if (is_new_kernel) {
-      replacements_[places_.path.back()] = {kernel_.image};
-      if (places_.path.back()->is_signed) {
-        diagnostics_.warn("the old kernel's signature for UEFI Secure Boot goes with it");
-      }
-    }
+    if (!needs_stub && is_new_codec) replace_stream(codec, encoder);
+    if (!needs_stub && !is_new_codec && is_new_kernel) replace_kernel();
     if (arguments_.has("--dtb")) replace_dtb();
     if (places_.ramdisk != nullptr) replace_ramdisk();
     return image::rebuild(root_, replacements_, encoder, diagnostics_);
@@ -153,6 +148,11 @@ class Repacker {
     options.configuration.clear();
     // Code that is not Linux may take the place of the like, though it has no banner to show.
     if (last.kind == Kind::unknown) options.text_offset = options.text_offset.value_or(0);
+    if (last.kind == Kind::unknown && places_.stub == nullptr) {
+      diagnostics_.warn(
+          "the old kernel is not one that piggy knows as Linux for ARM",
+          "if it has a vendor's header or packing, the loader will miss that in the new one");
+    }
     const ByteView input = arguments_.file("--kernel");
     return within(arguments_.text("--kernel"), [&] {
       return image::in_place_of(old, image::find_kernel(input, options, diagnostics_));
@@ -219,6 +219,13 @@ class Repacker {
         options.codec == abi::Codec::xz && places_.container == nullptr && !arguments_.has("--for");
     options.dialect = is_for_kernel ? compress::Dialect::kernel : compress::Dialect::u_boot;
     replacements_[places_.packed] = {compress::compress(kernel_.image, options)};
+  }
+
+  void replace_kernel() {
+    replacements_[places_.path.back()] = {kernel_.image};
+    if (places_.path.back()->is_signed) {
+      diagnostics_.warn("the old kernel's signature for UEFI Secure Boot goes with it");
+    }
   }
 
   void replace_dtb() {

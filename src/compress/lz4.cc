@@ -197,13 +197,23 @@ bool is_padding(ByteView bytes) {
   return std::all_of(bytes.begin(), bytes.end(), [](uint8_t b) { return b == 0 || b == 0xff; });
 }
 
+// Appends to `data`. Returns how much, or a negative number for a chunk that does not unpack.
+int unpack_chunk(ByteView packed, Bytes& data) {
+  constexpr size_t kHighestRatio = 256;
+  const size_t done = data.size();
+  const size_t room = std::min(kLegacyChunkSize, kHighestRatio * packed.size());
+  data.resize(done + room);
+  const int size =
+      LZ4_decompress_safe(chars(packed.data()), chars(data.data() + done), packed.size(), room);
+  data.resize(done + std::max(size, 0));
+  return size;
+}
+
 // With no end mark, the stream ends where no chunk follows. After a full chunk that is an error,
 // unless what follows is padding, the size word, or too large for a chunk's size, as magic numbers
 // are.
 Unpacked read_legacy(ByteView input, size_t limit) {
   Unpacked result{reserve_output(input, limit), sizeof(Le32), "legacy container, 8 MiB chunks"};
-  const auto chunk = std::make_unique_for_overwrite<uint8_t[]>(kLegacyChunkSize);
-  prefer_huge_pages(chunk.get(), kLegacyChunkSize);
   bool may_end = false;
   while (true) {
     const ByteView rest = input.from(result.stream_size);
@@ -218,20 +228,16 @@ Unpacked read_legacy(ByteView input, size_t limit) {
       fail_corrupt(Codec::lz4, input, result.stream_size, "a chunk is larger than 8 MiB");
     }
     const bool whole = rest.holds(sizeof(Le32), packed_size);
-    const int size = whole ? LZ4_decompress_safe(chars(rest.data() + sizeof(Le32)),
-                                                 chars(chunk.get()), packed_size, kLegacyChunkSize)
-                           : -1;
+    const int size = whole ? unpack_chunk(rest.slice(sizeof(Le32), packed_size), result.data) : -1;
     if (size < 0) {
       if (may_end || packed_size == result.data.size()) return result;
       if (!whole) fail_cut(Codec::lz4, input);
       fail_corrupt(Codec::lz4, input, result.stream_size, "a chunk does not unpack");
     }
-    const ByteView unpacked(chunk.get(), size);
-    if (unpacked.size() > limit - result.data.size()) fail_over_limit(Codec::lz4, limit);
+    if (result.data.size() > limit) fail_over_limit(Codec::lz4, limit);
     if (may_end) result.parameters = "legacy container, short chunks";
-    append(result.data, unpacked);
     result.stream_size += sizeof(Le32) + packed_size;
-    may_end = unpacked.size() < kLegacyChunkSize;
+    may_end = static_cast<size_t>(size) < kLegacyChunkSize;
   }
 }
 

@@ -124,7 +124,8 @@ class Opener {
   explicit Opener(size_t limit) : limit_(limit), room_(limit) {}
 
   Part open(ByteView room, Role role, unsigned depth) {
-    Part part = build(identify(room), room, role, depth, [&](Part& each) { open_by_kind(each, depth); });
+    Part part =
+        build(identify(room), room, role, depth, [&](Part& each) { open_by_kind(each, depth); });
     add_followers(part, room.from(part.bytes.size()), depth);
     return part;
   }

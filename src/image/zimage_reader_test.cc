@@ -14,14 +14,18 @@ namespace {
 // The options are the CONFIG_ names that are set, of those that the stub reads.
 ZImageFacts read_stub(bool thumb, const std::vector<std::string>& options, uint32_t address = 0) {
   const test::Scratch scratch;
-  std::string header = "#undef CONFIG_AUTO_ZRELADDR\n#undef CONFIG_ARM_APPENDED_DTB\n"
-                       "#undef CONFIG_ARM_ATAG_DTB_COMPAT\n";
+  std::string header =
+      "#undef CONFIG_AUTO_ZRELADDR\n#undef CONFIG_ARM_APPENDED_DTB\n"
+      "#undef CONFIG_ARM_ATAG_DTB_COMPAT\n";
   for (const std::string& option : options) header += fmt::format("#define CONFIG_{} 1\n", option);
   if (thumb) header += "#define CONFIG_THUMB2_KERNEL 1\n";
   scratch.write("options.h", header);
-  scratch.write("stub.ld", fmt::format("zreladdr = {:#x}; _magic_sig = 0x016f2818; _magic_start = 0;"
-                                       "SECTIONS {{ .text 0 : {{ *(.start) *(.text) _magic_table = .; LONG(0) }}"
-                                       "_magic_end = .; }}", address));
+  scratch.write(
+      "stub.ld",
+      fmt::format("zreladdr = {:#x}; _magic_sig = 0x016f2818; _magic_start = 0;"
+                  "SECTIONS {{ .text 0 : {{ *(.start) *(.text) _magic_table = .; LONG(0) }}"
+                  "_magic_end = .; }}",
+                  address));
   scratch.must(fmt::format(
       "L={} B={}; arm-linux-gnueabihf-gcc -c -nostdinc -D__KERNEL__ -D__ASSEMBLY__ -march=armv7-a "
       "-msoft-float -D__LINUX_ARM_ARCH__=7 -DTEXT_OFFSET=0x308000 -DMALLOC_SIZE=65536 {} "
@@ -54,7 +58,8 @@ TEST_P(StockStub, ShowsAFixedAddressAndAnAppendedTree) {
 }
 
 TEST_P(StockStub, ShowsThatItFoldsAtags) {
-  const ZImageFacts facts = read_stub(GetParam(), {"ARM_APPENDED_DTB", "ARM_ATAG_DTB_COMPAT"}, 0x308000);
+  const ZImageFacts facts =
+      read_stub(GetParam(), {"ARM_APPENDED_DTB", "ARM_ATAG_DTB_COMPAT"}, 0x308000);
   EXPECT_TRUE(facts.folds_atags);
   EXPECT_EQ(facts.text_offset, 0x308000U);
 }

@@ -10,7 +10,8 @@ namespace {
 TEST(Repacked, TheKernelsOwnZImagesReachUserSpace) {
   const BootFolder folder;
   for (const char* codec : {"gzip", "lzo", "lzma", "xz", "lz4"}) {
-    folder.must(fmt::format("piggy repack kernels/stock/small.{}.zImage -o zImage --new-stub", codec));
+    folder.must(
+        fmt::format("piggy repack kernels/stock/small.{}.zImage -o zImage --new-stub", codec));
     EXPECT_TRUE(reaches_user_space(folder, "bootz", "zImage")) << codec;
   }
 }
@@ -37,11 +38,17 @@ TEST(Repacked, AUImageAndAFitStartTheirNewKernel) {
   const BootFolder folder;
   folder.must("head -c 4096 kernels/small.Image | gzip >old.gz");
   for (const char* container : {"", "-f auto", "-f auto -E"}) {
-    folder.must(fmt::format("mkimage {} -A arm -O linux -T kernel -C gzip -a 0x40008000 -e 0x40008000 -d old.gz old", container));
+    folder.must(fmt::format(
+        "mkimage {} -A arm -O linux -T kernel -C gzip -a 0x40008000 -e 0x40008000 -d old.gz old",
+        container));
     for (const char* options : {"", "--codec lz4"}) {
-      folder.must(fmt::format("piggy repack old -o new --kernel kernels/small/vmlinux {}", options));
-      const std::string start = fmt::format("bootm 0x44000000{} - $fdtcontroladdr", *container != 0 ? "#conf-1" : "");
-      EXPECT_TRUE(u_boot_shows(folder, {{0x44000000, "new"}}, {"setenv bootargs console=ttyAMA0", start}, "Linux version 6")) << container << " " << options;
+      folder.must(
+          fmt::format("piggy repack old -o new --kernel kernels/small/vmlinux {}", options));
+      const std::string start =
+          fmt::format("bootm 0x44000000{} - $fdtcontroladdr", *container != 0 ? "#conf-1" : "");
+      EXPECT_TRUE(u_boot_shows(folder, {{0x44000000, "new"}},
+                               {"setenv bootargs console=ttyAMA0", start}, "Linux version 6"))
+          << container << " " << options;
     }
   }
 }

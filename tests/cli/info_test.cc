@@ -14,16 +14,19 @@ TEST_F(Info, ShowsTheNestWithOffsetsAddressesChecksumsAndTheRelease) {
   wrap("-d both", "uImage");
   must("head -c 5000 /dev/zero | tr '\\0' '\\377' >>uImage");
   const size_t size = read("kernels/debian/armel.vmlinuz").size();
-  EXPECT_THAT(info("uImage"),
-              AllOf(HasSubstr("uImage \"vendor\""), HasSubstr("loads at 0x40008000"),
-                    ContainsRegex("data: crc32 [0-9a-f]{8} ok"),
-                    ContainsRegex("0x40 +[0-9,]+  ├─ zImage with the kernel's own stub"),
-                    HasSubstr("CRC32, arm filter, 32 MiB dictionary"),
-                    ContainsRegex("└─ ARM Image, Linux 6.1.*-marvell"),
-                    ContainsRegex(fmt::format("{:#x} .*└─ appended device tree \"old\"", 64 + size)),
-                    HasSubstr("5,000  └─ padding")));
-  EXPECT_EQ(must("piggy info uImage --json | python3 -c 'import json, sys; t = json.load(sys.stdin)[\"tree\"]\n"
-                 "while True: print(t[\"kind\"], t[\"in_file\"], end=\" \"); t = t[\"parts\"][0] if t[\"parts\"] else exit()'"),
+  EXPECT_THAT(
+      info("uImage"),
+      AllOf(HasSubstr("uImage \"vendor\""), HasSubstr("loads at 0x40008000"),
+            ContainsRegex("data: crc32 [0-9a-f]{8} ok"),
+            ContainsRegex("0x40 +[0-9,]+  ├─ zImage with the kernel's own stub"),
+            HasSubstr("CRC32, arm filter, 32 MiB dictionary"),
+            ContainsRegex("└─ ARM Image, Linux 6.1.*-marvell"),
+            ContainsRegex(fmt::format("{:#x} .*└─ appended device tree \"old\"", 64 + size)),
+            HasSubstr("5,000  └─ padding")));
+  EXPECT_EQ(must("piggy info uImage --json | python3 -c 'import json, sys; t = "
+                 "json.load(sys.stdin)[\"tree\"]\n"
+                 "while True: print(t[\"kind\"], t[\"in_file\"], end=\" \"); t = t[\"parts\"][0] "
+                 "if t[\"parts\"] else exit()'"),
             "uimage True zimage True stream True image False ");
 }
 
@@ -59,7 +62,8 @@ TEST_F(Info, VerifiesEveryHashOfAFitWhereverItsDataIs) {
   }
   patch("fit", read("fit").size() - 100, "!");
   EXPECT_EQ(run("piggy info fit | grep -c WRONG").out, "7\n");
-  EXPECT_THAT(said(1, "piggy info fit"), HasSubstr("the FIT's image \"root\" fails its sha512 checksum"));
+  EXPECT_THAT(said(1, "piggy info fit"),
+              HasSubstr("the FIT's image \"root\" fails its sha512 checksum"));
 }
 
 TEST_F(Info, WarnsOfNodeNamesThatSigningRefuses) {
@@ -73,25 +77,30 @@ TEST_F(Info, ShowsTheTreeOfADamagedFileAndFails) {
   patch("uImage", 500000, "damage");
   const Outcome outcome = run("piggy info uImage");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, AllOf(ContainsRegex("header: crc32 .* ok"), ContainsRegex("data: crc32 .* WRONG"),
-                                 HasSubstr("DAMAGED: the xz stream is corrupt")));
+  EXPECT_THAT(outcome.out,
+              AllOf(ContainsRegex("header: crc32 .* ok"), ContainsRegex("data: crc32 .* WRONG"),
+                    HasSubstr("DAMAGED: the xz stream is corrupt")));
   said(1, "piggy unpack uImage -o parts");
   EXPECT_FALSE(has("parts"));
 }
 
 TEST_F(Info, RefusesABombOfTheStatedSize) {
-  EXPECT_THAT(said(1, "head -c 1M /dev/zero | zstd >one; for i in {0..1024}; do cat one; done >bomb; piggy info bomb"),
+  EXPECT_THAT(said(1,
+                   "head -c 1M /dev/zero | zstd >one; for i in {0..1024}; do cat one; done >bomb; "
+                   "piggy info bomb"),
               HasSubstr("unpacks to more than the limit of 1 GiB"));
 }
 
 TEST_F(Unpack, GivesTheExactImageOfEveryReferenceKernel) {
   for (const std::string name : {"armhf", "armel", "rpi"}) {
-    EXPECT_TRUE(holds("kernels/debian/" + name + ".vmlinuz", "Image", "kernels/debian/" + name + ".Image"));
+    EXPECT_TRUE(
+        holds("kernels/debian/" + name + ".vmlinuz", "Image", "kernels/debian/" + name + ".Image"));
   }
   EXPECT_TRUE(holds("kernels/debian/arm64.vmlinuz", "Image", "kernels/debian/arm64.vmlinuz"));
   EXPECT_TRUE(holds("vmlinux", "Image", "Image"));
   for (const std::string codec : {"gzip", "lzo", "lzma", "xz", "lz4"}) {
-    EXPECT_TRUE(holds("kernels/stock/armhf." + codec + ".zImage", "Image", "kernels/debian/armhf.Image"));
+    EXPECT_TRUE(
+        holds("kernels/stock/armhf." + codec + ".zImage", "Image", "kernels/debian/armhf.Image"));
     // An old kernel's zImage has no table.
     must("cat kernels/stock/small." + codec + ".zImage >old");
     patch("old", 0x30, std::string(12, '\0'));
@@ -103,7 +112,9 @@ TEST_F(Unpack, UndoesWhatPiggysStubWould) {
   must("{ head -c 56 piece; printf 'ARM\\x64'; tail -c 90000 Image; } >arm64");
   patch("arm64", 8, std::string(24, '\0'));
   for (const std::string codec : {"gzip", "lzo", "lzma", "xz", "lz4", "zstd", "none"}) {
-    must("piggy zimage tiny -o z --text-offset 0x8000 --cpu armv7 --filter --initrd piece --codec " + codec);
+    must(
+        "piggy zimage tiny -o z --text-offset 0x8000 --cpu armv7 --filter --initrd piece --codec " +
+        codec);
     EXPECT_TRUE(holds("z", "Image", "tiny")) << codec;
     EXPECT_TRUE(holds("z", "initrd.bin", "piece")) << codec;
     must("piggy zimage arm64 -o z --filter --codec " + codec);

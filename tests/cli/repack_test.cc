@@ -28,8 +28,10 @@ TEST_F(Repack, GrowsForALargerKernelOrRefusesAtTheLimit) {
   EXPECT_TRUE(holds("new", "Image", "larger"));
   const size_t size = read("new").size();
   EXPECT_GT(size, read("uImage").size());
-  must(fmt::format("piggy repack uImage -o fits --kernel larger --max-size {:#x} && cmp fits new", size));
-  EXPECT_THAT(said(1, fmt::format("piggy repack uImage -o over --kernel larger --max-size {:#x}", size - 1)),
+  must(fmt::format("piggy repack uImage -o fits --kernel larger --max-size {:#x} && cmp fits new",
+                   size));
+  EXPECT_THAT(said(1, fmt::format("piggy repack uImage -o over --kernel larger --max-size {:#x}",
+                                  size - 1)),
               HasSubstr("1 more than --max-size allows"));
   EXPECT_FALSE(has("over"));
 }
@@ -39,17 +41,21 @@ TEST_F(Repack, KeepsEveryFieldOfAUImage) {
   patch_header("uImage", 0, "b\"OKLI\"");
   patch_header("uImage", 40, "b\"after the name\"");
   must("piggy repack uImage -o new --codec gzip");
-  must("cmp -n 4 uImage new && cmp -i 8 -n 4 uImage new && cmp -i 16 -n 8 uImage new && cmp -i 28 -n 36 uImage new");
+  must(
+      "cmp -n 4 uImage new && cmp -i 8 -n 4 uImage new && cmp -i 16 -n 8 uImage new && cmp -i 28 "
+      "-n 36 uImage new");
   EXPECT_THAT(info("new"), AllOf(HasSubstr("piggy's stub"), HasSubstr("gzip stream")));
   EXPECT_TRUE(holds("new", "initrd.bin", "piece"));
 }
 
 TEST_F(Repack, CarriesOverWhatTheKernelsOwnStubShows) {
   must("cat kernels/debian/armhf.vmlinuz old.dtb >both");
-  EXPECT_THAT(said(0, "piggy repack both -o new --codec lz4"),
-              AllOf(HasSubstr("--text-offset 0x208000"), HasSubstr("--cpu armv7"), HasSubstr("--bss-size"),
-                    HasSubstr("could not tell"), HasSubstr("started by UEFI")));
-  EXPECT_EQ(must("piggy info new | grep -o 'offset.*bss.*bytes'"), must("piggy info both | grep -o 'offset.*bss.*bytes'"));
+  EXPECT_THAT(
+      said(0, "piggy repack both -o new --codec lz4"),
+      AllOf(HasSubstr("--text-offset 0x208000"), HasSubstr("--cpu armv7"), HasSubstr("--bss-size"),
+            HasSubstr("could not tell"), HasSubstr("started by UEFI")));
+  EXPECT_EQ(must("piggy info new | grep -o 'offset.*bss.*bytes'"),
+            must("piggy info both | grep -o 'offset.*bss.*bytes'"));
   EXPECT_TRUE(holds("new", "appended.dtb", "old.dtb"));
   // Another kernel has a bss and a text offset of its own.
   EXPECT_THAT(said(0, "piggy repack new -o newer --kernel tiny"),
@@ -59,7 +65,8 @@ TEST_F(Repack, CarriesOverWhatTheKernelsOwnStubShows) {
 TEST_F(Repack, CarriesOverEveryOptionOfPiggysStub) {
   write("hook", "\x1e\xff\x2f\xe1");
   const std::string make =
-      "piggy zimage tiny --text-offset 0x8000 --cpu armv6 --bss-size 12345 --zreladdr 0x20008000 --no-check "
+      "piggy zimage tiny --text-offset 0x8000 --cpu armv6 --bss-size 12345 --zreladdr 0x20008000 "
+      "--no-check "
       "--dtb quiet.dtb --atags-cmdline extend --initrd piece --hook hook --report pl011:0x9000000 ";
   must(make + "-o old --codec gzip; " + make + "-o expected --codec xz");
   must("piggy repack old -o new --codec xz && cmp new expected");
@@ -78,7 +85,8 @@ TEST_F(Repack, AsksForWhatTheBootDependsOn) {
   patch("fixed", 16, std::string(240, '\0'));
   EXPECT_THAT(said(2, "piggy repack zImage -o new --kernel fixed"), HasSubstr("give --zreladdr"));
   must("piggy repack zImage -o new --kernel fixed --zreladdr 0x20008000");
-  EXPECT_THAT(said(0, "piggy repack zImage -o new --kernel tiny"), HasSubstr("whether it unpacks to a fixed"));
+  EXPECT_THAT(said(0, "piggy repack zImage -o new --kernel tiny"),
+              HasSubstr("whether it unpacks to a fixed"));
 }
 
 TEST_F(Repack, ChangesADeviceTreeAndKeepsAStubThatTakesIt) {
@@ -90,8 +98,10 @@ TEST_F(Repack, ChangesADeviceTreeAndKeepsAStubThatTakesIt) {
   EXPECT_THAT(info("new"), AllOf(HasSubstr("takes an appended DTB"), HasSubstr("tree \"new\"")));
 
   write("board.dts", "/dts-v1/; / { };");
-  EXPECT_THAT(said(1, "piggy repack both -o new --dtb board.dts"), HasSubstr("the source of a device tree"));
-  EXPECT_THAT(said(0, "cat zImage board.dts >wrong; piggy info wrong"), HasSubstr("the source of a device tree"));
+  EXPECT_THAT(said(1, "piggy repack both -o new --dtb board.dts"),
+              HasSubstr("the source of a device tree"));
+  EXPECT_THAT(said(0, "cat zImage board.dts >wrong; piggy info wrong"),
+              HasSubstr("the source of a device tree"));
 }
 
 TEST_F(Repack, KeepsAStreamThatUBootUnpacksInItsCodec) {
@@ -99,13 +109,19 @@ TEST_F(Repack, KeepsAStreamThatUBootUnpacksInItsCodec) {
     must(codec + " <tiny >packed");
     wrap("-d packed -C " + codec, "uImage");
     must("piggy repack uImage -o new --kernel larger");
-    must(fmt::format("mkimage -l new | grep '({0} compressed)' && tail -c +65 new | {0} -d | cmp - larger", codec));
+    must(fmt::format(
+        "mkimage -l new | grep '({0} compressed)' && tail -c +65 new | {0} -d | cmp - larger",
+        codec));
   }
-  must("piggy repack uImage -o new --codec gzip --for u-boot && tail -c +65 new | gzip -d | cmp - tiny");
+  must(
+      "piggy repack uImage -o new --codec gzip --for u-boot && tail -c +65 new | gzip -d | cmp - "
+      "tiny");
   EXPECT_THAT(must("mkimage -l new"), HasSubstr("(gzip compressed)"));
   must("piggy repack uImage -o new --codec xz --cpu armv7");
   EXPECT_THAT(info("new"), AllOf(HasSubstr("compression none"), HasSubstr("piggy's stub")));
-  must("gzip <tiny >Image.gz; piggy repack Image.gz -o new --codec zstd && zstd -d <new | cmp - tiny");
+  must(
+      "gzip <tiny >Image.gz; piggy repack Image.gz -o new --codec zstd && zstd -d <new | cmp - "
+      "tiny");
 }
 
 TEST_F(Repack, ReplacesTheImagesOfAFitWhereverItsDataIs) {
@@ -113,20 +129,27 @@ TEST_F(Repack, ReplacesTheImagesOfAFitWhereverItsDataIs) {
     make_fit(options);
     must("piggy repack fit -o new --kernel larger --dtb new.dtb --initrd tiny");
     EXPECT_EQ(must("piggy info new | grep -c 'hash.* ok$'"), "22\n") << options;
-    EXPECT_EQ(must("fdtget new / vendor,field / timestamp"), must("fdtget fit / vendor,field / timestamp"));
+    EXPECT_EQ(must("fdtget new / vendor,field / timestamp"),
+              must("fdtget fit / vendor,field / timestamp"));
     must("for i in 0 1 2 3; do dumpimage -T flat_dt -p $i -o part$i new; done");
-    must("gzip -d <part0 | cmp - larger && cmp part1 zImage && cmp part2 new.dtb && cmp part3 tiny");
+    must(
+        "gzip -d <part0 | cmp - larger && cmp part1 zImage && cmp part2 new.dtb && cmp part3 tiny");
   }
   EXPECT_EQ(must("echo $(($(fdtget new /images/root data-offset) % 0x1000))"), "0\n");
-  EXPECT_THAT(said(2, "piggy repack fit -o new --config other --codec lz4"), HasSubstr("  spare\n  usual"));
+  EXPECT_THAT(said(2, "piggy repack fit -o new --config other --codec lz4"),
+              HasSubstr("  spare\n  usual"));
 }
 
 TEST_F(Repack, SaysWhichSignaturesAreLost) {
   must("mkdir keys; openssl genrsa -out keys/dev.key 2048");
-  make_fit("-k keys", R"(signature { algo = "sha256,rsa2048"; key-name-hint = "dev"; sign-images = "kernel"; };)");
-  EXPECT_THAT(said(0, "piggy repack fit -o new --kernel larger"),
-              AllOf(HasSubstr("signatures are lost"), HasSubstr("\"usual\""), Not(HasSubstr("\"spare\""))));
-  EXPECT_EQ(must("piggy info new | grep -o 'not checked\\|not yet signed'"), "not checked\nnot yet signed\n");
+  make_fit(
+      "-k keys",
+      R"(signature { algo = "sha256,rsa2048"; key-name-hint = "dev"; sign-images = "kernel"; };)");
+  EXPECT_THAT(
+      said(0, "piggy repack fit -o new --kernel larger"),
+      AllOf(HasSubstr("signatures are lost"), HasSubstr("\"usual\""), Not(HasSubstr("\"spare\""))));
+  EXPECT_EQ(must("piggy info new | grep -o 'not checked\\|not yet signed'"),
+            "not checked\nnot yet signed\n");
   must("mkimage -F -k keys new");
   EXPECT_THAT(info("new"), Not(HasSubstr("not yet signed")));
 
@@ -134,20 +157,25 @@ TEST_F(Repack, SaysWhichSignaturesAreLost) {
   make_zboot("packed");
   EXPECT_THAT(said(0, "piggy repack zboot -o new --codec none"),
               AllOf(HasSubstr("signature is lost"), HasSubstr("started by UEFI")));
-  EXPECT_THAT(said(1, "piggy repack zboot -o new --kernel tiny"), HasSubstr("the old one is for arm64"));
+  EXPECT_THAT(said(1, "piggy repack zboot -o new --kernel tiny"),
+              HasSubstr("the old one is for arm64"));
 }
 
 TEST_F(Repack, LeavesAFileSystemAfterTheImageWhereItIsLookedFor) {
   wrap("-d tiny", "dump");
   must("truncate -s 128K dump; echo hsqs >>dump");
-  EXPECT_THAT(said(0, "piggy repack dump -o new --codec gzip --for u-boot"), HasSubstr("stay at offset 0x20000"));
+  EXPECT_THAT(said(0, "piggy repack dump -o new --codec gzip --for u-boot"),
+              HasSubstr("stay at offset 0x20000"));
   EXPECT_EQ(must("tail -c +$((0x20001)) new"), "hsqs\n");
-  EXPECT_THAT(said(0, "piggy repack dump -o new --kernel larger"), HasSubstr("from offset 0x20000 to 0x60000"));
+  EXPECT_THAT(said(0, "piggy repack dump -o new --kernel larger"),
+              HasSubstr("from offset 0x20000 to 0x60000"));
   EXPECT_EQ(must("tail -c +$((0x60001)) new"), "hsqs\n");
 }
 
 TEST_F(ImageAsInput, GivesTheZImageThatTheVmlinuxWould) {
-  must("piggy zimage vmlinux -o expected --codec lz4 --appended-dtb; gzip -1 <vmlinux >vmlinux.gz; gzip -1 <Image >Image.gz");
+  must(
+      "piggy zimage vmlinux -o expected --codec lz4 --appended-dtb; gzip -1 <vmlinux >vmlinux.gz; "
+      "gzip -1 <Image >Image.gz");
   wrap("-d zImage", "uImage");
   wrap("-d Image.gz -C gzip", "packed");
   make_fit("");
@@ -164,7 +192,8 @@ TEST_F(ImageAsInput, GivesTheZImageThatTheVmlinuxWould) {
 
 TEST_F(ImageAsInput, KeepsTheAddressThatUBootPutTheImageAt) {
   wrap("-d tiny -a 0x42008000 -e 0x42008000", "uImage");
-  EXPECT_THAT(must("piggy build uImage -o out --codec lz4 --cpu armv7"), HasSubstr("loads at 0x42008000"));
+  EXPECT_THAT(must("piggy build uImage -o out --codec lz4 --cpu armv7"),
+              HasSubstr("loads at 0x42008000"));
   EXPECT_THAT(info("out/zImage"), HasSubstr("unpacks to 0x42008000"));
 }
 

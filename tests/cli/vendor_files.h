@@ -20,8 +20,9 @@ class VendorFiles : public Shell {
   }
 
   void wrap(const std::string& options, const std::string& output) const {
-    must(fmt::format("mkimage -A arm -O linux -T kernel -C none -a 0x40008000 -e 0x40008000 -n vendor {} {}",
-                     options, output));
+    must(fmt::format(
+        "mkimage -A arm -O linux -T kernel -C none -a 0x40008000 -e 0x40008000 -n vendor {} {}",
+        options, output));
   }
 
   // Two configurations, each with its own kernel, and every hash that U-Boot has.
@@ -30,7 +31,8 @@ class VendorFiles : public Shell {
     for (const char* each : {"crc16-ccitt", "crc32", "md5", "sha1", "sha256", "sha384", "sha512"}) {
       hashes += fmt::format("hash-{0} {{ algo = \"{0}\"; }};", each);
     }
-    const std::string kernel = R"(type = "kernel"; arch = "arm"; os = "linux"; load = <0x40008000>; entry = <0x40008000>;)";
+    const std::string kernel =
+        R"(type = "kernel"; arch = "arm"; os = "linux"; load = <0x40008000>; entry = <0x40008000>;)";
     write("fit.its", fmt::format(R"(/dts-v1/; / {{ description = "Vendor"; vendor,field = <7>;
       images {{
         main {{ data = /incbin/("tiny.gz"); compression = "gzip"; {0} {1} }};
@@ -46,15 +48,17 @@ class VendorFiles : public Shell {
 
   // The payload as it is, behind an EFI zboot header.
   void make_zboot(const std::string& payload) const {
-    must(fmt::format(R"(perl -e 'print pack "a4a4VVx8a40", "MZ", "zimg", 64, -s "{0}", "gzip"' | cat - {0} >zboot)",
-                     payload));
+    must(fmt::format(
+        R"(perl -e 'print pack "a4a4VVx8a40", "MZ", "zimg", 64, -s "{0}", "gzip"' | cat - {0} >zboot)",
+        payload));
   }
 
   std::string info(const std::string& file) const { return must("piggy info " + file); }
 
-  testing::AssertionResult holds(const std::string& file, const std::string& part, const std::string& expected) const {
-    const Outcome outcome =
-        run(fmt::format("rm -rf parts; piggy unpack {} -o parts && cmp parts/{} {}", file, part, expected));
+  testing::AssertionResult holds(const std::string& file, const std::string& part,
+                                 const std::string& expected) const {
+    const Outcome outcome = run(fmt::format(
+        "rm -rf parts; piggy unpack {} -o parts && cmp parts/{} {}", file, part, expected));
     if (outcome.status == 0) return testing::AssertionSuccess();
     return testing::AssertionFailure() << outcome.out << outcome.err;
   }
