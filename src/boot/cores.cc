@@ -6,7 +6,7 @@ namespace {
 using abi::Cpu;
 using Trap = Core::Trap;
 
-// Only two cores have published times, which time_model_test.cc holds them to. The others are set
+// Only two cores have published times, which the tests hold them to. The others are set
 // beside those two by the width of their pipelines and by whether they read ahead.
 constexpr Core kCores[] = {
     {"arm926", Cpu::armv5, 200, 1.65, 20, true},

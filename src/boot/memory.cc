@@ -13,14 +13,12 @@ bool Memory::is_ram(const Range& range) const {
   return bank != nullptr && range.end <= bank->end;
 }
 
+bool Memory::is_news(const std::string& victim, Knob knob) {
+  return told_.emplace(victim, knob).second;
+}
+
 void Memory::check_bounds(const Region& region) {
-  if (!is_ram(region.range)) {
-    // What follows from an earlier fault of the same kind is not news.
-    const bool is_known = std::ranges::any_of(regions_, [&](const Region& other) {
-      return other.knob == region.knob && !is_ram(other.range) &&
-             other.range.end == region.range.start;
-    });
-    if (is_known) return;
+  if (!is_ram(region.range) && is_news("RAM", region.knob)) {
     std::vector<Region> evidence = {region};
     for (const Range& bank : board_.banks) evidence.push_back({"RAM", bank});
     const bool starts_inside = board_.banks.containing(region.range.start) != nullptr;
@@ -43,10 +41,10 @@ void Memory::write(Region region) {
   if (region.range.empty()) return;
   check_bounds(region);
   for (Region& other : regions_) {
-    if (other.is_overwritten || !other.range.overlaps(region.range)) continue;
-    other.is_overwritten = !region.is_assumed;
-    report(region.is_assumed ? Severity::warning : Severity::error,
-           std::max(region.knob, other.knob),
+    const Knob knob = std::max(region.knob, other.knob);
+    if (!other.range.overlaps(region.range) || !is_news(other.name, knob)) continue;
+    other.is_overwritten = other.is_overwritten || !region.is_assumed;
+    report(region.is_assumed ? Severity::warning : Severity::error, knob,
            fmt::format("the {} {} {} of the {}", region.name,
                        region.is_assumed ? "may overwrite" : "overwrites",
                        human_size(other.range.common_part(region.range).size()), other.name),

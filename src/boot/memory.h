@@ -2,6 +2,7 @@
 // is written.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,10 +64,13 @@ class Memory {
   Trace finish(const Range& kernel) &&;
 
  private:
+  // One wrong address often hurts the same thing several times over.
+  bool is_news(const std::string& victim, Knob knob);
   void check_bounds(const Region& region);
 
   const stub::Board& board_;
   std::vector<Region> regions_;
+  std::set<std::pair<std::string, Knob>> told_;
   Trace trace_;
 };
 

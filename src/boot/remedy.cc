@@ -99,8 +99,9 @@ std::string change_of(Knob knob, Address address, const Subject& subject) {
 
 Remedies find_remedies(const Subject& subject, const stub::Board& board, Layout layout) {
   Remedies remedies;
-  // Errors come first, so that mending them never rests on following lesser advice.
-  for (const Severity least : {Severity::error, Severity::note}) {
+  // Errors come first, so that mending them never rests on following lesser advice. They come
+  // twice, since a stub that halted hides what would have followed.
+  for (const Severity least : {Severity::error, Severity::error, Severity::note}) {
     for (const Knob knob : kKnobs) {
       const Trace before = rehearse(subject, board, layout);
       if (count(before, knob, least) == 0 || remedies.contains(knob)) continue;
