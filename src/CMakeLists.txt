@@ -27,4 +27,5 @@ set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES COMPILE
 add_executable(piggy cli/main.cc)
 target_link_libraries(piggy PRIVATE piggy_cli)
 
+piggy_alias(piggy-mkimage)
 piggy_alias(piggy-objcopy)

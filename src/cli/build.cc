@@ -4,11 +4,13 @@
 // in the last step leaves the folder as it was.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/fit_step.h"
 #include "cli/stamp.h"
 #include "cli/uimage_step.h"
 #include "cli/zimage_step.h"
@@ -17,6 +19,8 @@ namespace piggy::cli {
 namespace {
 
 namespace uimage = image::uimage;
+
+constexpr const char* kFitPrefix = "--fit-";
 
 struct Step {
   std::string name;
@@ -111,26 +115,58 @@ Arguments with_old_load_address(Arguments arguments, const image::Kernel& kernel
   return arguments;
 }
 
+// A step that puts the zImage in one of U-Boot's containers, which have a time stamp.
+Step wrapping_step(const std::string& name, const Options& options, const Step& zimage,
+                   const Arguments& arguments) {
+  Step step{name,
+            {path_in(arguments, name)},
+            {zimage.stamp.program, zimage.stamp.outputs[0], record_options(options, arguments)}};
+  if (const auto time = fixed_time()) {
+    step.stamp.options["SOURCE_DATE_EPOCH"] = std::to_string(*time);
+  }
+  return step;
+}
+
+uimage::Payload payload_of(const image::Kernel& kernel, const Step& zimage) {
+  const ByteView bytes = zimage.outputs[0].bytes;
+  return {bytes, uimage::Compression::none, bytes.size(), kernel.cpu == image::Cpu::arm64,
+          kernel.release};
+}
+
 Step uimage_step(const image::Kernel& kernel, const Step& zimage, const Arguments& arguments,
                  Diagnostics& diagnostics) {
-  Step step{
-      "uImage",
-      {path_in(arguments, "uImage")},
-      {zimage.stamp.program, zimage.stamp.outputs[0], record_options(uimage_options(), arguments)}};
-  if (const auto time = fixed_time())
-    step.stamp.options["SOURCE_DATE_EPOCH"] = std::to_string(*time);
+  const Step step = wrapping_step("uImage", uimage_options(), zimage, arguments);
   return resolve(step, arguments, [&] {
-    const ByteView bytes = zimage.outputs[0].bytes;
-    const bool is_arm64 = kernel.cpu == image::Cpu::arm64;
+    const uimage::Payload payload = payload_of(kernel, zimage);
     const uimage::Header header = complete_header(
-        {.architecture = is_arm64 ? uimage::Architecture::arm64 : uimage::Architecture::arm,
+        {.architecture = payload.is_arm64 ? uimage::Architecture::arm64 : uimage::Architecture::arm,
          .type = kernel_type(arguments, diagnostics)},
-        {bytes, uimage::Compression::none, bytes.size(), is_arm64, kernel.release}, arguments,
-        diagnostics);
-    Bytes made = uimage::make(header, {bytes});
+        payload, arguments, diagnostics);
+    Bytes made = uimage::make(header, {payload.bytes});
     const Product product = describe(header, step.paths[0], made.size());
     return std::vector<Output>{{product, std::move(made)}};
   });
+}
+
+Step fit_step(const image::Kernel& kernel, const Step& zimage, const Arguments& arguments,
+              Diagnostics& diagnostics) {
+  Step step = wrapping_step("fitImage", joined({uimage_options(), fit_options(kFitPrefix)}), zimage,
+                            arguments);
+  // By default this comes from the key's path, which a stamp does not record.
+  if (const std::string name = key_name(arguments, kFitPrefix); !name.empty()) {
+    step.stamp.options.emplace("--fit-key-name", printable(name));
+  }
+  return resolve(step, arguments, [&] {
+    return make_fit_outputs(payload_of(kernel, zimage), step.paths[0], arguments, kFitPrefix,
+                            diagnostics);
+  });
+}
+
+bool wants_fit(const Arguments& arguments) {
+  const Options options = fit_options(kFitPrefix);
+  return arguments.has("--fit") ||
+         std::any_of(options.begin(), options.end(),
+                     [&](const Option& option) { return arguments.has(option.name); });
 }
 
 void write(const Step& step, const Arguments& arguments) {
@@ -173,8 +209,9 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   std::vector<Step> steps;
   steps.push_back(image_step(kernel, program_identity(), arguments));
   steps.push_back(zimage_step(kernel, steps.back(), arguments, diagnostics));
-  steps.push_back(
-      uimage_step(kernel, steps.back(), with_old_load_address(arguments, kernel), diagnostics));
+  const Arguments addressed = with_old_load_address(arguments, kernel);
+  steps.push_back(uimage_step(kernel, steps[1], addressed, diagnostics));
+  if (wants_fit(arguments)) steps.push_back(fit_step(kernel, steps[1], addressed, diagnostics));
   for (const Step& step : steps) write(step, arguments);
 
   Report report = report_steps(steps, arguments.has("--why"));
@@ -193,6 +230,8 @@ Command build_command() {
       joined({{input_operand("INPUT", "A vmlinux, an Image, or any image that holds one"), folder},
               zimage_options(),
               uimage_options(),
+              {{.name = "--fit", .help = "Make fitImage too; the options below imply it"}},
+              fit_options(kFitPrefix),
               {{.name = "--why", .help = "Say why each step ran"}}}),
       run};
 }

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/fit_keys.h"
 #include "cli/part_facts.h"
 #include "cli/platform_options.h"
 #include "image/device_tree.h"
@@ -179,8 +180,10 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const Verdict verdict = within(arguments.text("FILE"), [&] {
     return boot::check(boot::read_subject(root, hints, diagnostics), setup, diagnostics);
   });
-  return {map_of(verdict) + conclusion_of(verdict, setup, diagnostics.has_errors()),
-          fields_of(verdict)};
+  Report report = {map_of(verdict), fields_of(verdict)};
+  verify_signatures(root, arguments, report, diagnostics);
+  report.text += conclusion_of(verdict, setup, diagnostics.has_errors());
+  return report;
 }
 
 }  // namespace
@@ -222,7 +225,7 @@ Command check_command() {
        .maximum = UINT32_MAX}};
   return {"check", "Say whether an image will boot on a board, and whether it will be slow",
           "piggy check zImage --ram 0x80000000:512M --at 0x82000000 --dtb board.dtb@0x88000000",
-          joined({board, core_options(), kernel}), run};
+          joined({board, core_options(), kernel, {trusted_key_option()}}), run};
 }
 
 }  // namespace piggy::cli

@@ -14,6 +14,7 @@
   COMMAND(embed_command)        \
   COMMAND(zimage_command)       \
   COMMAND(uimage_command)       \
+  COMMAND(fit_command)          \
   COMMAND(info_command)         \
   COMMAND(unpack_command)       \
   COMMAND(repack_command)       \

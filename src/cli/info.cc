@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/fit_keys.h"
 #include "cli/part_facts.h"
 
 namespace piggy::cli {
@@ -91,6 +92,7 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   report.fields = {{"path", arguments.text("FILE")},
                    {"size", arguments.file("FILE").size()},
                    {"tree", show(root, {}, false, report.text)}};
+  verify_signatures(root, arguments, report, diagnostics);
   return report;
 }
 
@@ -100,7 +102,8 @@ Command info_command() {
   return {"info",
           "Show what is inside an image, and verify its checksums",
           "piggy info uImage",
-          {input_operand("FILE", "A kernel, uImage, FIT, device tree, ELF or compressed file")},
+          {input_operand("FILE", "A kernel, uImage, FIT, device tree, ELF or compressed file"),
+           trusted_key_option()},
           run};
 }
 

@@ -1,6 +1,5 @@
 // Chooses a front end by the program's name, runs it, prints what it has to say, and exits.
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/mkimage.h"
 #include "cli/objcopy.h"
 #include "cli/terminal.h"
 
@@ -17,14 +17,6 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr unsigned kJsonVersion = 1;
-
-bool is_standard_output(const std::string& path) {
-  struct stat file {};
-  struct stat output {};
-  return path == "-" || (stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
-                         file.st_dev == output.st_dev && file.st_ino == output.st_ino &&
-                         (!S_ISCHR(file.st_mode) || isatty(STDOUT_FILENO) != 0));
-}
 
 std::vector<std::string> paths_of(const Invocation& invocation, Takes kind) {
   std::vector<std::string> paths;
@@ -123,6 +115,7 @@ struct FrontEnd {
 };
 
 constexpr FrontEnd kFrontEnds[] = {
+    {"mkimage", run_mkimage},
     {"objcopy", run_objcopy},
     {"piggy", run_piggy},
 };

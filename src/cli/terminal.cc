@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,6 +30,14 @@ void colour_label(std::string& text, size_t start, int colour) {
 }
 
 }  // namespace
+
+bool is_standard_output(const std::string& path) {
+  struct stat file {};
+  struct stat output {};
+  return path == "-" || (stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+                         file.st_dev == output.st_dev && file.st_ino == output.st_ino &&
+                         (!S_ISCHR(file.st_mode) || isatty(STDOUT_FILENO) != 0));
+}
 
 void print(const Diagnostic& diagnostic) {
   std::string text = to_string(diagnostic);

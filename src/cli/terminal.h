@@ -10,6 +10,9 @@
 
 namespace piggy::cli {
 
+// Whether writing to `path` would mix with what the program prints.
+bool is_standard_output(const std::string& path);
+
 // In colour on a terminal, unless NO_COLOR is set.
 void print(const Diagnostic& diagnostic);
 

@@ -2,10 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/terminal.h"
 #include "cli/uimage_step.h"
-#include "compress/compress.h"
-#include "image/identify.h"
 
 namespace piggy::cli {
 namespace {
@@ -22,24 +19,6 @@ Option field_option(std::string name, std::string alias, std::string help) {
     if (each.word != "invalid") option.choices.emplace_back(each.word);
   }
   return option;
-}
-
-// The first file, compressed if --codec asks for what it is not already.
-FileContent read_payload(const Arguments& arguments) {
-  const ByteView input = arguments.file("FILE");
-  const auto codec = compress::codec_named(arguments.text("--codec"));
-  if (!codec || codec == image::codec_of(input).value_or(compress::Codec::none)) return {{}, input};
-  if (image::codec_of(input)) {
-    throw Error(fmt::format("{} is already {}", arguments.all("FILE")[0], image::describe(input)),
-                "leave out --codec, or give the uncompressed file");
-  }
-  Progress progress(arguments.text("--codec"), input.size());
-  return FileContent(compress::compress(
-      input, {.codec = *codec,
-              .dialect = compress::Dialect::u_boot,
-              .best = arguments.has("--best"),
-              .threads = static_cast<unsigned>(arguments.number("--threads").value_or(0)),
-              .progress = progress.counter()}));
 }
 
 Header choose_fields(const Payload& payload, const Arguments& arguments, Diagnostics& diagnostics) {
@@ -69,7 +48,7 @@ Header choose_fields(const Payload& payload, const Arguments& arguments, Diagnos
 
 Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::vector<std::string> paths = arguments.all("FILE");
-  const FileContent first = read_payload(arguments);
+  const FileContent first = read_payload(arguments, "FILE");
   std::vector<ByteView> parts = {first.bytes()};
   while (parts.size() < paths.size()) parts.push_back(arguments.file("FILE", parts.size()));
   for (size_t index = 0; index < paths.size(); ++index) {

@@ -5,6 +5,10 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "cli/terminal.h"
+#include "compress/compress.h"
+#include "image/identify.h"
+
 namespace piggy::cli {
 
 using namespace image::uimage;
@@ -20,7 +24,7 @@ Options uimage_options() {
            .alias = "-e"},
           {.name = "--name",
            .takes = Takes::text,
-           .help = "Up to 32 bytes that U-Boot prints (default: Linux-RELEASE)",
+           .help = "What U-Boot prints; a uImage holds 32 bytes (default: Linux-RELEASE)",
            .alias = "-n"}};
 }
 
@@ -35,6 +39,23 @@ std::optional<uint32_t> fixed_time() {
     }
     return static_cast<uint32_t>(seconds);
   });
+}
+
+FileContent read_payload(const Arguments& arguments, const std::string& option) {
+  const ByteView input = arguments.file(option);
+  const auto codec = compress::codec_named(arguments.text("--codec"));
+  if (!codec || codec == image::codec_of(input).value_or(compress::Codec::none)) return {{}, input};
+  if (image::codec_of(input)) {
+    throw Error(fmt::format("{} is already {}", arguments.all(option)[0], image::describe(input)),
+                "leave out --codec, or give the uncompressed file");
+  }
+  Progress progress(arguments.text("--codec"), input.size());
+  return FileContent(compress::compress(
+      input, {.codec = *codec,
+              .dialect = compress::Dialect::u_boot,
+              .best = arguments.has("--best"),
+              .threads = static_cast<unsigned>(arguments.number("--threads").value_or(0)),
+              .progress = progress.counter()}));
 }
 
 Type kernel_type(const Arguments& arguments, Diagnostics& diagnostics) {

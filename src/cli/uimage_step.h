@@ -12,6 +12,9 @@ Options uimage_options();
 // SOURCE_DATE_EPOCH, if it is set.
 std::optional<uint32_t> fixed_time();
 
+// The option's first file, compressed if --codec asks for what it is not already.
+FileContent read_payload(const Arguments& arguments, const std::string& option);
+
 // Completes a header that has its type and labels from the options, the clock and the payload, and
 // reviews it.
 image::uimage::Header complete_header(image::uimage::Header header,

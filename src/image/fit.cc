@@ -177,9 +177,6 @@ Fit parse(ByteView input) {
                                 with_commas(kMaxParts)));
   }
 
-  // Images may share data and have any number of hashes, which a small file could use to take
-  // hours.
-  constexpr uint64_t kMaxPasses = 64;
   uint64_t work = 0;
   for (const Node& node : images) {
     Image& image = fit.images.emplace_back(read_image(node, input, tree.size()));

@@ -15,6 +15,9 @@
 
 namespace piggy::image::fit {
 
+// Images may share data and have any number of hashes, which a small file could use to take hours.
+constexpr uint64_t kMaxPasses = 64;
+
 struct Signature {
   std::string node;
   std::string algorithm;  // "sha256,rsa2048"

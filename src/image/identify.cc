@@ -1,5 +1,7 @@
 #include "image/identify.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <bit>
@@ -36,6 +38,10 @@ bool may_be_lzma(ByteView input) {
   const uint64_t size = input.read<Le64>(5);
   return input.read<uint8_t>(0) < 9 * 5 * 5 && input.read<uint8_t>(13) == 0 &&
          (size == UINT64_MAX || (size != 0 && size <= kMaxUnpackedSize));
+}
+
+bool is_padding(ByteView bytes) {
+  return std::ranges::all_of(bytes, [](uint8_t byte) { return byte == 0 || byte == 0xff; });
 }
 
 bool is_legacy_lz4(ByteView input) { return input.has_at(0, "\x02\x21\x4c\x18"); }

@@ -38,6 +38,9 @@ bool may_be_lzma(ByteView input);
 // The container of `lz4 -l`, which the kernel reads and U-Boot does not.
 bool is_legacy_lz4(ByteView input);
 
+// Nothing but zeros or erased flash.
+bool is_padding(ByteView bytes);
+
 // Completes "this is ...": "a zImage", "compressed with xz".
 std::string describe(ByteView input);
 

@@ -24,10 +24,6 @@ using abi::Codec;
 // A failed attempt at a stream takes time, and yields nothing to count against the limit.
 constexpr unsigned kMaxFailedStreams = 32;
 
-bool is_padding(ByteView bytes) {
-  return std::ranges::all_of(bytes, [](uint8_t byte) { return byte == 0 || byte == 0xff; });
-}
-
 // A run of one byte before other data. That may itself start with zeros, at the edge of a block.
 size_t leading_padding(ByteView bytes) {
   constexpr size_t kBlock = 4 * kKiB;

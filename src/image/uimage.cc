@@ -26,9 +26,6 @@ uint32_t crc_of_header(StoredHeader header) {
   return crc_of(bytes_of(header));
 }
 
-// The data of these starts with the sizes of its parts, ended by a zero.
-bool has_size_list(Type type) { return type == Type::multi || type == Type::script; }
-
 uint32_t narrow_address(uint64_t address, std::string_view what) {
   if (address > UINT32_MAX) {
     throw Error(fmt::format("the {} {:#x} does not fit a uImage's 32 bits", what, address),
@@ -83,8 +80,7 @@ Header with_payloads_addresses(Header header, ByteView payload) {
   return header;
 }
 
-Bytes make(const Header& header, const std::vector<ByteView>& parts) {
-  check_parts(header.type, parts);
+Bytes make_header(const Header& header, ByteView data) {
   StoredHeader stored{.magic = header.magic,
                       .time = header.time,
                       .load = narrow_address(header.load, "load address"),
@@ -94,7 +90,14 @@ Bytes make(const Header& header, const std::vector<ByteView>& parts) {
                       .type = header.type,
                       .compression = header.compression};
   header.name.copy(stored.name, kMaxNameSize);
+  stored.size = data.size();
+  stored.data_crc = crc_of(data);
+  stored.header_crc = crc_of_header(stored);
+  return bytes_of(stored).copy();
+}
 
+Bytes make(const Header& header, const std::vector<ByteView>& parts) {
+  check_parts(header.type, parts);
   Bytes image(kHeaderSize);
   if (has_size_list(header.type)) {
     for (const ByteView part : parts) append(image, bytes_of(Be32(part.size())));
@@ -104,10 +107,7 @@ Bytes make(const Header& header, const std::vector<ByteView>& parts) {
     pad_to_multiple(image, 4);
     append(image, part);
   }
-  stored.size = image.size() - kHeaderSize;
-  stored.data_crc = crc_of(ByteView(image).from(kHeaderSize));
-  stored.header_crc = crc_of_header(stored);
-  overwrite(image, 0, bytes_of(stored));
+  overwrite(image, 0, make_header(header, ByteView(image).from(kHeaderSize)));
   return image;
 }
 

@@ -70,6 +70,9 @@ constexpr bool is_legacy(Type type) {
   return (type >= Type::standalone && type <= Type::flat_dt) || type == Type::kernel_noload;
 }
 
+// The data of these starts with the sizes of its parts, ended by a zero.
+constexpr bool has_size_list(Type type) { return type == Type::multi || type == Type::script; }
+
 struct Header {
   Os os = Os::linux_kernel;
   Architecture architecture = Architecture::arm;
@@ -87,6 +90,9 @@ struct Header {
 // An OP-TEE image says where it starts, and is loaded with its header just below that. As in
 // mkimage, this overrides the addresses given. Any other header comes back as it is.
 Header with_payloads_addresses(Header header, ByteView payload);
+
+// The header alone, for `data` as it will follow.
+Bytes make_header(const Header& header, ByteView data);
 
 // Only the types multi and script take more than one part.
 Bytes make(const Header& header, const std::vector<ByteView>& parts);
@@ -120,6 +126,9 @@ struct Payload {
 
 // Throws for a stream or a zImage that is cut or corrupt.
 Payload examine(ByteView bytes);
+
+// What shows without unpacking anything. Only gzip says how large it unpacks.
+Payload glance_at(ByteView bytes);
 
 // Warns about what U-Boot would refuse or hang on, though the image is well formed. What fails on
 // every U-Boot gets the severity `fatal`.

@@ -125,6 +125,20 @@ Payload examine(ByteView bytes) {
   return payload;
 }
 
+Payload glance_at(ByteView bytes) {
+  const Kind kind = identify(bytes);
+  if (kind == Kind::bzip2) return {bytes, Compression::bzip2};
+  const std::optional<abi::Codec> codec = codec_of(bytes);
+  if (!codec) return {bytes, Compression::none, bytes.size(), kind == Kind::arm64_image};
+  Payload payload{bytes, named<Compression>(compress::name_of(*codec))};
+  if (codec == abi::Codec::gzip && bytes.size() > 4) {
+    // Padding after the stream would make it look empty.
+    const uint32_t size = bytes.read<Le32>(bytes.size() - 4);
+    if (size >= bytes.size() / 2 && size <= kMaxUnpackedSize) payload.unpacked_size = size;
+  }
+  return payload;
+}
+
 void review(const Header& header, const Payload& payload, Diagnostics& diagnostics,
             Severity fatal) {
   if (header.name.size() > kMaxNameSize) {
