@@ -38,9 +38,7 @@ std::string quoted(std::string_view value) {
 std::string digest_of(ByteView bytes) {
   unsigned char digest[SHA256_DIGEST_LENGTH];
   SHA256(bytes.data(), bytes.size(), digest);
-  std::string text;
-  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
+  return hex_of({digest, sizeof digest});
 }
 
 std::string program_identity() {
