@@ -42,8 +42,8 @@ END)");
         const std::string& command : std::vector<std::string>{
             "gzip <Image", "lzop <Image", "lzma <Image", "xz --arm --lzma2 <Image", "lz4 <Image",
             "lz4 -l <Image", "zstd <Image", "bzip2 <Image", "lzma_alone e -lc8 -d16 Image -so",
-            "gzip <Image >payload; arm-linux-gnueabihf-as stub.s -o stub.o; "
-            "arm-linux-gnueabihf-objcopy -O binary stub.o zImage; cat zImage board.dtb",
+            std::string("gzip <Image >payload; arm-linux-gnueabihf-as stub.s -o stub.o; ") +
+                "arm-linux-gnueabihf-objcopy -O binary stub.o zImage; cat zImage board.dtb",
             "cat stub.o", "cat board.dtb", "cat $SOURCE/tests/data/version-1.zImage",
             "head -c 2000 kernels/debian/arm64.vmlinuz",
             R"(printf 'MZ\0\0zimg\100\0\0\0'; perl -e 'print pack "Vx8a40", -s "payload", "gzip"'; cat payload)",
