@@ -9,6 +9,7 @@ BATCH = 20
 HEADER = "-A arm -O linux -T kernel -C none -a 0x40008000 -e 0x40008000 -n Linux"
 SOURCE = """/dts-v1/;
 / {
+  description = "Linux";
   images {
     kernel-1 {
       data = /incbin/("Image");

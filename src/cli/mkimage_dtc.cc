@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/mkimage.h"
@@ -59,11 +60,25 @@ bool succeeds(std::vector<std::string> words) {
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
+// dtc says only "syntax error" for what a web page or a word processor leaves in pasted text.
+std::string hint_for(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kLookAlikes[] = {
+      {"\u00a0", "a no-break space"}, {"\u201c", "a curly quote"}, {"\u201d", "a curly quote"}};
+  for (const auto& [bytes, name] : kLookAlikes) {
+    const size_t at = text.find(bytes);
+    if (at == std::string_view::npos) continue;
+    return fmt::format("line {} has {}, which dtc takes only in a string or a comment",
+                       std::count(text.begin(), text.begin() + at, '\n') + 1, name);
+  }
+  return {};
+}
+
 }  // namespace
 
 FileContent compile_tree(const std::string& path, const std::optional<std::string>& options) {
   const FileContent source = read_file(path);
   std::string_view text = source.bytes().text();
+  if (text.empty()) throw Error(path + ": the file is empty");
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw Error(path + ": the source is in UTF-16", "save it as UTF-8");
   }
@@ -84,7 +99,7 @@ FileContent compile_tree(const std::string& path, const std::optional<std::strin
   }
   for (std::string& word : words_of(options.value_or("-I dts"))) command.push_back(std::move(word));
   command.insert(command.end(), {"-o", output.path(), input});
-  if (!succeeds(command)) throw Error(path + ": dtc cannot compile it");
+  if (!succeeds(command)) throw Error(path + ": dtc cannot compile it", hint_for(text));
   return read_file(output.path());
 }
 

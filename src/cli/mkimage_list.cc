@@ -119,6 +119,7 @@ std::string configuration_lines(const Node& configuration) {
   for (auto [property, label] : kImages) {
     for (const std::string& name : configuration.texts(property)) {
       text += fit_line(std::exchange(label, ""), name);
+      if (property != "fdt" && property != "loadables") break;
     }
   }
   return text + checks_of(configuration);

@@ -166,6 +166,10 @@ Bytes flatten_without_data(Tree& tree) {
 }
 
 void review_source(Tree tree, Diagnostics& diagnostics) {
+  if (!tree.root.value("description")) {
+    diagnostics.warn("U-Boot refuses a FIT whose root has no description",
+                     "add description = \"...\"; before the images");
+  }
   review(parse(flatten_without_data(tree)), diagnostics);
   for (const Node& image : images_of(tree).children) {
     const std::string path = "/images/" + image.name;

@@ -144,11 +144,12 @@ class MkimageFit : public Shell {
 TEST_F(MkimageFit, MakesTheSameTreeAndText) {
   must(R"(for algo in crc16-ccitt crc32 md5 sha1 sha384 sha512; do
             sed "s/\"sha256\"/\"$algo\"/" x.its >$algo.its
-          done)");
+          done
+          sed '/Board a/a fpga = "fdt-a", "fdt-b"; loadables = "fdt-a", "fdt-b";' x.its >lists.its)");
   for (const char* flags :
-       {"-f x.its", "-D '-I dts -O dtb -p 2000' -f x.its", "-E -f x.its", "-E -B 200 -f x.its",
-        "-E -B 0x1000 -p 0x1000 -f x.its", "-f crc16-ccitt.its", "-f crc32.its", "-f md5.its",
-        "-f sha1.its", "-f sha384.its", "-f sha512.its",
+       {"-f x.its", "-f lists.its", "-D '-I dts -O dtb -p 2000' -f x.its", "-E -f x.its",
+        "-E -B 200 -f x.its", "-E -B 0x1000 -p 0x1000 -f x.its", "-f crc16-ccitt.its",
+        "-f crc32.its", "-f md5.its", "-f sha1.its", "-f sha384.its", "-f sha512.its",
         "-f auto -A arm -C none -a 8000 -n Linux -d kernel -b a.dtb -b b.dtb -i initrd",
         "-f auto -A arm -T firmware -O u-boot -C none -E -d kernel -b a.dtb -b b.dtb"}) {
     expect_same_fit(flags);
@@ -234,6 +235,8 @@ TEST_F(MkimageFit, NamesTheMistakesInASource) {
   EXPECT_THAT(after(0, "s/hash-1/hash@1/"), HasSubstr("write \"hash-1\""));
   EXPECT_THAT(after(0, R"(s/, "ramdisk";/;/)"), HasSubstr("does not cover /images/ramdisk-1"));
   EXPECT_THAT(after(0, R"(s/"none"/"lz4"/)"), HasSubstr("the label says lz4"));
+  EXPECT_THAT(after(0, "/Kernel and boards/d"), HasSubstr("root has no description"));
+  EXPECT_THAT(after(1, "5s/ /\u00a0/"), HasSubstr("line 5 has a no-break space"));
   EXPECT_THAT(after(1, "s/a.dtb/a.dts/"), HasSubstr("this is the source of a device tree"));
   EXPECT_THAT(after(1, R"(s/"sha256";/"sha3";/)"), HasSubstr("\"sha3\" is not a hash algorithm"));
   EXPECT_THAT(after(1, "/hash-1/d"), HasSubstr("/images/kernel-1 has no hash"));
