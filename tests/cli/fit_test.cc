@@ -21,11 +21,11 @@ TEST_F(Fit, HasAConfigurationForEachBoard) {
   EXPECT_EQ(said(0, kMake + " --kernel Image --codec gzip --load 0x40008000"), "");
   const std::string listing = must("mkimage -l fit");
   for (const char* line : {"FIT description: Linux-6.1", "Compression:  gzip compressed",
-                           "Load Address: 0x40008000", "Hash algo:    sha256",
-                           "(conf-2)\n  Description:  Board b\n  Kernel:       kernel-1\n"
-                           "  Init Ramdisk: ramdisk-1\n  FDT:          fdt-2\n"}) {
+                           "Load Address: 0x40008000", "Hash algo:    sha256"}) {
     EXPECT_THAT(listing, HasSubstr(line));
   }
+  EXPECT_THAT(listing, HasSubstr("(conf-2)\n  Description:  Board b\n  Kernel:       kernel-1\n"
+                                 "  Init Ramdisk: ramdisk-1\n  FDT:          fdt-2\n"));
   EXPECT_THAT(listing, Not(HasSubstr("@")));
   EXPECT_EQ(must("fdtget fit /configurations/conf-2 compatible"), "acme,b\n");
   must("dumpimage -T flat_dt -p 0 -o k.gz fit && zcat k.gz | cmp - Image");
@@ -53,7 +53,7 @@ TEST_F(Fit, RefusesWhatCannotBoot) {
            {"--dtb x.dtbo", "this is an overlay"},
            {"--initrd uInitrd", "give the archive itself"},
            {"--key missing.key", "missing.key: cannot read"}}) {
-    EXPECT_THAT(said(1, kMake + " " + options), HasSubstr(message));
+    EXPECT_THAT(said(1, (kMake + " ").append(options)), HasSubstr(message));
   }
   EXPECT_THAT(said(2, kMake + " --key keys/dev.key --hash crc32"), HasSubstr("too weak"));
   EXPECT_THAT(said(2, kMake + " --add-key-to u-boot.dtb"), HasSubstr("needs --key"));
