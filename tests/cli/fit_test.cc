@@ -104,6 +104,12 @@ TEST_F(Fit, CheckVerifiesToo) {
   EXPECT_THAT(said(1, check + "other.key"), HasSubstr("conf-1 fails verification"));
 }
 
+TEST_F(Fit, CheckSeesAnAddressThatWasReadAsDecimal) {
+  must("cat Image >kernel && sed s/0x40008000/20008000/g x.its >y.its && mkimage -f y.its fit");
+  EXPECT_THAT(said(1, "piggy check fit --ram 0x20000000:512M --at 0x28000000"),
+              testing::ContainsRegex("0x0?1314c40"));
+}
+
 TEST_F(Fit, NoChangeGetsPastVerification) {
   must(kMake + " --key keys/dev.key --add-key-to u-boot.dtb && piggy info fit --key u-boot.dtb");
   const std::string kSignature = "/configurations/conf-2/signature-1 ";
