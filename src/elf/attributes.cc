@@ -52,6 +52,16 @@ void read_group(ByteView group, Attributes& attributes) {
   }
 }
 
+void put_number(Bytes& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out.push_back(value | 0x80);
+  out.push_back(value);
+}
+
+void put_text(Bytes& out, std::string_view text) {
+  append(out, ByteView(text));
+  out.push_back(0);
+}
+
 }  // namespace
 
 std::optional<uint64_t> Attributes::number(Tag tag) const {
@@ -62,20 +72,47 @@ std::optional<uint64_t> Attributes::number(Tag tag) const {
 
 Attributes read_attributes(const File& file) {
   const Section* section = file.section(SectionType::arm_attributes);
-  if (file.machine != Machine::arm || section == nullptr || !section->content.has_at(0, "A")) {
-    return {};
-  }
+  if (file.machine != Machine::arm || section == nullptr) return {};
+  return read_attributes(section->content, file.order);
+}
+
+Attributes read_attributes(ByteView section, std::endian order) {
+  if (!section.has_at(0, "A")) return {};
   Attributes attributes;
-  for (ByteView vendors = section->content.from(1); !vendors.empty();) {
-    ByteView groups = take_block(vendors, 0, file.order);
+  for (ByteView vendors = section.from(1); !vendors.empty();) {
+    ByteView groups = take_block(vendors, 0, order);
     if (take_text(groups) != "aeabi") continue;
     while (!groups.empty()) {
       const auto scope = groups.read<uint8_t>(0);
-      const ByteView group = take_block(groups, 1, file.order);
+      const ByteView group = take_block(groups, 1, order);
       if (scope == kWholeFileGroup) read_group(group, attributes);
     }
   }
   return attributes;
+}
+
+Bytes write_attributes(const Attributes& attributes) {
+  Bytes values;
+  for (const auto& [tag, text] : attributes.texts) {
+    put_number(values, static_cast<uint64_t>(tag));
+    if (tag == Tag::compatibility) put_number(values, attributes.number(tag).value_or(0));
+    put_text(values, text);
+  }
+  for (const auto& [tag, number] : attributes.numbers) {
+    if (holds_text(tag)) continue;
+    put_number(values, static_cast<uint64_t>(tag));
+    put_number(values, number);
+  }
+
+  constexpr std::string_view kVendor = "aeabi";
+  const uint32_t group_size = 1 + sizeof(Le32) + values.size();
+  Bytes out = {'A'};
+  append(out, bytes_of(Le32(sizeof(Le32) + kVendor.size() + 1 + group_size)));
+  put_text(out, kVendor);
+  out.push_back(kWholeFileGroup);
+  append(out, bytes_of(Le32(group_size)));
+  append(out, values);
+  return out;
 }
 
 }  // namespace piggy::elf

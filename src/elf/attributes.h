@@ -18,8 +18,20 @@ enum class Tag : uint64_t {
   cpu_arch_profile = 7,  // 'A', 'R' or 'M'
   arm_isa_use = 8,
   thumb_isa_use = 9,
+  fp_arch = 10,
+  abi_r9_use = 14,
+  abi_rw_data = 15,
+  abi_ro_data = 16,
+  abi_wchar_size = 18,
+  abi_fp_number_model = 23,
+  abi_align_preserved = 25,
+  abi_enum_size = 26,
+  abi_hard_fp_use = 27,
   abi_vfp_args = 28,
+  abi_optimization_goals = 30,
+  abi_fp_optimization_goals = 31,
   compatibility = 32,
+  no_defaults = 64,
 };
 
 // Values of Tag::cpu_arch. Those in between are variants of the one before.
@@ -36,5 +48,9 @@ struct Attributes {
 
 // Empty for a file that has none, or is not for 32-bit ARM.
 Attributes read_attributes(const File& file);
+Attributes read_attributes(ByteView section, std::endian order);
+
+// The content of a little-endian .ARM.attributes section.
+Bytes write_attributes(const Attributes& attributes);
 
 }  // namespace piggy::elf

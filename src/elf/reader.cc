@@ -4,17 +4,13 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "elf/damage.h"
 
 namespace piggy::elf {
 namespace {
 
 // Each section is looked up among the segments, so their number bounds the work.
 constexpr size_t kMaxSegments = 4096;
-
-[[noreturn]] void fail_damaged(std::string message) {
-  throw Error(std::move(message), "the file is damaged; copy or build it again");
-}
 
 template <class Work>
 auto with_layout(const File& file, Work work) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "link/symbols.h"
+
 namespace piggy::link {
 
 std::string to_string(const ObjectFile& file) {
@@ -11,6 +13,20 @@ std::string to_string(const ObjectFile& file) {
 std::string describe(const Inputs& inputs, SectionId section) {
   const InputSection& input = inputs.sections[section];
   return fmt::format("{}:({})", to_string(inputs.files[input.file]), input.name);
+}
+
+std::string describe(const Inputs& inputs, SectionId section, uint32_t offset) {
+  const InputSection& input = inputs.sections[section];
+  const ObjectFile& file = inputs.files[input.file];
+  std::string text = fmt::format("{}:({}+{:#x})", to_string(file), input.name, offset);
+  // Globals come last, and make the better names.
+  for (uint32_t index = file.symbols.size(); index-- > 1;) {
+    const SymbolEntry& symbol = file.symbols[index];
+    if (file.section_of(index) == section && offset - value_of(symbol) < symbol.size) {
+      return fmt::format("{} in {}", text, demangled(file.name_of(symbol)));
+    }
+  }
+  return text;
 }
 
 }  // namespace piggy::link

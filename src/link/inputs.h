@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/file.h"
@@ -20,6 +21,9 @@ using FileId = uint32_t;
 using SectionId = uint32_t;
 using SymbolId = uint32_t;
 constexpr uint32_t kNone = UINT32_MAX;
+
+// Of one kind of fault, no more are reported.
+constexpr size_t kMostReports = 20;
 
 using SymbolEntry = elf::SymbolEntry<elf::Little32>;
 using Relocation = elf::RelocationEntry<elf::Little32>;
@@ -56,6 +60,20 @@ struct InputSection {
   bool has_content() const { return type != elf::SectionType::nobits; }
 };
 
+inline elf::SymbolType type_of(const SymbolEntry& symbol) {
+  return static_cast<elf::SymbolType>(symbol.info & 0xf);
+}
+inline elf::Binding binding_of(const SymbolEntry& symbol) {
+  return static_cast<elf::Binding>(symbol.info >> 4);
+}
+// A function in Thumb state has an odd value.
+inline bool is_thumb(const SymbolEntry& symbol) {
+  return type_of(symbol) == elf::SymbolType::function && (symbol.value & 1) != 0;
+}
+inline uint32_t value_of(const SymbolEntry& symbol) {
+  return symbol.value - (is_thumb(symbol) ? 1 : 0);
+}
+
 struct ObjectFile {
   std::string name;     // the path as it was given, or the name of the member
   std::string archive;  // the path of the archive that holds it, if one does
@@ -73,7 +91,7 @@ struct ObjectFile {
   std::vector<SymbolId> globals;  // for the symbols from first_global on
 
   ByteView attributes;  // the content of .ARM.attributes
-  uint32_t header_flags = 0;
+  bool uses_got = false;
   // What .note.GNU-stack says.
   enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;
 
@@ -83,6 +101,10 @@ struct ObjectFile {
 
   std::string_view name_of(const SymbolEntry& symbol) const {
     return reinterpret_cast<const char*>(symbol_names.data()) + symbol.name;
+  }
+  // kNone for a local symbol.
+  SymbolId global_at(uint32_t index) const {
+    return index < first_global ? kNone : globals[index - first_global];
   }
   // The section that holds the symbol at `index`; kNone if it is undefined, absolute or common.
   SectionId section_of(uint32_t index) const {
@@ -99,6 +121,8 @@ struct Inputs {
   std::vector<InputSection> sections;
   // Objects, archives and members of thin archives, as they were opened.
   std::vector<std::string> paths;
+  // For a duplicate that is not allocated, its twin in the group that was kept.
+  std::unordered_map<SectionId, SectionId> twins;
   // Bytes that sections view and no file holds.
   std::vector<FileContent> buffers;
 
@@ -116,5 +140,7 @@ struct Inputs {
 std::string to_string(const ObjectFile& file);
 // "main.o:(.text.main)"
 std::string describe(const Inputs& inputs, SectionId section);
+// "main.o:(.text+0x1c) in main", if a function or a variable of that name covers the place.
+std::string describe(const Inputs& inputs, SectionId section, uint32_t offset);
 
 }  // namespace piggy::link

@@ -80,6 +80,7 @@ struct Options {
   // ARM.
   bool pic_veneers = false;
   bool use_blx = false;
+  bool fix_arm1176 = true;  // no BLX on a core that may be an ARM1176
   bool fix_v4bx = false;
   bool merge_exidx = true;
   bool target1_is_relative = false;
@@ -98,7 +99,6 @@ struct Options {
   bool emit_relocations = false;
   bool fatal_warnings = false;
   bool no_warnings = false;
-  bool demangle = true;
   unsigned threads = 0;
 
   // Reports. link() only keeps what they need; its caller writes them.

@@ -28,8 +28,8 @@ void SymbolTable::grow() {
   slots_ = std::move(larger);
 }
 
-SymbolId SymbolTable::find(std::string_view name) const {
-  return slots_[slot_for(name, hash_of(name))].id;
+SymbolId SymbolTable::find(std::string_view name, uint32_t hash) const {
+  return slots_[slot_for(name, hash)].id;
 }
 
 SymbolId SymbolTable::intern(std::string_view name, uint32_t hash) {

@@ -40,7 +40,8 @@ struct Symbol {
 class SymbolTable {
  public:
   // kNone if nothing has mentioned the name.
-  SymbolId find(std::string_view name) const;
+  SymbolId find(std::string_view name) const { return find(name, hash_of(name)); }
+  SymbolId find(std::string_view name, uint32_t hash) const;
   // The symbol of that name, undefined if it is new. References to symbols go stale.
   // `name` must outlive the table.
   SymbolId intern(std::string_view name) { return intern(name, hash_of(name)); }

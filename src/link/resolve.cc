@@ -1,0 +1,235 @@
+#include "link/resolve.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "elf/reader.h"
+
+namespace piggy::link {
+namespace {
+
+int strength_of(const Symbol& symbol) {
+  if (!symbol.is_defined()) return 0;
+  if (symbol.definition == Definition::common) return 2;
+  return symbol.weak ? 1 : 3;
+}
+
+void rebase(SectionId& id, SectionId base) {
+  if (id != kNone) id += base;
+}
+
+// Calls `visit` on a section and the rest of its group.
+template <class Visit>
+void for_each_member(const Inputs& inputs, SectionId first, Visit visit) {
+  SectionId id = first;
+  do {
+    visit(id);
+    id = inputs.sections[id].next_in_group;
+  } while (id != first && id != kNone);
+}
+
+}  // namespace
+
+Resolver::Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols,
+                   Diagnostics& diagnostics)
+    : options_(options), inputs_(inputs), symbols_(symbols), diagnostics_(diagnostics) {
+  for (const std::string& name : options.wrapped) {
+    const SymbolId real = symbols.intern_copy(name);
+    wraps_[real] = symbols.intern_copy("__wrap_" + name);
+    wraps_[symbols.intern_copy("__real_" + name)] = real;
+  }
+}
+
+void Resolver::add(Object object) {
+  const FileId id = inputs_.files.size();
+  const SectionId base = inputs_.sections.size();
+  ObjectFile& file = inputs_.files.emplace_back(std::move(object.file));
+  for (SectionId& section : file.section_at) rebase(section, base);
+  file.sections.reserve(object.sections.size());
+  for (InputSection& section : object.sections) {
+    section.file = id;
+    rebase(section.linked_to, base);
+    rebase(section.next_in_group, base);
+    inputs_.add(section);
+  }
+  inputs_.buffers.insert(inputs_.buffers.end(), object.buffers.begin(), object.buffers.end());
+  keep_first_groups(object.groups, base);
+
+  file.globals.reserve(object.hashes.size());
+  for (const uint32_t hash : object.hashes) {
+    file.globals.push_back(add_symbol(id, file.first_global + file.globals.size(), hash));
+  }
+}
+
+void Resolver::keep_first_groups(const std::vector<ComdatGroup>& groups, SectionId base) {
+  for (const ComdatGroup& group : groups) {
+    const auto [first, is_new] = groups_.try_emplace(group.signature, base + group.member);
+    if (!is_new && first->second < base) drop_group(base + group.member, first->second);
+  }
+}
+
+// Debug information refers to the macro tables of a group by local symbols, so it needs the twins.
+void Resolver::drop_group(SectionId member, SectionId kept) {
+  for_each_member(inputs_, member, [&](SectionId id) {
+    InputSection& section = inputs_.sections[id];
+    section.fate = Fate::duplicate;
+    if (section.is_allocated()) return;
+    for_each_member(inputs_, kept, [&](SectionId other) {
+      const InputSection& twin = inputs_.sections[other];
+      if (twin.name == section.name && twin.size == section.size) inputs_.twins[id] = other;
+    });
+  });
+}
+
+SymbolId Resolver::add_symbol(FileId file_id, uint32_t index, uint32_t hash) {
+  const ObjectFile& file = inputs_.files[file_id];
+  const SymbolEntry& entry = file.symbols[index];
+  Symbol candidate{.name = file.name_of(entry),
+                   .value = value_of(entry),
+                   .size = entry.size,
+                   .section = file.section_of(index),
+                   .file = file_id,
+                   .type = type_of(entry),
+                   .thumb = is_thumb(entry),
+                   .weak = binding_of(entry) == elf::Binding::weak};
+  if (entry.section == elf::kAbsoluteIndex) {
+    candidate.definition = Definition::absolute;
+  } else if (entry.section == elf::kCommonIndex) {
+    candidate.definition = Definition::common;
+    candidate.value = entry.value;
+  } else if (candidate.section != kNone &&
+             inputs_.sections[candidate.section].fate != Fate::duplicate) {
+    candidate.definition = Definition::section;
+  }
+
+  SymbolId id = symbols_.intern(candidate.name, hash);
+  if (entry.section == elf::kUndefinedIndex && !wraps_.empty()) {
+    if (const auto wrap = wraps_.find(id); wrap != wraps_.end()) id = wrap->second;
+  }
+  Symbol& symbol = symbols_[id];
+  const auto visibility = static_cast<elf::Visibility>(entry.other & 3);
+  if (visibility != elf::Visibility::normal) symbol.visibility = visibility;
+
+  if (candidate.is_defined()) {
+    define(symbol, candidate);
+    return id;
+  }
+  if (!symbol.is_defined() && (!symbol.referenced || (symbol.weak && !candidate.weak))) {
+    symbol.weak = candidate.weak;
+    symbol.file = file_id;
+  }
+  symbol.referenced = true;
+  return id;
+}
+
+void Resolver::define(Symbol& symbol, const Symbol& candidate) {
+  const bool common = symbol.definition == Definition::common;
+  if (options_.warn_common && symbol.is_defined() &&
+      (common || candidate.definition == Definition::common)) {
+    report_common(symbol, candidate);
+  }
+  if (strength_of(candidate) > strength_of(symbol)) {
+    const Symbol before = std::exchange(symbol, candidate);
+    symbol.visibility = before.visibility;
+    symbol.referenced = before.referenced;
+  } else if (common && candidate.definition == Definition::common) {
+    if (candidate.size > symbol.size) symbol.file = candidate.file;
+    symbol.size = std::max(symbol.size, candidate.size);
+    symbol.value = std::max(symbol.value, candidate.value);
+  } else if (strength_of(candidate) == strength_of(symbol) && !symbol.weak) {
+    report_clash(symbol, candidate);
+  }
+}
+
+void Resolver::report_clash(const Symbol& symbol, const Symbol& candidate) {
+  const bool same = symbol.section == candidate.section && symbol.value == candidate.value;
+  if (same || options_.allow_multiple_definitions || ++clashes_ > kMostReports) return;
+  const auto place_of = [&](const Symbol& each) {
+    return "in " + (each.section != kNone ? describe(inputs_, each.section)
+                                          : to_string(inputs_.files[each.file]));
+  };
+  const bool zeroed = symbol.section != kNone && !inputs_.sections[symbol.section].has_content();
+  diagnostics_.add({Severity::error,
+                    fmt::format("multiple definition of {}", demangled(symbol.name)),
+                    {place_of(symbol), place_of(candidate)},
+                    zeroed ? "declare it extern in its header and define it in one file, or "
+                             "compile with -fcommon"
+                           : "remove one, or make it static or weak"});
+}
+
+void Resolver::report_common(const Symbol& symbol, const Symbol& candidate) {
+  const auto line_of = [&](const Symbol& each) {
+    return fmt::format("{} in {}, {} bytes",
+                       each.definition == Definition::common ? "common" : "defined",
+                       to_string(inputs_.files[each.file]), each.size);
+  };
+  diagnostics_.add({Severity::warning,
+                    fmt::format("the common symbol {} is in two files", demangled(symbol.name)),
+                    {line_of(symbol), line_of(candidate)}});
+}
+
+void Resolver::add_addresses(const std::string& path, const FileContent& program) {
+  const auto table = within(path, [&] { return elf::read_symbols(elf::read_elf(program.bytes())); });
+  const FileId file = inputs_.files.size();
+  inputs_.files.push_back({.name = path, .content = program});
+  for (const elf::Symbol& each : table) {
+    if (each.binding == elf::Binding::local || each.section == elf::kUndefinedIndex) continue;
+    const bool thumb = each.type == elf::SymbolType::function && (each.value & 1) != 0;
+    Symbol& symbol = symbols_[symbols_.intern(each.name)];
+    // Two programs have many names in common, such as main. Each object's own wins.
+    define(symbol, {.name = symbol.name,
+                    .value = static_cast<uint32_t>(each.value - (thumb ? 1 : 0)),
+                    .size = static_cast<uint32_t>(each.size),
+                    .file = file,
+                    .definition = Definition::absolute,
+                    .type = each.type,
+                    .thumb = thumb,
+                    .weak = true});
+  }
+}
+
+void Resolver::want(std::string_view name) {
+  Symbol& symbol = symbols_[symbols_.intern_copy(name)];
+  symbol.referenced = true;
+  if (!symbol.is_defined()) symbol.weak = false;
+}
+
+void Resolver::allocate_commons() {
+  std::vector<SymbolId> commons;
+  for (SymbolId id = 0; id < symbols_.size(); ++id) {
+    if (symbols_[id].definition == Definition::common) commons.push_back(id);
+  }
+  if (options_.sort_common != SortCommon::no) {
+    std::stable_sort(commons.begin(), commons.end(), [&](SymbolId a, SymbolId b) {
+      if (options_.sort_common == SortCommon::descending) std::swap(a, b);
+      return symbols_[a].value < symbols_[b].value;
+    });
+  }
+
+  std::unordered_map<FileId, SectionId> rooms;
+  for (const SymbolId id : commons) {
+    Symbol& symbol = symbols_[id];
+    const auto [room, is_new] = rooms.try_emplace(symbol.file);
+    if (is_new) {
+      room->second = inputs_.add({.name = "COMMON",
+                                  .file = symbol.file,
+                                  .type = elf::SectionType::nobits,
+                                  .flags = elf::kSectionAlloc | elf::kSectionWrite});
+    }
+    InputSection& section = inputs_.sections[room->second];
+    const uint64_t offset = align_up(section.size, symbol.value);
+    if (offset + symbol.size > UINT32_MAX) {
+      throw Error(fmt::format("{}: the common symbols do not fit in 4 GiB",
+                              to_string(inputs_.files[symbol.file])));
+    }
+    section.alignment = std::max(section.alignment, symbol.value);
+    section.size = offset + symbol.size;
+    symbol.definition = Definition::section;
+    symbol.section = room->second;
+    symbol.value = offset;
+    symbol.type = elf::SymbolType::object;
+  }
+}
+
+}  // namespace piggy::link

@@ -1,0 +1,48 @@
+// Takes objects in the order of the link, and decides which definition each global name means.
+//
+// A strong definition beats a common symbol, which beats a weak definition. Among equals the first
+// wins, except that two strong ones are an error and commons grow to the largest.
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "base/error.h"
+#include "link/object.h"
+#include "link/options.h"
+#include "link/symbols.h"
+
+namespace piggy::link {
+
+class Resolver {
+ public:
+  Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols, Diagnostics& diagnostics);
+
+  void add(Object object);
+  // The global symbols of a linked program, as absolute addresses.
+  void add_addresses(const std::string& path, const FileContent& program);
+  // Makes an archive supply the symbol, as a reference from an object would.
+  void want(std::string_view name);
+
+  // Gives the common symbols their room. Call it once, after the last file.
+  void allocate_commons();
+
+ private:
+  void keep_first_groups(const std::vector<ComdatGroup>& groups, SectionId base);
+  void drop_group(SectionId member, SectionId kept);
+  SymbolId add_symbol(FileId file, uint32_t index, uint32_t hash);
+  void define(Symbol& symbol, const Symbol& candidate);
+  void report_clash(const Symbol& symbol, const Symbol& candidate);
+  void report_common(const Symbol& symbol, const Symbol& candidate);
+
+  const Options& options_;
+  Inputs& inputs_;
+  SymbolTable& symbols_;
+  Diagnostics& diagnostics_;
+  std::unordered_map<std::string_view, SectionId> groups_;
+  std::unordered_map<SymbolId, SymbolId> wraps_;
+  size_t clashes_ = 0;
+};
+
+}  // namespace piggy::link
