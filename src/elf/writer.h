@@ -1,4 +1,4 @@
-// The pieces that every little-endian 32-bit ARM ELF file is made of, and small objects from them.
+// The pieces that every little-endian 32-bit ARM ELF file is made of.
 #pragma once
 
 #include <string>
@@ -38,22 +38,5 @@ class StringTable {
  private:
   std::string text_ = std::string(1, '\0');
 };
-
-struct BlobOptions {
-  std::string section;
-  bool writable = false;
-  bool executable = false;
-  uint32_t alignment = 1;
-  // A symbol with an empty name is left out. The size is an absolute symbol.
-  std::string start_symbol = {};
-  std::string end_symbol = {};
-  std::string size_symbol = {};
-};
-
-// The names that `objcopy -I binary` and `ld -b binary` give the blob read from `path`.
-BlobOptions gnu_blob_options(std::string_view path);
-
-// A relocatable object that holds `blob` in one section. It suits any core and calling convention.
-Bytes object_from_blob(ByteView blob, const BlobOptions& options);
 
 }  // namespace piggy::elf

@@ -1,6 +1,7 @@
 // An archive as the linker searches it.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -35,6 +36,7 @@ class Library {
 
   bool is_taken(uint32_t member) const { return taken_[member]; }
   void take(uint32_t member) { taken_[member] = true; }
+  bool is_exhausted() const { return std::find(taken_.begin(), taken_.end(), false) == taken_.end(); }
 
  private:
   struct Nested {

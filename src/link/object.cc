@@ -289,6 +289,7 @@ class Reader {
                                  section.name, relocation.offset.value()));
       }
       file().uses_got |= type.uses_got();
+      file().uses_target2 |= type.formula == arm::Formula::target2;
     }
   }
 

@@ -1,0 +1,46 @@
+// The global offset table: the addresses that position-independent code loads from memory.
+//
+// Offsets count from the start of the output section that holds .got, as they do with GNU ld.
+// Start-up code that moves a program adds the distance to each entry.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "link/addresses.h"
+#include "link/arm/relocations.h"
+#include "link/options.h"
+
+namespace piggy::link::arm {
+
+// What R_ARM_TARGET1 and R_ARM_TARGET2 mean in this link; any other formula as it is.
+Formula formula_of(const RelocationType& type, const Options& options);
+
+class Got {
+ public:
+  // Adds .got and .got.plt, if an object may need them. Call it before sections are matched.
+  void create(const Options& options, Inputs& inputs, SymbolTable& symbols);
+  // Makes room for what the live sections need, and drops the table if they need none.
+  void allocate(const Options& options, Inputs& inputs);
+  void fill(const Addresses& addresses, Inputs& inputs) const;
+
+  uint32_t origin(const Addresses& addresses) const;
+  uint32_t entry_address(const Addresses& addresses, Formula formula, SymbolRef symbol) const;
+
+ private:
+  enum class Kind : uint8_t { address, thread_offset, module_and_offset, module };
+  struct Entry {
+    SymbolRef symbol;
+    uint32_t offset = 0;
+  };
+  using Key = std::pair<Kind, SymbolRef>;
+
+  static Key key_of(const Inputs& inputs, Formula formula, SymbolRef symbol);
+
+  SectionId table_ = kNone;
+  SectionId header_ = kNone;
+  bool header_is_wanted_ = false;
+  std::map<Key, Entry> entries_;
+};
+
+}  // namespace piggy::link::arm

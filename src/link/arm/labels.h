@@ -1,0 +1,17 @@
+// Assembly labels without `.type NAME, %function`.
+//
+// Only a function's symbol says whether its code is ARM or Thumb. A plain label's address lacks the
+// Thumb bit and a call to it never changes state, so the link succeeds and the program faults.
+#pragma once
+
+#include "link/arm/attributes.h"
+#include "link/symbols.h"
+
+namespace piggy::link::arm {
+
+// Warns of each global label that is called from the other state. On a Cortex-M, it also warns of
+// any call to one, and of its address without the Thumb bit in another section's table.
+void check_labels(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
+                  const Options& options, Diagnostics& diagnostics);
+
+}  // namespace piggy::link::arm

@@ -1,0 +1,196 @@
+#include "link/arm/veneers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "link/batches.h"
+
+namespace piggy::link::arm {
+namespace {
+
+// A branch that cannot be direct.
+struct Need {
+  SectionId section;
+  SymbolRef symbol;
+  Branch branch;
+};
+
+std::vector<Need> find_needs(const Addresses& addresses, const Core& core, unsigned threads) {
+  const Inputs& inputs = addresses.inputs();
+  return for_each_section<Need>(
+      inputs, threads,
+      [](const InputSection& each) { return each.is_allocated() && !each.relocations.empty(); },
+      [&](SectionId id, std::vector<Need>& needs) {
+        const InputSection& section = inputs.sections[id];
+        for (const Relocation& relocation : section.relocations) {
+          const RelocationType& type = relocation_type(relocation.type());
+          if (type.formula != Formula::branch) continue;
+          const SymbolRef symbol{section.file, relocation.symbol()};
+          const Target target = addresses.of(symbol);
+          if (target.status != Target::Status::present) continue;
+          Branch branch(type, section.content.data() + relocation.offset,
+                        addresses.of_section(id) + relocation.offset, core);
+          branch.aim_at(target);
+          if (!branch.is_direct() && branch.may_use_veneer()) needs.push_back({id, symbol, branch});
+        }
+      });
+}
+
+uint32_t distance(uint32_t a, uint32_t b) { return std::min(a - b, b - a); }
+
+// Leaves an eighth of the reach for the veneers that are still to come.
+bool is_well_within(int32_t reach, uint32_t from, uint32_t to) {
+  return distance(from, to) < static_cast<uint32_t>(reach - reach / 8);
+}
+
+uint32_t size_of(const VeneerShape& shape, const Core& core) {
+  return assemble_veneer(shape, core, 0, 0).bytes.size();
+}
+
+void insert_beside(PlacedSection& output, SectionId anchor, bool after, SectionId added) {
+  output.for_each_list([&](InputList& list) {
+    const auto found = std::find(list.sections.begin(), list.sections.end(), anchor);
+    if (found != list.sections.end()) list.sections.insert(found + (after ? 1 : 0), added);
+  });
+}
+
+}  // namespace
+
+Veneers::Key Veneers::key_of(const Addresses& addresses, SectionId section, SymbolRef symbol,
+                             const Branch& branch) {
+  const Layout& layout = addresses.layout();
+  return {layout.sections[layout.inputs[section].output].placed,
+          identity_of(addresses.inputs(), symbol), branch.displacement(), branch.from_thumb(),
+          branch.to_thumb()};
+}
+
+uint32_t Veneers::destination_of(const Veneer& veneer, const Addresses& addresses) {
+  return (addresses.of(veneer.symbol).address + veneer.displacement) & ~1U;
+}
+
+std::optional<uint32_t> Veneers::find(const Addresses& addresses, SectionId section,
+                                      SymbolRef symbol, const Branch& branch) const {
+  const auto [first, end] = by_key_.equal_range(key_of(addresses, section, symbol, branch));
+  for (auto each = first; each != end; ++each) {
+    const uint32_t address = address_of(veneers_[each->second]);
+    if (branch.reaches(address)) return address;
+  }
+  return std::nullopt;
+}
+
+bool Veneers::extend(const Addresses& addresses, const Core& core, const Options& options,
+                     Inputs& inputs, Placement& placement) {
+  for (Pool& pool : pools_) pool.address = addresses.of_section(pool.section);
+  if (lengthen(addresses, core, inputs)) return true;
+
+  const size_t before = veneers_.size();
+  for (const auto& [section, symbol, branch] : find_needs(addresses, core, options.threads)) {
+    if (find(addresses, section, symbol, branch)) continue;
+    const auto pool = pool_for(addresses.layout(), section, branch, inputs, placement);
+    if (!pool) continue;
+    InputSection& room = inputs.sections[pools_[*pool].section];
+    const VeneerShape shape{
+        .from_thumb = branch.from_thumb(),
+        .to_thumb = branch.to_thumb(),
+        .position_independent = options.pic_veneers,
+        .execute_only = (inputs.sections[section].flags & elf::kSectionPureCode) != 0,
+        .near = !branch.to_thumb() && is_well_within(reach_of(Field::arm_branch),
+                                                     pools_[*pool].address, branch.destination())};
+    by_key_.emplace(key_of(addresses, section, symbol, branch), veneers_.size());
+    veneers_.push_back({symbol, branch.displacement(), shape, *pool, room.size});
+    room.size += size_of(shape, core);
+  }
+  return veneers_.size() != before;
+}
+
+// Gives the long form to the short veneers whose destination has moved away.
+bool Veneers::lengthen(const Addresses& addresses, const Core& core, Inputs& inputs) {
+  constexpr uint32_t kReach = (1 << 25) - 16;
+  bool changed = false;
+  for (Veneer& veneer : veneers_) {
+    if (veneer.shape.near &&
+        distance(address_of(veneer), destination_of(veneer, addresses)) >= kReach) {
+      veneer.shape.near = false;
+      changed = true;
+    }
+  }
+  if (!changed) return false;
+  for (const Pool& pool : pools_) inputs.sections[pool.section].size = 0;
+  for (Veneer& veneer : veneers_) {
+    uint32_t& size = inputs.sections[pools_[veneer.pool].section].size;
+    veneer.offset = std::exchange(size, size + size_of(veneer.shape, core));
+  }
+  return true;
+}
+
+std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId section,
+                                          const Branch& branch, Inputs& inputs,
+                                          Placement& placement) {
+  const OutputSection& output = layout.sections[layout.inputs[section].output];
+  const auto is_close = [&](uint32_t address) {
+    return is_well_within(branch.reach(), branch.address(), address);
+  };
+  for (uint32_t index = 0; index < pools_.size(); ++index) {
+    const Pool& pool = pools_[index];
+    if (pool.placed == output.placed &&
+        is_close(pool.address + inputs.sections[pool.section].size)) {
+      return index;
+    }
+  }
+
+  const auto end_of = [&](SectionId id) {
+    return layout.inputs[id].address + inputs.sections[id].size;
+  };
+  const auto last = std::find_if(output.inputs.rbegin(), output.inputs.rend(), [&](SectionId id) {
+    const InputSection& each = inputs.sections[id];
+    return (id == section || (each.is_code() && each.size != 0)) && is_close(end_of(id));
+  });
+  // A section that is longer than the reach may still have its start close by.
+  const bool after = last != output.inputs.rend();
+  const SectionId anchor = after ? *last : section;
+  const uint32_t address = after ? end_of(anchor) : layout.inputs[anchor].address;
+  if (!branch.reaches(address)) return std::nullopt;
+
+  const uint32_t pure = inputs.sections[section].flags & elf::kSectionPureCode;
+  const SectionId room =
+      inputs.add({.name = ".text.__stub",
+                  .file = inputs.synthetic_file(),
+                  .flags = static_cast<uint32_t>(elf::kSectionAlloc | elf::kSectionExecute | pure),
+                  .alignment = 4});
+  PlacedSection& placed = placement.sections[output.placed];
+  insert_beside(placed, anchor, after, room);
+  placed.alignment = std::max(placed.alignment, 4U);
+  pools_.push_back({room, output.placed, static_cast<uint32_t>(align_up(address, 4))});
+  return pools_.size() - 1;
+}
+
+std::vector<MadeSymbol> Veneers::fill(const Addresses& addresses, const Core& core,
+                                      Inputs& inputs) const {
+  std::vector<Bytes> contents(pools_.size());
+  std::vector<MadeSymbol> symbols;
+  for (const Veneer& veneer : veneers_) {
+    const SectionId section = pools_[veneer.pool].section;
+    if (addresses.of_section(section) % 4 != 0) {
+      throw Error(fmt::format("the veneer for {} would be at {:#x}, not at a multiple of 4",
+                              addresses.name_of(veneer.symbol), addresses.of_section(section)),
+                  "give its output section a SUBALIGN of at least 4");
+    }
+    const VeneerCode code =
+        assemble_veneer(veneer.shape, core, address_of(veneer), destination_of(veneer, addresses));
+    append(contents[veneer.pool], code.bytes);
+    symbols.push_back({fmt::format("__{}_veneer", addresses.name_of(veneer.symbol)), section,
+                       veneer.offset | (veneer.shape.from_thumb ? 1 : 0),
+                       static_cast<uint32_t>(code.bytes.size()), elf::SymbolType::function});
+    for (const VeneerCode::Mapping& mapping : code.mappings) {
+      symbols.push_back({{'$', mapping.kind}, section, veneer.offset + mapping.offset});
+    }
+  }
+  for (uint32_t pool = 0; pool < pools_.size(); ++pool) {
+    inputs.sections[pools_[pool].section].content = inputs.keep(std::move(contents[pool]));
+  }
+  return symbols;
+}
+
+}  // namespace piggy::link::arm

@@ -1,0 +1,133 @@
+#include "link/link.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "link/addresses.h"
+#include "link/arm/attributes.h"
+#include "link/arm/exidx.h"
+#include "link/arm/got.h"
+#include "link/arm/labels.h"
+#include "link/arm/relocator.h"
+#include "link/arm/veneers.h"
+#include "link/build_id.h"
+#include "link/gc.h"
+#include "link/load.h"
+#include "link/output.h"
+#include "link/references.h"
+
+namespace piggy::link {
+namespace {
+
+// A call through a missing gateway would fault only on the device.
+void refuse_secure_entries(const Inputs& inputs, const SymbolTable& symbols) {
+  constexpr std::string_view kPrefix = "__acle_se_";
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    const Symbol& symbol = symbols[id];
+    if (symbol.definition != Definition::section || !symbol.name.starts_with(kPrefix)) continue;
+    throw Error(fmt::format("{}: {} is a secure entry function, and CMSE is not supported",
+                            to_string(inputs.files[symbol.file]), symbol.name.substr(kPrefix.size())),
+                "link the secure image with GNU ld");
+  }
+}
+
+void add_attributes_section(const Bytes& content, Inputs& inputs) {
+  if (content.empty()) return;
+  inputs.add({.name = ".ARM.attributes",
+              .content = inputs.keep(content),
+              .file = inputs.synthetic_file(),
+              .type = elf::SectionType::arm_attributes,
+              .size = static_cast<uint32_t>(content.size())});
+}
+
+// Unwind tables follow the order of the code, and veneers its distances. Both change the layout.
+arm::Veneers settle_layout(Program& program, const ScriptSymbols& script_symbols,
+                           const arm::Core& core, const Options& options) {
+  constexpr int kMostRounds = 30;
+  auto& [script, inputs, symbols, placement, merged, layout, file] = program;
+  layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
+  if (arm::order_unwind_tables(layout, options, inputs, placement)) {
+    layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
+  }
+  arm::Veneers veneers;
+  for (int round = 0; veneers.extend({inputs, symbols, merged, layout}, core, options, inputs, placement);
+       ++round) {
+    if (round == kMostRounds) {
+      throw Error("each veneer that is added puts another branch out of reach",
+                  "compile with -ffunction-sections or -mlong-calls");
+    }
+    layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
+  }
+  return veneers;
+}
+
+// A symbol, or else a number, or else the start of .text.
+uint32_t entry_address(const std::optional<std::string>& name, const Addresses& addresses,
+                       Diagnostics& diagnostics) {
+  const SymbolId id = addresses.symbols().find(name.value_or("_start"));
+  if (id != kNone && addresses.of_global(id).status == Target::Status::present) {
+    return addresses.of_global(id).value();
+  }
+  const auto& sections = addresses.layout().sections;
+  const auto text = std::find_if(sections.begin(), sections.end(),
+                                 [](const OutputSection& each) { return each.name == ".text"; });
+  const uint32_t fallback = text != sections.end() ? text->address : 0;
+  if (!name) return fallback;
+
+  char* end = nullptr;
+  const uint32_t number = std::strtoul(name->c_str(), &end, 0);
+  if (*end == '\0') return number;
+  diagnostics.warn(fmt::format("the entry symbol {} is not defined; using {:#010x}", *name, fallback),
+                   "define it as a global symbol, or name another with -e or ENTRY");
+  return fallback;
+}
+
+}  // namespace
+
+Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
+  Program program;
+  auto& [script, inputs, symbols, placement, merged, layout, file] = program;
+
+  // What there is.
+  const MissedSymbols missed = load(options, read, *script, inputs, symbols, diagnostics);
+  refuse_secure_entries(inputs, symbols);
+  const arm::MergedAttributes attributes = arm::merge_attributes(inputs, options, diagnostics);
+  add_attributes_section(attributes.section, inputs);
+  const SectionId build_id = add_build_id(options, inputs);
+  arm::Got got;
+  got.create(options, inputs, symbols);
+
+  // What stays.
+  const Matches matches = match_sections(*script, inputs, options);
+  const ScriptSymbols script_symbols = declare_script_symbols(*script, matches, inputs, symbols);
+  const auto reasons = collect_garbage(options, *script, matches, script_symbols, symbols, inputs);
+  for (const std::string& pattern : options.why_live) {
+    explain_liveness(pattern, reasons, inputs, symbols, diagnostics);
+  }
+  check_references(options, inputs, symbols, missed, diagnostics);
+  arm::check_labels(inputs, symbols, attributes.core, options, diagnostics);
+  got.allocate(options, inputs);
+
+  // Where it goes.
+  placement = place_sections(*script, matches, inputs, options, diagnostics);
+  merged = merge_sections(placement, inputs, symbols, options);
+  const arm::Veneers veneers = settle_layout(program, script_symbols, attributes.core, options);
+  check_layout(layout, placement, inputs, symbols, options, diagnostics);
+  if (diagnostics.has_errors()) return program;
+
+  // The bytes.
+  const Addresses addresses(inputs, symbols, merged, layout);
+  got.fill(addresses, inputs);
+  const std::vector<MadeSymbol> made = veneers.fill(addresses, attributes.core, inputs);
+  const uint32_t entry = entry_address(entry_name(options, *script), addresses, diagnostics);
+  const OutputFile output = write_tables(addresses, made, {entry, attributes.header_flags}, options);
+  write_sections(addresses, {addresses, attributes.core, got, veneers, options}, options, output,
+                 diagnostics);
+  stamp_build_id(build_id, inputs, layout, options, output.bytes());
+  if (!diagnostics.has_errors()) file = output.content();
+  return program;
+}
+
+}  // namespace piggy::link

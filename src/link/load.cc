@@ -1,0 +1,356 @@
+#include "link/load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "base/parallel.h"
+#include "elf/blob.h"
+#include "link/layout/default_script.h"
+#include "link/library.h"
+#include "link/resolve.h"
+#include "script/parser.h"
+
+namespace piggy::link {
+namespace {
+
+using Kind = InputArgument::Kind;
+
+// How much a Script held at some moment. Two of them enclose what one file added.
+struct ScriptMark {
+  size_t statements = 0;
+  size_t inputs = 0;
+  size_t externs = 0;
+};
+
+// An argument, and what has been read for it ahead of its turn.
+struct Step {
+  const InputArgument* argument = nullptr;
+  ScriptMark from = {};
+  ScriptMark to = {};
+  std::optional<FoundFile> file = {};
+  std::optional<Object> object = {};
+};
+
+class Loader {
+ public:
+  Loader(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
+         SymbolTable& symbols, Diagnostics& diagnostics)
+      : options_(options),
+        script_(script),
+        inputs_(inputs),
+        symbols_(symbols),
+        finder_(options, script, read),
+        resolver_(options, inputs, symbols, diagnostics) {}
+
+  MissedSymbols run() && {
+    for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
+    read_scripts();
+    parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
+
+    if (const auto entry = entry_name(options_, script_)) resolver_.want(*entry);
+    for (const auto* names : {&options_.undefined, &options_.required, &std::as_const(script_).externs}) {
+      for (const std::string& name : *names) resolver_.want(name);
+    }
+    if (script_.startup) add_named(*script_.startup);
+    for (Step& step : steps_) take(step);
+    if (inputs_.paths.empty()) throw UsageError("there are no input files");
+
+    resolver_.allocate_commons();
+    inputs_.files.push_back({.name = "linker stubs"});
+    return missed_symbols();
+  }
+
+ private:
+  bool keeps_debug() const { return options_.strip == Strip::nothing; }
+  ScriptMark mark() const {
+    return {script_.statements.size(), script_.inputs.size(), script_.externs.size()};
+  }
+
+  void parse(const FoundFile& file) {
+    script::parse(script_, {file.path, std::string(file.content.bytes().text())},
+                  finder_.folders());
+  }
+
+  void read_scripts() {
+    bool has_script = false;
+    for (Step& step : steps_) {
+      step.from = mark();
+      if (step.argument->kind == Kind::script) {
+        parse(finder_.here_or_in_folders(step.argument->text));
+        has_script = true;
+      } else if (step.argument->kind == Kind::definition) {
+        script::parse_definition(script_, step.argument->text);
+      }
+      step.to = mark();
+    }
+    if (has_script && !script_.has_insert()) return;
+
+    static const InputArgument kDefaultScript{.kind = Kind::script};
+    const ScriptMark from = mark();
+    if (options_.default_script) {
+      parse(finder_.here_or_in_folders(*options_.default_script));
+    } else {
+      script::parse(script_, default_script());
+    }
+    steps_.push_back({&kDefaultScript, from, mark()});
+  }
+
+  void read_ahead(Step& step) const {
+    const InputArgument& argument = *step.argument;
+    if (argument.kind != Kind::file) return;
+    step.file = finder_.at(argument.text);
+    if (!argument.symbols_only) step.object = object_in(*step.file, argument.binary);
+  }
+
+  // Nothing for an archive or a script.
+  std::optional<Object> object_in(const FoundFile& file, bool binary) const {
+    FileContent content = file.content;
+    if (binary || (script_.input_format && script_.input_format->text == "binary")) {
+      content = FileContent(elf::write_object(elf::gnu_blob_object(file.path), content.bytes()));
+    }
+    const ByteView bytes = content.bytes();
+    if (elf::is_archive(bytes) || !looks_compiled(bytes)) return std::nullopt;
+    return read_object({.name = file.path, .content = content}, bytes, keeps_debug());
+  }
+
+  void take(Step& step) {
+    const InputArgument& argument = *step.argument;
+    switch (argument.kind) {
+      case Kind::file: return take_file(step);
+      case Kind::library: return add_found(finder_.library(argument.text), argument.whole_archive);
+      case Kind::script:
+      case Kind::definition: return follow_script(step.from, step.to, argument.whole_archive);
+      case Kind::start_group: groups_.emplace_back(); return;
+      case Kind::end_group: return end_group();
+    }
+  }
+
+  void take_file(Step& step) {
+    if (!step.file) return;
+    const FoundFile file = *std::exchange(step.file, std::nullopt);
+    if (step.argument->symbols_only) {
+      inputs_.paths.push_back(file.path);
+      resolver_.add_addresses(file.path, file.content);
+    } else {
+      add(file, std::exchange(step.object, std::nullopt), step.argument->whole_archive);
+    }
+  }
+
+  void add_found(const FoundFile& file, bool whole_archive) {
+    add(file, object_in(file, false), whole_archive);
+  }
+
+  void add(const FoundFile& file, std::optional<Object> object, bool whole_archive) {
+    inputs_.paths.push_back(file.path);
+    if (object) return resolver_.add(std::move(*object));
+    if (!elf::is_archive(file.content.bytes())) return add_script(file, whole_archive);
+
+    Library& library = libraries_.try_emplace(file.path, file, finder_, keeps_debug()).first->second;
+    if (whole_archive) return take_all(library);
+    search(library);
+    if (!groups_.empty()) groups_.back().push_back(&library);
+  }
+
+  // Any other file is a script that adds to the main one.
+  void add_script(const FoundFile& file, bool whole_archive) {
+    if (!open_scripts_.insert(file.path).second || open_scripts_.size() > script::kMaxNesting) {
+      throw Error(fmt::format("{}: the script names itself as an input", file.path));
+    }
+    if (file.content.bytes().empty()) {
+      throw Error(fmt::format("{}: the file is empty", file.path), "build it again");
+    }
+    const ScriptMark from = mark();
+    try {
+      parse(file);
+    } catch (const Error& error) {
+      throw Error(error.diagnostic().message,
+                  fmt::format("{} is neither an object nor an archive, so it was read as a script",
+                              file.path),
+                  error.diagnostic().details);
+    }
+    follow_script(from, mark(), whole_archive);
+    open_scripts_.erase(file.path);
+  }
+
+  // Loading may add to the script, so nothing of it is held by reference meanwhile.
+  void follow_script(ScriptMark from, ScriptMark to, bool whole_archive) {
+    for (size_t at = from.externs; at < to.externs; ++at) resolver_.want(script_.externs[at]);
+    for (size_t at = from.inputs; at < to.inputs; ++at) {
+      const script::InputFiles command = script_.inputs[at];
+      if (command.group) groups_.emplace_back();
+      for (const script::Name& name : command.files) add_named(name, whole_archive);
+      if (command.group) end_group();
+    }
+    std::vector<script::Name> mentioned;
+    for (size_t at = from.statements; at < to.statements; ++at) {
+      const script::Statement& statement = script_.statements[at];
+      if (const auto* assignment = std::get_if<script::Assignment>(&statement)) {
+        note(*assignment);
+      } else if (const auto* section = std::get_if<script::OutputSection>(&statement)) {
+        note(*section, mentioned);
+      } else if (const auto* overlay = std::get_if<script::Overlay>(&statement)) {
+        for (const script::OutputSection& member : overlay->members) note(member, mentioned);
+      }
+    }
+    for (const script::Name& name : mentioned) add_mentioned(name);
+  }
+
+  void add_named(const script::Name& name, bool whole_archive = false) {
+    const auto find = [&] {
+      return name.text.starts_with("-l") ? finder_.library(name.text.substr(2))
+                                         : finder_.here_or_in_folders(name.text);
+    };
+    add_found(within(to_string(name.location), find), whole_archive);
+  }
+
+  // A pattern without wildcards names a file, which is linked from here on.
+  void add_mentioned(const script::Name& name) {
+    if (std::find(inputs_.paths.begin(), inputs_.paths.end(), name.text) != inputs_.paths.end() ||
+        !mentioned_.insert(name.text).second) {
+      return;
+    }
+    for (Step& step : steps_) {
+      if (step.file && step.file->path == name.text) return take_file(step);
+    }
+    try {
+      const FoundFile file = finder_.here_or_in_folders(name.text);
+      if (std::count(inputs_.paths.begin(), inputs_.paths.end(), file.path) == 0) {
+        add_found(file, false);
+      }
+    } catch (const Error& error) {
+      script::fail_at(name.location, error.what(),
+                      fmt::format("to match a file in any folder or archive, write *{}", name.text));
+    }
+  }
+
+  void note(const script::OutputSection& section, std::vector<script::Name>& mentioned) {
+    for (const script::SectionCommand& command : section.commands) {
+      if (const auto* assignment = std::get_if<script::Assignment>(&command)) note(*assignment);
+      const auto* description = std::get_if<script::InputSections>(&command);
+      if (description != nullptr && !description->file.archive &&
+          description->file.file.is_literal()) {
+        mentioned.push_back({description->file.file.text(), description->location});
+      }
+    }
+  }
+
+  // Later archives supply what an assignment reads, and not what it defines.
+  void note(const script::Assignment& assignment) {
+    if (assignment.provide) return;
+    bool reads_itself = false;
+    script::for_each_node(assignment.value, [&](const script::Expression& node) {
+      reads_itself |= node.name == assignment.symbol;
+    });
+    want_symbols_of(assignment.value);
+    if (!assignment.moves_dot() && !reads_itself) {
+      assigned_.insert(symbols_.intern_copy(assignment.symbol));
+    }
+  }
+
+  void want_symbols_of(const script::Expression& expression) {
+    if (expression.operation == script::Operation::symbol) resolver_.want(expression.name);
+    if (expression.operation == script::Operation::conditional) return;
+    for (const script::Expression& operand : expression.operands) want_symbols_of(operand);
+  }
+
+  void end_group() {
+    const std::vector<Library*> group = std::move(groups_.back());
+    groups_.pop_back();
+    for (size_t before = 0; std::exchange(before, inputs_.files.size()) != inputs_.files.size();) {
+      for (Library* library : group) search(*library);
+    }
+    if (!groups_.empty()) groups_.back().insert(groups_.back().end(), group.begin(), group.end());
+  }
+
+  void take_member(Library& library, uint32_t member, Object object) {
+    library.take(member);
+    if (library.is_thin()) inputs_.paths.push_back(library.path_of(member));
+    resolver_.add(std::move(object));
+  }
+
+  void take_all(Library& library) {
+    std::vector<std::optional<Object>> objects(library.size());
+    parallel_for(objects.size(), options_.threads, [&](size_t member) {
+      if (!library.is_taken(member)) objects[member] = library.read_member(member);
+    });
+    for (uint32_t member = 0; member < objects.size(); ++member) {
+      if (auto& object = objects[member]) take_member(library, member, std::move(*object));
+    }
+  }
+
+  void search(Library& library) {
+    for (bool took = true; std::exchange(took, false);) {
+      for (const Library::Entry& entry : library.index()) {
+        if (library.is_taken(entry.member)) continue;
+        const SymbolId id = symbols_.find(entry.name, entry.hash);
+        if (id == kNone) continue;
+        const Symbol& symbol = symbols_[id];
+        const bool common = symbol.definition == Definition::common;
+        if ((!common && !is_wanted(symbol)) || assigned_.contains(id)) continue;
+        Object object = library.read_member(entry.member);
+        if (common && !initialises(object.file, entry.name)) continue;
+        object.file.wanted_for = id;
+        object.file.wanted_by = symbol.file;
+        take_member(library, entry.member, std::move(object));
+        took = true;
+      }
+    }
+  }
+
+  static bool is_wanted(const Symbol& symbol) {
+    return !symbol.is_defined() && symbol.referenced && !symbol.weak;
+  }
+
+  // A common symbol brings in only a member that gives the variable a value.
+  static bool initialises(const ObjectFile& file, std::string_view name) {
+    const auto globals = file.symbols.subspan(file.first_global);
+    return std::any_of(globals.begin(), globals.end(), [&](const SymbolEntry& each) {
+      return file.name_of(each) == name && binding_of(each) == elf::Binding::global &&
+             type_of(each) != elf::SymbolType::function && each.section != elf::kCommonIndex &&
+             each.section != elf::kUndefinedIndex;
+    });
+  }
+
+  MissedSymbols missed_symbols() {
+    MissedSymbols missed;
+    for (auto& [path, library] : libraries_) {
+      if (library.is_exhausted()) continue;
+      for (const Library::Entry& entry : library.index()) {
+        const SymbolId id = symbols_.find(entry.name, entry.hash);
+        if (id != kNone && is_wanted(symbols_[id])) missed.try_emplace(id, path);
+      }
+    }
+    return missed;
+  }
+
+  const Options& options_;
+  script::Script& script_;
+  Inputs& inputs_;
+  SymbolTable& symbols_;
+  const FileFinder finder_;
+  Resolver resolver_;
+
+  std::vector<Step> steps_;
+  std::map<std::string, Library> libraries_;
+  std::vector<std::vector<Library*>> groups_;  // those that are open
+  std::unordered_set<SymbolId> assigned_;
+  std::set<std::string> open_scripts_;
+  std::set<std::string> mentioned_;
+};
+
+}  // namespace
+
+MissedSymbols load(const Options& options, const FileReader& read, script::Script& script,
+                   Inputs& inputs, SymbolTable& symbols, Diagnostics& diagnostics) {
+  return Loader(options, read, script, inputs, symbols, diagnostics).run();
+}
+
+std::optional<std::string> entry_name(const Options& options, const script::Script& script) {
+  if (options.entry || !script.entry) return options.entry;
+  return script.entry->text;
+}
+
+}  // namespace piggy::link
