@@ -18,7 +18,7 @@ piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib:
 piggy_module(boot LINKS piggy_image)
 target_compile_definitions(piggy_boot PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
-piggy_module(cli LINKS piggy_boot CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+piggy_module(cli LINKS piggy_boot piggy_link CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
   EXCLUDE cli/main.cc)
 target_compile_definitions(piggy_cli PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
 # These two hold the large header-only libraries and do little work, so optimising only costs time.
@@ -29,3 +29,5 @@ target_link_libraries(piggy PRIVATE piggy_cli)
 
 piggy_alias(piggy-mkimage)
 piggy_alias(piggy-objcopy)
+piggy_alias(piggy-ld)
+piggy_alias(libexec/piggy/ld)

@@ -9,6 +9,7 @@
 // In the order of --help.
 #define PIGGY_COMMANDS(COMMAND) \
   COMMAND(build_command)        \
+  COMMAND(link_command)         \
   COMMAND(flat_command)         \
   COMMAND(compress_command)     \
   COMMAND(embed_command)        \

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/link.h"
 #include "cli/mkimage.h"
 #include "cli/objcopy.h"
 #include "cli/terminal.h"
@@ -71,6 +72,7 @@ std::string json_of(const Command& command, const Report& report, const Diagnost
 }
 
 int run_piggy(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "link") return run_link(argc - 1, argv + 1);
   const std::vector<Command> commands = all_commands();
   Invocation invocation;
   Diagnostics diagnostics;
@@ -117,6 +119,7 @@ struct FrontEnd {
 constexpr FrontEnd kFrontEnds[] = {
     {"mkimage", run_mkimage},
     {"objcopy", run_objcopy},
+    {"ld", run_ld},
     {"piggy", run_piggy},
 };
 

@@ -106,14 +106,7 @@ image::Flat wrap_in_object(const Request& request, elf::Machine machine, ByteVie
   if (request.strips || !flat.remove.empty() || !flat.only.empty() || flat.pad_to != 0) {
     throw Error("-S, -R, -j and --pad-to are not supported for an ELF output", kUseGnu);
   }
-  std::string stem = "_binary_" + request.input;
-  std::replace_if(
-      stem.begin(), stem.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
-      '_');
-  const FileContent object(
-      elf::write_object({machine, ".data", elf::kSectionAlloc | elf::kSectionWrite, 1,
-                         stem + "_start", stem + "_end", stem + "_size"},
-                        input));
+  const FileContent object(elf::write_object(elf::gnu_blob_object(request.input, machine), input));
   return {{{0, object.bytes()}}, object};
 }
 

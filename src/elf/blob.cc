@@ -1,5 +1,7 @@
 #include "elf/blob.h"
 
+#include <cctype>
+
 #include "base/error.h"
 
 namespace piggy::elf {
@@ -80,6 +82,13 @@ Bytes write(const BlobObject& object, ByteView blob) {
 }
 
 }  // namespace
+
+BlobObject gnu_blob_object(const std::string& path, Machine machine) {
+  std::string stem = "_binary_";
+  for (const unsigned char letter : path) stem += std::isalnum(letter) != 0 ? letter : '_';
+  return {machine,       ".data",       kSectionAlloc | kSectionWrite, 1, stem + "_start",
+          stem + "_end", stem + "_size"};
+}
 
 Bytes write_object(const BlobObject& object, ByteView blob) {
   return object.machine == Machine::aarch64 ? write<Little64>(object, blob)

@@ -18,6 +18,9 @@ struct BlobObject {
   std::string size_symbol;  // absolute; none if empty
 };
 
+// With the names that `objcopy -I binary` and `ld -b binary` give the file at `path`.
+BlobObject gnu_blob_object(const std::string& path, Machine machine = Machine::arm);
+
 // The layout is that of `objcopy -I binary`. The object has no attributes, so it suits any ABI.
 Bytes write_object(const BlobObject& object, ByteView blob);
 

@@ -30,7 +30,8 @@ SectionId add_build_id(const Options& options, Inputs& inputs) {
   if (options.build_id == BuildId::none) return kNone;
   const Bytes id = options.build_id == BuildId::given ? options.given_build_id
                                                       : Bytes(hash_size(options.build_id));
-  Bytes note = bytes_of(NoteHeader{4, static_cast<uint32_t>(id.size()), kBuildIdNote, "GNU"}).copy();
+  Bytes note =
+      bytes_of(NoteHeader{4, static_cast<uint32_t>(id.size()), kBuildIdNote, "GNU"}).copy();
   append(note, id);
   pad_to_multiple(note, 4);
   const ByteView content = inputs.keep(std::move(note));
@@ -47,7 +48,8 @@ SectionId add_build_id(const Options& options, Inputs& inputs) {
 void stamp_build_id(SectionId note, const Inputs& inputs, const Layout& layout,
                     const Options& options, std::span<uint8_t> file) {
   constexpr size_t kPiece = 1 << 19;
-  if (note == kNone || !inputs.sections[note].is_live() || options.build_id == BuildId::given) return;
+  if (note == kNone || !inputs.sections[note].is_live() || options.build_id == BuildId::given)
+    return;
   const Position& position = layout.inputs[note];
   const OutputSection& output = layout.sections[position.output];
   if (!output.has_content()) return;

@@ -1,4 +1,5 @@
-// The note that tells one build from another, so that a debugger can match a program to its symbols.
+// The note that tells one build from another, so that a debugger can match a program to its
+// symbols.
 #pragma once
 
 #include <span>

@@ -140,7 +140,8 @@ void mark_roots(Collector& collector, const Options& options, const script::Scri
   for (const auto* names : {&options.undefined, &options.required, &script.externs}) {
     for (const std::string& name : *names) collector.mark_symbol(symbols.find(name), Kind::option);
   }
-  for (const char* name : {"_init", "_fini"}) collector.mark_symbol(symbols.find(name), Kind::nature);
+  for (const char* name : {"_init", "_fini"})
+    collector.mark_symbol(symbols.find(name), Kind::nature);
   for (const SymbolId id : script_symbols.read) collector.mark_symbol(id, Kind::script);
   for (SymbolId id = 0; options.keep_exported && id < symbols.size(); ++id) {
     if (symbols[id].visibility != elf::Visibility::hidden) collector.mark_symbol(id, Kind::option);

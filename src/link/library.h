@@ -36,7 +36,9 @@ class Library {
 
   bool is_taken(uint32_t member) const { return taken_[member]; }
   void take(uint32_t member) { taken_[member] = true; }
-  bool is_exhausted() const { return std::find(taken_.begin(), taken_.end(), false) == taken_.end(); }
+  bool is_exhausted() const {
+    return std::find(taken_.begin(), taken_.end(), false) == taken_.end();
+  }
 
  private:
   struct Nested {

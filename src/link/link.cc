@@ -27,9 +27,10 @@ void refuse_secure_entries(const Inputs& inputs, const SymbolTable& symbols) {
   for (SymbolId id = 0; id < symbols.size(); ++id) {
     const Symbol& symbol = symbols[id];
     if (symbol.definition != Definition::section || !symbol.name.starts_with(kPrefix)) continue;
-    throw Error(fmt::format("{}: {} is a secure entry function, and CMSE is not supported",
-                            to_string(inputs.files[symbol.file]), symbol.name.substr(kPrefix.size())),
-                "link the secure image with GNU ld");
+    throw Error(
+        fmt::format("{}: {} is a secure entry function, and CMSE is not supported",
+                    to_string(inputs.files[symbol.file]), symbol.name.substr(kPrefix.size())),
+        "link the secure image with GNU ld");
   }
 }
 
@@ -52,7 +53,8 @@ arm::Veneers settle_layout(Program& program, const ScriptSymbols& script_symbols
     layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
   }
   arm::Veneers veneers;
-  for (int round = 0; veneers.extend({inputs, symbols, merged, layout}, core, options, inputs, placement);
+  for (int round = 0;
+       veneers.extend({inputs, symbols, merged, layout}, core, options, inputs, placement);
        ++round) {
     if (round == kMostRounds) {
       throw Error("each veneer that is added puts another branch out of reach",
@@ -79,8 +81,9 @@ uint32_t entry_address(const std::optional<std::string>& name, const Addresses& 
   char* end = nullptr;
   const uint32_t number = std::strtoul(name->c_str(), &end, 0);
   if (*end == '\0') return number;
-  diagnostics.warn(fmt::format("the entry symbol {} is not defined; using {:#010x}", *name, fallback),
-                   "define it as a global symbol, or name another with -e or ENTRY");
+  diagnostics.warn(
+      fmt::format("the entry symbol {} is not defined; using {:#010x}", *name, fallback),
+      "define it as a global symbol, or name another with -e or ENTRY");
   return fallback;
 }
 
@@ -122,7 +125,8 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   got.fill(addresses, inputs);
   const std::vector<MadeSymbol> made = veneers.fill(addresses, attributes.core, inputs);
   const uint32_t entry = entry_address(entry_name(options, *script), addresses, diagnostics);
-  const OutputFile output = write_tables(addresses, made, {entry, attributes.header_flags}, options);
+  const OutputFile output =
+      write_tables(addresses, made, {entry, attributes.header_flags}, options);
   write_sections(addresses, {addresses, attributes.core, got, veneers, options}, options, output,
                  diagnostics);
   stamp_build_id(build_id, inputs, layout, options, output.bytes());

@@ -51,7 +51,8 @@ class Loader {
     parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
 
     if (const auto entry = entry_name(options_, script_)) resolver_.want(*entry);
-    for (const auto* names : {&options_.undefined, &options_.required, &std::as_const(script_).externs}) {
+    for (const auto* names :
+         {&options_.undefined, &options_.required, &std::as_const(script_).externs}) {
       for (const std::string& name : *names) resolver_.want(name);
     }
     if (script_.startup) add_named(*script_.startup);
@@ -148,7 +149,8 @@ class Loader {
     if (object) return resolver_.add(std::move(*object));
     if (!elf::is_archive(file.content.bytes())) return add_script(file, whole_archive);
 
-    Library& library = libraries_.try_emplace(file.path, file, finder_, keeps_debug()).first->second;
+    Library& library =
+        libraries_.try_emplace(file.path, file, finder_, keeps_debug()).first->second;
     if (whole_archive) return take_all(library);
     search(library);
     if (!groups_.empty()) groups_.back().push_back(&library);
@@ -221,8 +223,9 @@ class Loader {
         add_found(file, false);
       }
     } catch (const Error& error) {
-      script::fail_at(name.location, error.what(),
-                      fmt::format("to match a file in any folder or archive, write *{}", name.text));
+      script::fail_at(
+          name.location, error.what(),
+          fmt::format("to match a file in any folder or archive, write *{}", name.text));
     }
   }
 

@@ -14,7 +14,9 @@ bool holds_strings(const InputSection& section) {
   return (section.flags & elf::kSectionStrings) != 0;
 }
 
-bool is_zero(std::string_view text) { return text.find_first_not_of('\0') == std::string_view::npos; }
+bool is_zero(std::string_view text) {
+  return text.find_first_not_of('\0') == std::string_view::npos;
+}
 
 bool is_mergeable(const InputSection& section) {
   const uint32_t unit = section.entry_size;
@@ -93,7 +95,8 @@ class Pool {
         if (unit == 1) end = text.find('\0', offset);
         while (!is_zero(text.substr(end, unit))) end += unit;
       }
-      const bool is_padding = holds_strings(section) && end == offset && offset % section.alignment != 0;
+      const bool is_padding =
+          holds_strings(section) && end == offset && offset % section.alignment != 0;
       end += unit;
       if (!is_padding) record.pieces.push_back({offset, end - offset});
     }
@@ -129,9 +132,10 @@ class Pool {
       uint32_t fragment;
       uint64_t ending;  // the last eight bytes, reversed, settle most comparisons
     };
-    const bool all_aligned = std::all_of(fragments_.begin(), fragments_.end(), [&](const Fragment& each) {
-      return each.host != kNone || each.alignment == model.alignment;
-    });
+    const bool all_aligned =
+        std::all_of(fragments_.begin(), fragments_.end(), [&](const Fragment& each) {
+          return each.host != kNone || each.alignment == model.alignment;
+        });
     std::vector<Key> order;
     for (uint32_t index = 0; index < fragments_.size(); ++index) {
       if (fragments_[index].host != kNone) continue;
@@ -219,12 +223,14 @@ std::vector<Pool> form_pools(Placement& placement, const Inputs& inputs) {
 
 SectionOffset MergedSections::locate(SectionOffset old) const {
   const Section& section = sections_[slots_[old.section]];
-  const auto after = std::partition_point(section.pieces.begin() + 1, section.pieces.end(),
-                                          [&](const Piece& each) { return each.offset <= old.offset; });
+  const auto after =
+      std::partition_point(section.pieces.begin() + 1, section.pieces.end(),
+                           [&](const Piece& each) { return each.offset <= old.offset; });
   const Piece& piece = after[-1];
   uint32_t within = old.offset - piece.offset;
   // The padding after a string can serve as an empty one, and so can its terminator.
-  if (within >= piece.size) within = piece.size - (old.offset < section.old_size ? section.unit : 0);
+  if (within >= piece.size)
+    within = piece.size - (old.offset < section.old_size ? section.unit : 0);
   return {piece.now.section, piece.now.offset + within};
 }
 

@@ -114,8 +114,8 @@ class Reader {
   template <class Entry>
   std::span<const Entry> entries_of(const SectionHeader& header) const {
     if (header.size % sizeof(Entry) != 0) {
-      fail_damaged(fmt::format("the table at offset {:#x} ends within an entry",
-                               header.offset.value()));
+      fail_damaged(
+          fmt::format("the table at offset {:#x} ends within an entry", header.offset.value()));
     }
     return bytes_.table<Entry>(header.offset, header.size / sizeof(Entry), "a section");
   }

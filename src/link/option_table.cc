@@ -45,7 +45,8 @@ uint32_t number(std::string_view text, int base) {
   uint32_t value = 0;
   const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), value, base);
   if (problem != std::errc{} || end != digits.end()) {
-    throw UsageError(fmt::format("\"{}\" is not a 32-bit {}number", text, base == 16 ? "hex " : ""));
+    throw UsageError(
+        fmt::format("\"{}\" is not a 32-bit {}number", text, base == 16 ? "hex " : ""));
   }
   return value;
 }
@@ -80,7 +81,8 @@ void build_id(State& state, Value value) {
     if (value == "uuid") {
       throw UsageError("a random id would make each link differ", "use sha1, or give 0xHEX");
     }
-    options.build_id = value.empty() ? BuildId::sha1 : choice<BuildId>(value, {"none", "sha1", "md5"});
+    options.build_id =
+        value.empty() ? BuildId::sha1 : choice<BuildId>(value, {"none", "sha1", "md5"});
     return;
   }
   std::string digits = value.substr(2);
@@ -117,7 +119,7 @@ void keyword(State& state, Value value) {
     options.common_page_size = page_size(argument);
   } else if (name == "stack-size") {
     options.stack_size = number(argument, 10);
-  } else if (kIgnored.find(' ' + name + ' ') == std::string_view::npos) {
+  } else if (kIgnored.find(fmt::format(" {} ", name)) == std::string_view::npos) {
     state.diagnostics.warn(fmt::format("-z {} is ignored", value));
   }
 }
@@ -168,7 +170,8 @@ void unresolved_symbols(State& state, Value value) {
 
 void only_none(State& /*state*/, Value value) {
   if (value == "none") return;
-  throw UsageError(fmt::format("\"{}\" is not supported, only \"none\"", value), "link with GNU ld");
+  throw UsageError(fmt::format("\"{}\" is not supported, only \"none\"", value),
+                   "link with GNU ld");
 }
 
 void compress_debug_sections(State& state, Value value) {
@@ -183,7 +186,7 @@ constexpr std::string_view kLinkStatically = "link with -static -no-pie, or with
 // clang-format off
 constexpr OptionEntry kTable[] = {
     {"o output", "FILE", "The program to write (default: a.out)", store<&Options::output>},
-    {"oformat", "FORMAT", "elf32-littlearm or binary", store<&Options::output_format>},
+    {"oformat", "FORMAT", "elf32-littlearm, binary, ihex or srec", store<&Options::output_format>},
     {"T script", "FILE", "Read a linker script", input<Kind::script>},
     {"dT default-script", "FILE", "The script to use if there is no -T", store<&Options::default_script>},
     {"l library", "NAME", "Search libNAME.a, or with :NAME that file", input<Kind::library>},
@@ -276,6 +279,8 @@ constexpr OptionEntry kTable[] = {
     {"M print-map", "", "Print it", [](State& state, Value) { state.options.map = "-"; }},
     {"map-html", "FILE", "Draw load and run addresses in a web page", store<&Options::html_map>},
     {"cref", "", "List the files that use each symbol", set<&Options::cross_references>},
+    {"demangle", "[STYLE]", "Demangle C++ names in the map (the default)", set<&Options::demangle>},
+    {"no-demangle", "", "Do not", set<&Options::demangle, false>},
     {"print-memory-usage", "", "Print how full each region is", set<&Options::print_memory_usage>},
     {"dependency-file", "FILE", "Write a make rule that lists the inputs", store<&Options::dependency_file>},
     {"t trace", "", "List the files that are linked", set<&Options::trace_files>},
@@ -295,10 +300,10 @@ constexpr OptionEntry kTable[] = {
      "as-needed no-as-needed no-undefined allow-shlib-undefined no-allow-shlib-undefined "
      "no-copy-dt-needed-entries E export-dynamic no-export-dynamic eh-frame-hdr no-eh-frame-hdr "
      "enable-new-dtags disable-new-dtags no-undefined-version d dc dp g Qy relax no-relax "
-     "no-demangle warn-once warn-execstack no-warn-execstack no-warn-search-mismatch "
+     "warn-once warn-execstack no-warn-execstack no-warn-search-mismatch "
      "no-keep-memory reduce-memory-overheads stats no-omagic p no-pipeline-knowledge "
      "no-fix-cortex-a8 merge-exidx-entries no-apply-dynamic-relocs fno-lto", "", "", ignore},
-    {"demangle flto", "[STYLE]", "", ignore},
+    {"flto", "[STYLE]", "", ignore},
     {"plugin plugin-opt O G rpath rpath-link hash-style hash-size exclude-libs stub-group-size "
      "A architecture fuse-ld flto-partition", "VALUE", "", ignore},
     {"compress-debug-sections", "TYPE", "", compress_debug_sections},

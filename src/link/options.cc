@@ -115,7 +115,8 @@ class Matcher {
     for (const auto& each : spellings_) {
       if (!each.first.starts_with(start)) continue;
       if (found != nullptr && found->second != each.second) {
-        throw UsageError(fmt::format("--{} could be --{} or --{}", start, found->first, each.first));
+        throw UsageError(
+            fmt::format("--{} could be --{} or --{}", start, found->first, each.first));
       }
       found = &each;
     }
@@ -154,7 +155,8 @@ Options parse_options(std::span<const std::string> words, Diagnostics& diagnosti
       entry.apply(state, match.value.value_or(""));
     });
   }
-  for (; state.open_groups > 0; --state.open_groups) state.add_input(InputArgument::Kind::end_group);
+  for (; state.open_groups > 0; --state.open_groups)
+    state.add_input(InputArgument::Kind::end_group);
   if (state.options.emit_relocations && state.options.strip == Strip::all) {
     throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
   }

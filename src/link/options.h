@@ -99,6 +99,7 @@ struct Options {
   bool emit_relocations = false;
   bool fatal_warnings = false;
   bool no_warnings = false;
+  bool demangle = true;  // in the map
   unsigned threads = 0;
 
   // Reports. link() only keeps what they need; its caller writes them.

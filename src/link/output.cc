@@ -25,8 +25,8 @@ class SectionTable {
   explicit SectionTable(uint32_t end) : end_(end) {}
 
   void add(const OutputSection& section, uint32_t link) {
-    headers_.push_back({names_.add(section.name), static_cast<uint32_t>(section.type), section.flags,
-                        section.address, section.file_offset, section.size, link, 0,
+    headers_.push_back({names_.add(section.name), static_cast<uint32_t>(section.type),
+                        section.flags, section.address, section.file_offset, section.size, link, 0,
                         section.alignment, section.entry_size});
   }
 
@@ -150,7 +150,8 @@ OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol
                         HeaderValues values, const Options& options) {
   const Layout& layout = addresses.layout();
   SectionTable table(layout.file_size);
-  for (const OutputSection& section : layout.sections) table.add(section, link_of(section, addresses));
+  for (const OutputSection& section : layout.sections)
+    table.add(section, link_of(section, addresses));
   std::vector<uint32_t> relocations;
   if (options.emit_relocations) relocations = add_relocation_sections(addresses, table);
 
@@ -188,7 +189,8 @@ OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol
 void write_sections(const Addresses& addresses, const arm::Relocator& relocator,
                     const Options& options, const OutputFile& file, Diagnostics& diagnostics) {
   const Layout& layout = addresses.layout();
-  for (const OutputSection& section : layout.sections) write_patches(section, room_of(section, file));
+  for (const OutputSection& section : layout.sections)
+    write_patches(section, room_of(section, file));
 
   std::vector<Diagnostic> errors = for_each_section<Diagnostic>(
       addresses.inputs(), options.threads,
@@ -200,7 +202,8 @@ void write_sections(const Addresses& addresses, const arm::Relocator& relocator,
         const OutputSection& output = layout.sections[position.output];
         const uint32_t offset = position.address - output.address;
         if (uint64_t{offset} + input.content.size() > output.size) {
-          throw Error(fmt::format("{} lies outside {}", describe(addresses.inputs(), id), output.name));
+          throw Error(
+              fmt::format("{} lies outside {}", describe(addresses.inputs(), id), output.name));
         }
         uint8_t* copy = room_of(output, file).data() + offset;
         std::memcpy(copy, input.content.data(), input.content.size());

@@ -79,8 +79,9 @@ const ObjectFile* file_with_local(std::string_view name, const Inputs& inputs) {
 
 std::string help_for(SymbolId id, const Inputs& inputs, const SymbolTable& symbols,
                      const MissedSymbols& missed) {
-  constexpr std::string_view kSystemCalls[] = {"_close", "_exit", "_fstat", "_getpid", "_gettimeofday",
-                                               "_isatty", "_kill", "_lseek", "_open", "_read", "_sbrk", "_write"};
+  constexpr std::string_view kSystemCalls[] = {"_close",        "_exit",   "_fstat", "_getpid",
+                                               "_gettimeofday", "_isatty", "_kill",  "_lseek",
+                                               "_open",         "_read",   "_sbrk",  "_write"};
   const std::string_view name = symbols[id].name;
   if (const auto archive = missed.find(id); archive != missed.end()) {
     return fmt::format("{} has it, but comes too early; name it later, or use --start-group",
@@ -97,7 +98,8 @@ std::string help_for(SymbolId id, const Inputs& inputs, const SymbolTable& symbo
     return fmt::format("{} has a local symbol of that name; drop its static, or add .global",
                        to_string(*file));
   }
-  if (name.starts_with("_ZTV")) return "define the class's first virtual function that is not inline";
+  if (name.starts_with("_ZTV"))
+    return "define the class's first virtual function that is not inline";
   if (std::count(std::begin(kSystemCalls), std::end(kSystemCalls), name) != 0) {
     return "newlib leaves this call to you; define it, or link with --specs=nosys.specs";
   }

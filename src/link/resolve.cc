@@ -170,7 +170,8 @@ void Resolver::report_common(const Symbol& symbol, const Symbol& candidate) {
 }
 
 void Resolver::add_addresses(const std::string& path, const FileContent& program) {
-  const auto table = within(path, [&] { return elf::read_symbols(elf::read_elf(program.bytes())); });
+  const auto table =
+      within(path, [&] { return elf::read_symbols(elf::read_elf(program.bytes())); });
   const FileId file = inputs_.files.size();
   inputs_.files.push_back({.name = path, .content = program});
   for (const elf::Symbol& each : table) {

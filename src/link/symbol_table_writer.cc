@@ -20,12 +20,14 @@ bool is_hidden(const Symbol& symbol, const Inputs& inputs) {
 }
 
 SymbolEntry file_entry() {
-  return {.info = elf::symbol_info(Binding::local, SymbolType::file), .section = elf::kAbsoluteIndex};
+  return {.info = elf::symbol_info(Binding::local, SymbolType::file),
+          .section = elf::kAbsoluteIndex};
 }
 
 }  // namespace
 
-SymbolEntry SymbolTableWriter::entry_for(const Target& target, uint32_t size, Binding binding) const {
+SymbolEntry SymbolTableWriter::entry_for(const Target& target, uint32_t size,
+                                         Binding binding) const {
   uint16_t section = target.output == kNone ? elf::kAbsoluteIndex : target.output + 1;
   if (target.status == Target::Status::undefined) section = elf::kUndefinedIndex;
   return {.value = target.value() - (target.type == SymbolType::tls ? addresses_.tls_start() : 0),
@@ -44,7 +46,8 @@ bool SymbolTableWriter::keeps_local(std::string_view name) const {
 template <class Emit>
 void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
   const ObjectFile& file = addresses_.inputs().files[id];
-  std::optional<std::string_view> source =
+  bool announced = false;
+  std::string_view source =
       std::string_view(file.name).substr(file.name.rfind('/') + 1);
   for (uint32_t index = 1; index < file.first_global; ++index) {
     const SymbolEntry& symbol = file.symbols[index];
@@ -52,6 +55,7 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
     const std::string_view name = file.name_of(symbol);
     if (type_of(symbol) == SymbolType::file) {
       source = name;
+      announced = false;
       continue;
     }
     const SectionId section = file.section_of(index);
@@ -61,8 +65,7 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
     }
     const Target target = addresses_.of({id, index});
     if (target.status == Target::Status::gone) continue;
-    if (source) emit(*source, file_entry(), 0);
-    source.reset();
+    if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
     emit(name, entry_for(target, symbol.size, Binding::local), index);
   }
 }
@@ -71,7 +74,8 @@ template <class Emit>
 void SymbolTableWriter::visit_globals(const Run& run, Emit emit) const {
   const SymbolTable& symbols = addresses_.symbols();
   const bool hidden = run.kind == Run::Kind::hidden;
-  const SymbolId end = hidden ? symbols.size() : std::min(symbols.size(), run.first + kGlobalsInRun);
+  const SymbolId end =
+      hidden ? symbols.size() : std::min(symbols.size(), run.first + kGlobalsInRun);
   for (SymbolId id = run.first; id < end; ++id) {
     const Symbol& symbol = symbols[id];
     if (is_hidden(symbol, addresses_.inputs()) != hidden) continue;
@@ -104,7 +108,8 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
       for (const MadeSymbol& symbol : made_) {
         const Position& position = layout.inputs[symbol.section];
         const Target target{position.address + symbol.value, position.output, kNone, symbol.type};
-        if (keeps_local(symbol.name)) emit(symbol.name, entry_for(target, symbol.size, Binding::local), 0);
+        if (keeps_local(symbol.name))
+          emit(symbol.name, entry_for(target, symbol.size, Binding::local), 0);
       }
       return;
     case Run::Kind::hidden:
@@ -112,11 +117,12 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
   }
 }
 
-SymbolTableWriter::SymbolTableWriter(const Addresses& addresses, const std::vector<MadeSymbol>& made,
-                                     const Options& options)
+SymbolTableWriter::SymbolTableWriter(const Addresses& addresses,
+                                     const std::vector<MadeSymbol>& made, const Options& options)
     : addresses_(addresses), made_(made), options_(options) {
   runs_.push_back({Run::Kind::sections});
-  for (FileId id = 0; id < addresses.inputs().files.size(); ++id) runs_.push_back({Run::Kind::file, id});
+  for (FileId id = 0; id < addresses.inputs().files.size(); ++id)
+    runs_.push_back({Run::Kind::file, id});
   runs_.push_back({Run::Kind::made});
   runs_.push_back({Run::Kind::hidden});
   first_global_run_ = runs_.size();
@@ -143,7 +149,8 @@ SymbolTableWriter::SymbolTableWriter(const Addresses& addresses, const std::vect
 void SymbolTableWriter::write(uint8_t* entries, uint8_t* names) {
   if (options_.emit_relocations) {
     global_indexes_.resize(addresses_.symbols().size());
-    for (const ObjectFile& file : addresses_.inputs().files) local_indexes_.emplace_back(file.first_global);
+    for (const ObjectFile& file : addresses_.inputs().files)
+      local_indexes_.emplace_back(file.first_global);
   }
   parallel_for(runs_.size(), options_.threads, [&](size_t index) {
     const Run& run = runs_[index];
@@ -176,8 +183,8 @@ std::vector<Relocation> SymbolTableWriter::relocations_of(const OutputSection& o
       const Target target = addresses_.of({section.file, relocation.symbol()});
       if (symbol == 0 && target.output != kNone) symbol = target.output + 1;
       const bool gone = target.status == Target::Status::gone;
-      relocations.push_back(
-          {addresses_.of_section(id) + relocation.offset, gone ? 0 : symbol << 8 | relocation.type()});
+      relocations.push_back({addresses_.of_section(id) + relocation.offset,
+                             gone ? 0 : symbol << 8 | relocation.type()});
     }
   }
   return relocations;

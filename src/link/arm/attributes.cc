@@ -42,8 +42,9 @@ bool is_one_of(uint64_t value, std::initializer_list<uint64_t> list) {
 // The oldest architecture that has the instructions of both.
 uint64_t newer_arch(uint64_t a, uint64_t b) {
   // The numbers were given out in the order of publication, which is not that of ability.
-  constexpr uint64_t kOrder[] = {0,     1,        2,   kV5T,  4,        5,         6,    kV6M, kV6SM, kV6K,
-                                 kV6KZ, kV8MBase, kV6T2, kV7, kV7EM, kV8MMain, kV81MMain, kV8R, kV8A};
+  constexpr uint64_t kOrder[] = {0,     1,        2,         kV5T,  4,        5,     6,
+                                 kV6M,  kV6SM,    kV6K,      kV6KZ, kV8MBase, kV6T2, kV7,
+                                 kV7EM, kV8MMain, kV81MMain, kV8R,  kV8A};
   const auto rank = [&](uint64_t arch) {
     return std::pair(std::find(std::begin(kOrder), std::end(kOrder), arch), arch);
   };
@@ -125,7 +126,9 @@ class Merger {
     const uint64_t arguments = value_of(more, Tag::abi_vfp_args);
     if (value_of(more, Tag::abi_fp_number_model) != 0 && arguments != kArgumentsEitherWay) {
       agree(file, Tag::abi_vfp_args, arguments, options_.warn_mismatch,
-            {Severity::error, "objects pass floating-point arguments in different registers", {},
+            {Severity::error,
+             "objects pass floating-point arguments in different registers",
+             {},
              "give the same -mfloat-abi and -mfpu when compiling and when linking"},
             [](uint64_t value) {
               return value == kArgumentsInVfp ? "uses VFP registers (-mfloat-abi=hard)"
@@ -135,20 +138,26 @@ class Merger {
     if (const uint64_t profile = value_of(more, Tag::cpu_arch_profile);
         is_one_of(profile, {'A', 'R', 'M'})) {
       agree(file, Tag::cpu_arch_profile, profile, options_.warn_mismatch,
-            {Severity::error, "objects are for different kinds of core", {},
+            {Severity::error,
+             "objects are for different kinds of core",
+             {},
              "give the same -mcpu when compiling and when linking"},
             [](uint64_t value) { return fmt::format("is for Cortex-{:c}", value); });
     }
     if (const uint64_t size = value_of(more, Tag::abi_wchar_size); size != 0) {
       agree(file, Tag::abi_wchar_size, size, options_.warn_wchar_size,
-            {Severity::warning, "objects disagree on the size of wchar_t", {},
+            {Severity::warning,
+             "objects disagree on the size of wchar_t",
+             {},
              "if none passes between them, give --no-wchar-size-warning"},
             [](uint64_t value) { return fmt::format("gives it {} bytes", value); });
     }
     if (const uint64_t size = value_of(more, Tag::abi_enum_size);
         size != 0 && size != kEnumsEitherWay) {
       agree(file, Tag::abi_enum_size, size, options_.warn_enum_size,
-            {Severity::warning, "objects disagree on the size of enums", {},
+            {Severity::warning,
+             "objects disagree on the size of enums",
+             {},
              "compile all with -fshort-enums or all without, or give --no-enum-size-warning"},
             [](uint64_t value) { return value == 1 ? "makes them small" : "gives them 32 bits"; });
     }

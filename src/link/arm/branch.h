@@ -15,7 +15,8 @@ namespace piggy::link::arm {
 class Branch {
  public:
   // `instruction` is as the object has it, and will run at `address`.
-  Branch(const RelocationType& type, const uint8_t* instruction, uint32_t address, const Core& core);
+  Branch(const RelocationType& type, const uint8_t* instruction, uint32_t address,
+         const Core& core);
 
   // The destination follows from the symbol's type. A plain label has none, so it is taken to be in
   // the state that the instruction expects.

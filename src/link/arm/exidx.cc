@@ -61,8 +61,8 @@ class Editor {
     for (uint32_t offset = 0; offset < section.size; offset += kEntrySize) {
       const uint32_t word = load32(section.content.data() + offset + 4);
       const uint32_t rules = word == kCannotUnwind || (word & kInline) != 0 ? word : kElsewhere;
-      const bool repeats = rules == last_rules_ && rules != kElsewhere &&
-                           (merge_ || rules == kCannotUnwind);
+      const bool repeats =
+          rules == last_rules_ && rules != kElsewhere && (merge_ || rules == kCannotUnwind);
       last_rules_ = rules;
       new_offsets.push_back(repeats ? kNone : content_.size());
       if (!repeats) append(content_, section.content.slice(offset, kEntrySize));
@@ -70,7 +70,8 @@ class Editor {
     for (const Relocation& relocation : section.relocations) {
       const uint32_t entry = relocation.offset / kEntrySize;
       if (entry >= new_offsets.size() || new_offsets[entry] == kNone) continue;
-      relocations_.push_back({new_offsets[entry] + relocation.offset % kEntrySize, relocation.info});
+      relocations_.push_back(
+          {new_offsets[entry] + relocation.offset % kEntrySize, relocation.info});
     }
   }
 
@@ -171,7 +172,8 @@ void edit_indexes(const Layout& layout, const Options& options, Inputs& inputs) 
 bool order_unwind_tables(const Layout& layout, const Options& options, Inputs& inputs,
                          Placement& placement) {
   bool any = false;
-  for (PlacedSection& output : placement.sections) any |= sort_linked_sections(layout, inputs, output);
+  for (PlacedSection& output : placement.sections)
+    any |= sort_linked_sections(layout, inputs, output);
   if (any) edit_indexes(layout, options, inputs);
   return any;
 }

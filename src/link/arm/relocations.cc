@@ -183,7 +183,8 @@ Encoding encode(const RelocationType& type, uint32_t value) {
     }
     case Field::arm_load:
     case Field::thumb_load12: return {kUp | 0xfff, up | rest(), rest() <= 0xfff};
-    case Field::arm_load8: return {kUp | 0xf0f, up | (rest() & 0xf0) << 4 | (rest() & 0xf), rest() <= 0xff};
+    case Field::arm_load8:
+      return {kUp | 0xf0f, up | (rest() & 0xf0) << 4 | (rest() & 0xf), rest() <= 0xff};
     case Field::arm_load_cp: return {kUp | 0xff, up | rest() >> 2, (rest() & ~0x3fcU) == 0};
     case Field::thumb_branch24: return {0x07ff2fff, thumb_branch24_bits(value), reaches()};
     case Field::thumb_branch20:
@@ -267,7 +268,8 @@ bool write_field(const RelocationType& type, uint8_t* place, uint32_t value) {
     return true;
   }
   const Encoding encoding = encode(type, value);
-  const uint32_t code = (load_place(type, place) & ~encoding.mask) | (encoding.bits & encoding.mask);
+  const uint32_t code =
+      (load_place(type, place) & ~encoding.mask) | (encoding.bits & encoding.mask);
   if (type.size == 4) (is_thumb(type.field) ? store_thumb32 : store32)(place, code);
   if (type.size == 2) store16(place, code);
   if (type.size == 1) *place = code;

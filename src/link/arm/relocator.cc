@@ -60,8 +60,10 @@ void Relocator::apply(const Site& site) const {
   if (formula == Formula::none) return;
   if (formula == Formula::v4bx) return options_.fix_v4bx ? replace_bx(site.place) : void();
   if (formula == Formula::unsupported) {
-    return fail(site, fmt::format("has a relocation of type {}, which is not supported", site.relocation.type()),
-                "link with GNU ld");
+    return fail(
+        site,
+        fmt::format("has a relocation of type {}, which is not supported", site.relocation.type()),
+        "link with GNU ld");
   }
 
   const int32_t addend = read_addend(site.type, site.place);
@@ -72,7 +74,8 @@ void Relocator::apply(const Site& site) const {
                 "use a C library for bare metal, or link with GNU ld");
   }
   if (formula == Formula::branch) return apply_branch(site, target);
-  if (target.section != kNone && site.section.is_allocated() && formula != Formula::tls_local_dynamic &&
+  if (target.section != kNone && site.section.is_allocated() &&
+      formula != Formula::tls_local_dynamic &&
       is_thread_local(formula) != addresses_.inputs().sections[target.section].is_thread_local()) {
     return fail(site, "disagrees with the definition on whether it is thread-local",
                 "declare it as it is defined",
@@ -125,15 +128,17 @@ void Relocator::apply_branch(const Site& site, const Target& target) const {
     return branch.write(site.place);
   }
 
-  const std::string places = fmt::format("the branch is at {:#010x} and its destination at {:#010x}",
-                                         site.address, branch.destination());
+  const std::string places =
+      fmt::format("the branch is at {:#010x} and its destination at {:#010x}", site.address,
+                  branch.destination());
   if (branch.is_direct()) {
     fail(site, "branches to ARM code that is not aligned", "put .balign 4 before it", {places});
   } else if (!branch.to_thumb() && !core_.has_arm_state) {
     fail(site, "calls ARM code, which a Cortex-M cannot run",
          "compile it with -mthumb, and give -mcpu when linking so that gcc picks Thumb libraries");
   } else if (branch.may_use_veneer()) {
-    fail(site, fmt::format("is more than {} from any place for a veneer", human_size(branch.reach())),
+    fail(site,
+         fmt::format("is more than {} from any place for a veneer", human_size(branch.reach())),
          "split the section, or compile it with -ffunction-sections or -mlong-calls", {places});
   } else {
     fail(site,
