@@ -276,7 +276,7 @@ constexpr OptionEntry kTable[] = {
     {"build-id", "[STYLE]", "Add a note that identifies the build: sha1, md5, 0xHEX or none", build_id},
 
     {"Map", "FILE", "Write a map of the program", store<&Options::map>},
-    {"M print-map", "", "Print it", [](State& state, Value) { state.options.map = "-"; }},
+    {"M print-map", "", "Print it", [](State& state, Value) { state.options.map.emplace("-"); }},
     {"map-html", "FILE", "Draw load and run addresses in a web page", store<&Options::html_map>},
     {"cref", "", "List the files that use each symbol", set<&Options::cross_references>},
     {"demangle", "[STYLE]", "Demangle C++ names in the map (the default)", set<&Options::demangle>},

@@ -47,8 +47,7 @@ template <class Emit>
 void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
   const ObjectFile& file = addresses_.inputs().files[id];
   bool announced = false;
-  std::string_view source =
-      std::string_view(file.name).substr(file.name.rfind('/') + 1);
+  std::string_view source = std::string_view(file.name).substr(file.name.rfind('/') + 1);
   for (uint32_t index = 1; index < file.first_global; ++index) {
     const SymbolEntry& symbol = file.symbols[index];
     if (type_of(symbol) == SymbolType::section || symbol.section == elf::kUndefinedIndex) continue;

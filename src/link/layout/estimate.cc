@@ -169,11 +169,11 @@ std::optional<Value> Estimate::region_value(const Expression& leaf) {
 }
 
 std::optional<Value> Estimate::segment_start(std::string_view name) const {
-  std::optional<uint32_t> address = name == "text-segment" ? options_.text_segment : std::nullopt;
+  if (name == "text-segment" && options_.text_segment) return Value{*options_.text_segment};
   for (const SectionStart& start : options_.section_starts) {
-    if (start.name == '.' + std::string(name)) address = start.address;
+    if (start.name == '.' + std::string(name)) return Value{start.address};
   }
-  return address ? std::optional(Value{*address}) : std::nullopt;
+  return std::nullopt;
 }
 
 }  // namespace piggy::link
