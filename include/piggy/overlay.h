@@ -28,9 +28,8 @@ extern "C" {
  *   piggy_overlay_load(PIGGY_OVERLAY(codec));
  */
 struct piggy_overlay;
-#define PIGGY_DECLARE_OVERLAY(name) \
-  extern const struct piggy_overlay piggy_overlay_named_##name __asm__("__overlay_" #name)
-#define PIGGY_OVERLAY(name) (&piggy_overlay_named_##name)
+#define PIGGY_DECLARE_OVERLAY(name) extern const struct piggy_overlay __piggy_overlay_row_##name
+#define PIGGY_OVERLAY(name) (&__piggy_overlay_row_##name)
 
 enum {
   PIGGY_OVERLAY_OK = 0,

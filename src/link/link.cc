@@ -16,6 +16,7 @@
 #include "link/gc.h"
 #include "link/load.h"
 #include "link/output.h"
+#include "link/overlay/overlay.h"
 #include "link/references.h"
 
 namespace piggy::link {
@@ -44,25 +45,23 @@ void add_attributes_section(const Bytes& content, Inputs& inputs) {
 }
 
 // Unwind tables follow the order of the code, and veneers its distances. Both change the layout.
-arm::Veneers settle_layout(Program& program, const ScriptSymbols& script_symbols,
-                           const arm::Core& core, const Options& options) {
+Layout settle_layout(Program& program, const overlay::LayOut& lay_out, const arm::Core& core,
+                     const Options& options, bool is_first, arm::Veneers& veneers) {
   constexpr int kMostRounds = 30;
-  auto& [script, inputs, symbols, placement, merged, layout, file] = program;
-  layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
-  if (arm::order_unwind_tables(layout, options, inputs, placement)) {
-    layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
+  Layout layout = lay_out();
+  if (is_first && arm::order_unwind_tables(layout, options, program.inputs, program.placement)) {
+    layout = lay_out();
   }
-  arm::Veneers veneers;
-  for (int round = 0;
-       veneers.extend({inputs, symbols, merged, layout}, core, options, inputs, placement);
+  for (int round = 0; veneers.extend({program.inputs, program.symbols, program.merged, layout},
+                                     core, options, program.inputs, program.placement);
        ++round) {
     if (round == kMostRounds) {
       throw Error("each veneer that is added puts another branch out of reach",
                   "compile with -ffunction-sections or -mlong-calls");
     }
-    layout = assign_addresses(placement, script_symbols, inputs, symbols, options);
+    layout = lay_out();
   }
-  return veneers;
+  return layout;
 }
 
 // A symbol, or else a number, or else the start of .text.
@@ -91,10 +90,10 @@ uint32_t entry_address(const std::optional<std::string>& name, const Addresses& 
 
 Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
   Program program;
-  auto& [script, inputs, symbols, placement, merged, layout, file] = program;
+  auto& [script, inputs, symbols, placement, merged, layout, summary, file] = program;
 
   // What there is.
-  const MissedSymbols missed = load(options, read, *script, inputs, symbols, diagnostics);
+  const auto [missed, runtime] = load(options, read, *script, inputs, symbols, diagnostics);
   refuse_secure_entries(inputs, symbols);
   const arm::MergedAttributes attributes = arm::merge_attributes(inputs, options, diagnostics);
   add_attributes_section(attributes.section, inputs);
@@ -116,12 +115,36 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   // Where it goes.
   placement = place_sections(*script, matches, inputs, options, diagnostics);
   merged = merge_sections(placement, inputs, symbols, options);
-  const arm::Veneers veneers = settle_layout(program, script_symbols, attributes.core, options);
-  check_layout(layout, placement, inputs, symbols, options, diagnostics);
+  const auto lay_out = [&] {
+    return assign_addresses(program.placement, script_symbols, program.inputs, program.symbols,
+                            options);
+  };
+  std::optional<overlay::Overlays> overlays;
+  if (runtime) {
+    overlays.emplace(options.overlays, *runtime, inputs, symbols, placement, diagnostics);
+    overlays->plan(lay_out, entry_name(options, *script));
+    got.allocate(options, inputs);
+  }
+  arm::Veneers veneers;
+  layout = settle_layout(program, lay_out, attributes.core, options, true, veneers);
+  const auto render = [&](const Layout& settled, const OutputSection& section) {
+    const Addresses addresses(program.inputs, program.symbols, program.merged, settled);
+    got.fill(addresses, program.inputs);
+    veneers.fill(addresses, attributes.core, program.inputs);
+    return render_section(section, addresses, {addresses, attributes.core, got, veneers, options});
+  };
+  const auto settle_again = [&] {
+    return settle_layout(program, lay_out, attributes.core, options, false, veneers);
+  };
+  if (overlays) layout = overlays->pack(std::move(layout), settle_again, render);
+  summary = overlays ? overlays->summarize(layout) : overlay::summarize(layout);
+  check_layout(layout, placement, inputs, symbols, options, diagnostics,
+               options.overlays.automatic);
   if (diagnostics.has_errors()) return program;
 
   // The bytes.
-  const Addresses addresses(inputs, symbols, merged, layout);
+  const auto in_file = overlays ? std::optional(overlays->finish(layout, render)) : std::nullopt;
+  const Addresses addresses(inputs, symbols, merged, in_file ? *in_file : layout);
   got.fill(addresses, inputs);
   const std::vector<MadeSymbol> made = veneers.fill(addresses, attributes.core, inputs);
   const uint32_t entry = entry_address(entry_name(options, *script), addresses, diagnostics);

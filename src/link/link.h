@@ -11,6 +11,7 @@
 #include "link/layout/layout.h"
 #include "link/merge.h"
 #include "link/options.h"
+#include "link/overlay/summary.h"
 #include "link/symbols.h"
 #include "script/script.h"
 
@@ -24,6 +25,7 @@ struct Program {
   Placement placement;
   MergedSections merged;
   Layout layout;
+  overlay::Summary overlays;
   // The ELF file. There is none if an error was added to the diagnostics.
   std::optional<FileContent> file;
 };

@@ -45,7 +45,7 @@ class Loader {
         finder_(options, script, read),
         resolver_(options, inputs, symbols, diagnostics) {}
 
-  MissedSymbols run() && {
+  Loaded run() && {
     for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
     read_scripts();
     parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
@@ -59,9 +59,10 @@ class Loader {
     for (Step& step : steps_) take(step);
     if (inputs_.paths.empty()) throw UsageError("there are no input files");
 
+    const auto runtime = overlay::add_runtime(options_.overlays, resolver_, inputs_, symbols_);
     resolver_.allocate_commons();
     inputs_.files.push_back({.name = "linker stubs"});
-    return missed_symbols();
+    return {missed_symbols(), runtime};
   }
 
  private:
@@ -346,8 +347,8 @@ class Loader {
 
 }  // namespace
 
-MissedSymbols load(const Options& options, const FileReader& read, script::Script& script,
-                   Inputs& inputs, SymbolTable& symbols, Diagnostics& diagnostics) {
+Loaded load(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
+            SymbolTable& symbols, Diagnostics& diagnostics) {
   return Loader(options, read, script, inputs, symbols, diagnostics).run();
 }
 

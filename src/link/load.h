@@ -10,6 +10,7 @@
 #include "link/files.h"
 #include "link/inputs.h"
 #include "link/options.h"
+#include "link/overlay/runtime.h"
 #include "link/symbols.h"
 #include "script/script.h"
 
@@ -18,8 +19,13 @@ namespace piggy::link {
 // For a symbol that stayed undefined, an archive that has it but was searched too early.
 using MissedSymbols = std::map<SymbolId, std::string>;
 
-MissedSymbols load(const Options& options, const FileReader& read, script::Script& script,
-                   Inputs& inputs, SymbolTable& symbols, Diagnostics& diagnostics);
+struct Loaded {
+  MissedSymbols missed;
+  std::optional<overlay::Runtime> overlay_runtime;
+};
+
+Loaded load(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
+            SymbolTable& symbols, Diagnostics& diagnostics);
 
 // The name given by -e or by ENTRY; it may be a number instead.
 std::optional<std::string> entry_name(const Options& options, const script::Script& script);

@@ -95,6 +95,35 @@ void build_id(State& state, Value value) {
   }
 }
 
+template <auto kField>
+void set_overlay(State& state, Value /*none*/) {
+  state.options.overlays.*kField = true;
+}
+
+template <auto kField>
+void collect_overlay(State& state, Value value) {
+  (state.options.overlays.*kField).push_back(value);
+}
+
+void overlay_depth(State& state, Value value) {
+  const uint32_t depth = number(value, 10);
+  if (depth > UINT16_MAX) throw UsageError("the depth can be at most 65535");
+  state.options.overlays.depth = depth;
+}
+
+template <auto kField>
+void compress(State& state, Value value) {
+  overlay::Options& options = state.options.overlays;
+  options.*kField = true;
+  if (value.empty()) return;
+  const auto codec = choice<abi::OverlayCodec>(value, {"auto", "lz4", "deflate"});
+  if (codec == abi::OverlayCodec::none) return;
+  if (options.codec.value_or(codec) != codec) {
+    throw UsageError("a program has one decoder, and another is already named");
+  }
+  options.codec = codec;
+}
+
 uint32_t page_size(std::string_view text) {
   const uint32_t size = number(text, 10);
   if (!std::has_single_bit(size)) throw UsageError("a page size must be a power of two");
@@ -227,6 +256,16 @@ constexpr OptionEntry kTable[] = {
     {"print-gc-sections", "", "List the sections that are left out", set<&Options::print_gc_sections>},
     {"no-print-gc-sections", "", "Do not", set<&Options::print_gc_sections, false>},
     {"why-live", "SYMBOL", "Show what keeps it in the program; takes wildcards", collect<&Options::why_live>},
+
+    {"overlay-manager", "", "Let calls load their overlays", set_overlay<&overlay::Options::automatic>},
+    {"overlay-depth", "N", "Have room for N nested calls into overlays (64)", overlay_depth},
+    {"overlay-handler", "FUNCTION", "Check it as an interrupt handler", collect_overlay<&overlay::Options::handlers>},
+    {"overlay-pin", "OVERLAY", "Keep it once it is loaded, for handlers to use", collect_overlay<&overlay::Options::pinned>},
+    {"overlay-wipe", "OVERLAY", "Wipe it after its first use", collect_overlay<&overlay::Options::wiped>},
+    {"overlay-checksum", "", "Check each image as it is loaded", set_overlay<&overlay::Options::checksums>},
+    {"overlay-counters", "", "Count the loads of each overlay", set_overlay<&overlay::Options::counters>},
+    {"compress-overlays", "[CODEC]", "Pack their load images: lz4, deflate or auto", compress<&overlay::Options::compress_overlays>},
+    {"compress-data", "[CODEC]", "Pack what piggy_unpack_data sets up", compress<&overlay::Options::compress_data>},
 
     {"orphan-handling", "MODE", "place, warn, error or discard",
      [](State& state, Value value) {

@@ -160,6 +160,9 @@ Options parse_options(std::span<const std::string> words, Diagnostics& diagnosti
   if (state.options.emit_relocations && state.options.strip == Strip::all) {
     throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
   }
+  if (!state.options.overlays.wiped.empty() && !state.options.overlays.automatic) {
+    throw UsageError("--overlay-wipe needs --overlay-manager", "add that, or call piggy_overlay_wipe");
+  }
   return std::move(state.options);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "link/overlay/options.h"
 
 namespace piggy::link {
 
@@ -88,6 +89,8 @@ struct Options {
   bool warn_mismatch = true;
   bool warn_enum_size = true;
   bool warn_wchar_size = true;
+
+  overlay::Options overlays;
 
   // The output.
   std::optional<std::string> output;

@@ -139,6 +139,23 @@ bool runs_backwards(const InputSection& input, const OutputSection& output) {
          (output.name == ".fini_array" && input.name.starts_with(".dtors"));
 }
 
+void write_input(SectionId id, const OutputSection& output, std::span<uint8_t> room,
+                 const Addresses& addresses, const arm::Relocator& relocator,
+                 std::vector<Diagnostic>& found) {
+  const InputSection& input = addresses.inputs().sections[id];
+  const uint32_t offset = addresses.of_section(id) - output.address;
+  if (uint64_t{offset} + input.content.size() > output.size) {
+    throw Error(fmt::format("{} lies outside {}", describe(addresses.inputs(), id), output.name));
+  }
+  uint8_t* copy = room.data() + offset;
+  std::memcpy(copy, input.content.data(), input.content.size());
+  relocator.relocate(id, copy, found);
+  if (runs_backwards(input, output)) {
+    auto* words = reinterpret_cast<Le32*>(copy);
+    std::reverse(words, words + input.content.size() / sizeof *words);
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(size_t size)
@@ -196,27 +213,27 @@ void write_sections(const Addresses& addresses, const arm::Relocator& relocator,
       addresses.inputs(), options.threads,
       [](const InputSection& each) { return !each.content.empty(); },
       [&](SectionId id, std::vector<Diagnostic>& found) {
-        const InputSection& input = addresses.inputs().sections[id];
         const Position& position = layout.inputs[id];
         if (position.output == kNone || !layout.sections[position.output].has_content()) return;
         const OutputSection& output = layout.sections[position.output];
-        const uint32_t offset = position.address - output.address;
-        if (uint64_t{offset} + input.content.size() > output.size) {
-          throw Error(
-              fmt::format("{} lies outside {}", describe(addresses.inputs(), id), output.name));
-        }
-        uint8_t* copy = room_of(output, file).data() + offset;
-        std::memcpy(copy, input.content.data(), input.content.size());
-        relocator.relocate(id, copy, found);
-        if (runs_backwards(input, output)) {
-          auto* words = reinterpret_cast<Le32*>(copy);
-          std::reverse(words, words + input.content.size() / sizeof *words);
-        }
+        write_input(id, output, room_of(output, file), addresses, relocator, found);
       });
   for (size_t index = 0; index < std::min(errors.size(), kMostReports); ++index) {
     diagnostics.add(std::move(errors[index]));
   }
   if (errors.size() > kMostReports) diagnostics.note("more relocations are at fault");
+}
+
+Bytes render_section(const OutputSection& section, const Addresses& addresses,
+                     const arm::Relocator& relocator) {
+  Bytes bytes(section.size);
+  write_patches(section, bytes);
+  std::vector<Diagnostic> faults;
+  for (const SectionId id : section.inputs) {
+    if (addresses.inputs().sections[id].content.empty()) continue;
+    write_input(id, section, bytes, addresses, relocator, faults);
+  }
+  return bytes;
 }
 
 }  // namespace piggy::link

@@ -38,4 +38,8 @@ OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol
 void write_sections(const Addresses& addresses, const arm::Relocator& relocator,
                     const Options& options, const OutputFile& file, Diagnostics& diagnostics);
 
+// The same for one section, apart from the file. Its faults are left for write_sections to report.
+Bytes render_section(const OutputSection& section, const Addresses& addresses,
+                     const arm::Relocator& relocator);
+
 }  // namespace piggy::link

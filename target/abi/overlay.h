@@ -23,7 +23,7 @@ enum class OverlayCodec : uint8_t { none = 0, lz4 = 1, deflate = 2 };
 
 enum OverlayFlag : uint8_t {
   kOverlayPacked = 1 << 0,
-  kOverlayBuffer = 1 << 1,      // has no image
+  kOverlayBuffer = 1 << 1,  // has no image
   kOverlayPinnedOnLoad = 1 << 2,
 };
 
@@ -39,7 +39,8 @@ struct OverlayRow {
 };
 
 // The rows follow: the overlays, then the sections that piggy_unpack_data() sets up. The first
-// overlay is empty and stands for resident code, so calls out of overlays need no case of their own.
+// overlay is empty and stands for resident code, so calls out of overlays need no case of their
+// own.
 struct OverlayTable {
   uint16_t version;
   uint16_t overlay_count;

@@ -13,7 +13,8 @@ void sync_code(Core& core, uint32_t start, uint32_t size) {
   if (const uint32_t line = core.data_line_size(); line != 0) {
     // Counting what is left, as a window may end at the top of the address space.
     uint32_t at = start & ~(line - 1);
-    for (int32_t left = size + (start - at); left > 0; left -= line, at += line) core.clean_line(at);
+    for (int32_t left = size + (start - at); left > 0; left -= line, at += line)
+      core.clean_line(at);
     core.data_barrier();
   }
   // All of it: a virtually indexed cache may hold the old code under another address.

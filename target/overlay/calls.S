@@ -221,6 +221,10 @@ function __piggy_overlay_service_d32
 #endif
 
 // A debugger breaks here to learn that the table has changed. GDB knows the name.
-function _ovly_debug_event
+        .section .text._ovly_debug_event, "ax", %progbits
+        .p2align 1
+        .weak   _ovly_debug_event
+        .type   _ovly_debug_event, %function
+_ovly_debug_event:
         bx      lr
         .size   _ovly_debug_event, . - _ovly_debug_event

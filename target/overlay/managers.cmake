@@ -28,7 +28,9 @@ set_source_files_properties(${embedder} PROPERTIES OBJECT_DEPENDS "${manager_fil
 set_target_properties(piggy_managers PROPERTIES CXX_COMPILER_LAUNCHER "")
 target_compile_options(piggy_managers PRIVATE -Wa,-I${PROJECT_BINARY_DIR})
 
-file(GLOB manager_tests CONFIGURE_DEPENDS overlay/*_test.cc)
-if(manager_tests)
-piggy_test(manager_test SANITIZED SOURCES ${manager_tests} LINKS piggy_compress)
-endif()
+piggy_test(manager_test SANITIZED LINKS piggy_compress
+  SOURCES overlay/caches_test.cc overlay/unpack_test.cc ${PROJECT_SOURCE_DIR}/src/link/overlay/streams.cc)
+
+# gcc -B looks for headers beside the linker, so piggy/overlay.h needs no -I.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/piggy)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/libexec/piggy/include SYMBOLIC)

@@ -66,6 +66,7 @@ void Got::create(const Options& options, Inputs& inputs, SymbolTable& symbols) {
 
 void Got::allocate(const Options& options, Inputs& inputs) {
   if (table_ == kNone) return;
+  entries_.clear();
   SectionId user = kNone;
   uint32_t size = 0;
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {

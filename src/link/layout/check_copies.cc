@@ -35,15 +35,16 @@ class CopyChecker {
     }
   }
 
-  void run() {
+  void run(bool overlays_are_managed) {
     const OutputSection* last = nullptr;
     for (size_t i = 0; i < layout_.records.size(); ++i) {
       const auto* start = std::get_if<Record::Output>(&layout_.records[i].what);
       if (!start || start->output == kNone) continue;
       const OutputSection& section = layout_.sections[start->output];
       if (!is_copied(section)) continue;
-      check_alignment(section);
       const PlacedSection& placed = placement_.sections[section.placed];
+      // The overlay manager copies from any address.
+      if (!placed.overlay || !overlays_are_managed) check_alignment(section);
       if (!placed.overlay && !known_addresses_.contains(section.load_address)) {
         if (!placed.statement) {
           check_orphan(section, i);
@@ -145,8 +146,8 @@ class CopyChecker {
 }  // namespace
 
 void check_copies(const Layout& layout, const Placement& placement, const SymbolTable& symbols,
-                  Diagnostics& diagnostics) {
-  CopyChecker(layout, placement, symbols, diagnostics).run();
+                  bool overlays_are_managed, Diagnostics& diagnostics) {
+  CopyChecker(layout, placement, symbols, diagnostics).run(overlays_are_managed);
 }
 
 }  // namespace piggy::link

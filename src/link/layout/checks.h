@@ -15,7 +15,7 @@ void check_overlaps(const Layout& layout, const Placement& placement, const Symb
 
 // What start-up code would copy wrongly, or not at all.
 void check_copies(const Layout& layout, const Placement& placement, const SymbolTable& symbols,
-                  Diagnostics& diagnostics);
+                  bool overlays_are_managed, Diagnostics& diagnostics);
 
 void check_cross_references(const Layout& layout, const script::Script& script,
                             const Inputs& inputs, const SymbolTable& symbols,

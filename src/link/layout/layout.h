@@ -55,6 +55,7 @@ struct OutputSection {
   bool takes_memory() const {
     return is_allocated() && size > 0 && (has_content() || !(flags & elf::kSectionTls));
   }
+  bool is_packed() const { return has_content() && stored_size != size; }
   bool is_loaded() const { return is_allocated() && stored_size > 0; }
 };
 

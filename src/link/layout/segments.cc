@@ -33,6 +33,7 @@ bool starts_segment(const OutputSection& last, const OutputSection& next, bool s
       next.load_address < end || last.region != next.region) {
     return true;
   }
+  if (last.is_packed() || next.is_packed()) return true;
   // Otherwise the zeros would be stored, and a flash tool would write them.
   if (is_zeros(last) && last.size > 0 && !is_zeros(next)) return true;
   if (options.paged && (end - 1) / page == next.load_address / page) return false;

@@ -1,0 +1,81 @@
+"""What the overlay manager costs: instructions for a call and its return beyond those of the same
+program linked flat, and bytes of code. The window is out of a branch's reach of the flash, as on
+most parts.
+"""
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import Bench, judged, output_of
+
+MOST_FROM_RESIDENT, MOST_BETWEEN, MOST_BYTES = 20, 50, 768
+CALLS = 100
+BOARDS = {"cortex-m3": "mps2-an385", "cortex-m7": "mps2-an500", "cortex-m0": "microbit"}
+
+SOURCE = r"""
+#define IN(name) __attribute__((section(name), noipa))
+IN(".a") int leaf(int x) { return x + 1; }
+IN(".b") int between(int calls) { int x = 0; while (calls--) x = leaf(x); return x; }
+IN(".text") int resident(int calls) { int x = 0; while (calls--) x = leaf(x); return x; }
+void reset(void) {
+  CALLER(CALLS);
+  __asm__("movs r0, #0x18\nldr r1, =0x20026\nbkpt 0xab");
+}
+__attribute__((section(".vectors"), used)) static const void* const vectors[] = {
+    (void*)0x20004000, reset};
+"""
+SCRIPT = """
+MEMORY {{ FLASH : ORIGIN = 0, LENGTH = 64K  RAM : ORIGIN = 0x20000000, LENGTH = 16K }}
+ENTRY(reset)
+SECTIONS {{ .text : {{ *(.vectors) *(.text*) }} >FLASH {} .bss : {{ *(.bss) }} >RAM }}
+"""
+FLAT = ".flat : { *(.a .b) } >FLASH"
+WINDOWS = "OVERLAY : { .a { *(.a) } } >RAM AT>FLASH OVERLAY : { .b { *(.b) } } >RAM AT>FLASH"
+
+
+def build(bench: Bench, cpu: str, caller: str, calls: int, *options: str) -> Path:
+    source, script, program = (bench.work / name for name in ("calls.c", "calls.ld", "calls.elf"))
+    source.write_text(SOURCE)
+    script.write_text(SCRIPT.format(WINDOWS if options else FLAT))
+    output_of(["arm-none-eabi-gcc", f"-B{bench.piggy.parent}/libexec/piggy", f"-mcpu={cpu}", "-O2",
+               "-masm-syntax-unified", "-nostdlib", f"-DCALLER={caller}", f"-DCALLS={calls}", source,
+               "-T", script, *(f"-Wl,{option}" for option in options), "-o", program])
+    return program
+
+
+def instructions(cpu: str, program: Path) -> int:
+    log = program.with_suffix(".log")
+    output_of(["timeout", "60", "qemu-system-arm", "-M", BOARDS[cpu], "-display", "none",
+               "-semihosting", "-singlestep", "-d", "exec,nochain", "-D", log, "-kernel", program])
+    return log.read_text().count("Trace ")
+
+
+def extra_instructions(bench: Bench, cpu: str, caller: str) -> float:
+    """The difference between two lengths of run leaves out the start and the loads."""
+    def per_call(*options: str) -> float:
+        short, long = (instructions(cpu, build(bench, cpu, caller, calls, *options))
+                       for calls in (CALLS, 2 * CALLS))
+        return (long - short) / CALLS
+    return per_call("--overlay-manager") - per_call()
+
+
+def manager_bytes(bench: Bench, cpu: str, *options: str) -> int:
+    """From its first function to the veneers, which follow it."""
+    program = build(bench, cpu, "between", CALLS, "--overlay-manager", *options)
+    symbols = [line.split() for line in output_of(["arm-none-eabi-nm", "-n", program]).splitlines()]
+    start = next(int(at, 16) for at, _, name in symbols if name == "__piggy_overlay_enter")
+    end = next(int(at, 16) for at, _, name in symbols if name.endswith("_overlay_veneer"))
+    return end - start
+
+
+def measure(bench: Bench) -> Iterator[list[str]]:
+    yield ["Core", "Resident to overlay", "Between overlays", "Manager, bytes", "With lz4",
+           "With deflate"]
+    for cpu in BOARDS:
+        figures = (extra_instructions(bench, cpu, "resident"),
+                   extra_instructions(bench, cpu, "between"), manager_bytes(bench, cpu))
+        limits = (MOST_FROM_RESIDENT, MOST_BETWEEN, MOST_BYTES)
+        yield [cpu,
+               *(judged(figure, limit, 0) if cpu == "cortex-m3" else f"{figure:.0f}"
+                 for figure, limit in zip(figures, limits)),
+               *(str(manager_bytes(bench, cpu, f"--compress-overlays={codec}"))
+                 for codec in ("lz4", "deflate"))]

@@ -1,0 +1,5 @@
+PROGRAMS = by_hand by_name
+include board.mk
+
+$(OUT)/%.elf: %.c tests.c classic.ld
+	$(LINK)

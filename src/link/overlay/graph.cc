@@ -1,0 +1,333 @@
+#include "link/overlay/graph.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "link/arm/instructions.h"
+#include "link/arm/relocations.h"
+
+namespace piggy::link::overlay {
+namespace {
+
+using arm::Field;
+using arm::Formula;
+using elf::SymbolType;
+
+// The symbols of one section of code.
+struct Marks {
+  struct Label {
+    std::string_view name;
+    uint32_t size = 0;
+    bool is_typed = false;
+    bool thumb = false;
+  };
+
+  std::map<uint32_t, Label> labels;
+  std::map<uint32_t, char> states;  // from mapping symbols: 'a', 't' or 'd'
+};
+
+bool is_part_of_program(const InputSection& section) {
+  return section.is_live() && section.is_allocated() &&
+         section.type != elf::SectionType::arm_exidx && section.name != ".eh_frame";
+}
+
+std::map<SectionId, Marks> read_marks(const Inputs& inputs) {
+  std::map<SectionId, Marks> all;
+  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+    if (is_part_of_program(inputs.sections[id]) && inputs.sections[id].is_code()) all[id];
+  }
+  for (const ObjectFile& file : inputs.files) {
+    for (uint32_t index = 1; index < file.symbols.size(); ++index) {
+      const auto marks = all.find(file.section_of(index));
+      if (marks == all.end()) continue;
+      const SymbolEntry& symbol = file.symbols[index];
+      const std::string_view name = file.name_of(symbol);
+      const bool is_typed = type_of(symbol) == SymbolType::function;
+      if (name.size() >= 2 && name[0] == '$') {
+        marks->second.states[symbol.value] = name[1];
+      } else if (is_typed || (type_of(symbol) == SymbolType::none && !name.empty())) {
+        Marks::Label& label = marks->second.labels[value_of(symbol)];
+        if (!label.is_typed) label = {name, symbol.size, is_typed, is_thumb(symbol)};
+      }
+    }
+  }
+  return all;
+}
+
+void add_functions(Graph& graph, SectionId id, const Marks& marks, const Inputs& inputs,
+                   const Members& members) {
+  if (!marks.labels.contains(0)) {
+    graph.functions.push_back({inputs.sections[id].name, id, 0, members.of(id)});
+  }
+  uint64_t end = 0;
+  for (const auto& [start, label] : marks.labels) {
+    if (!label.is_typed && start < end) continue;
+    graph.functions.push_back({label.name, id, start, members.of(id), label.is_typed, label.thumb});
+    end = std::max(end, uint64_t{start} + label.size);
+  }
+}
+
+void add_call(Graph& graph, FunctionId from, FunctionId to) {
+  if (from == kNone || to == kNone || from == to) return;
+  graph.functions[from].callees.push_back(to);
+  graph.functions[to].callers.push_back(from);
+}
+
+struct Instruction {
+  uint32_t size = 4;
+  Field branch = Field::none;
+  bool through_register = false;
+};
+
+Instruction decode_thumb(const uint8_t* place, size_t room) {
+  const uint32_t first = arm::load16(place);
+  if (first < 0xe800 || room < 4) {
+    if ((first & 0xf800) == 0xe000) return {2, Field::thumb_branch11};
+    if ((first & 0xf000) == 0xd000 && first < 0xde00) return {2, Field::thumb_branch8};
+    return {2, Field::none, (first & 0xff00) == 0x4700 && arm::bits(first, 3, 4) < 14};
+  }
+  const uint32_t code = arm::load_thumb32(place);
+  if ((code & 0xf8008000) != 0xf0008000) return {};
+  if ((code & 0x5000) != 0) return {4, Field::thumb_branch24};
+  return {4, arm::bits(code, 23, 3) != 7 ? Field::thumb_branch20 : Field::none};
+}
+
+Instruction decode_arm(const uint8_t* place) {
+  const uint32_t code = arm::load32(place);
+  if ((code & 0x0e000000) == 0x0a000000) return {4, Field::arm_branch};
+  return {4, Field::none, (code & 0x0fffffd0) == 0x012fff10 && (code & 15) < 14};
+}
+
+uint32_t pc_bias(Field field) { return arm::is_thumb(field) ? 4 : 8; }
+
+// Position-independent code makes an address by loading a distance and adding the PC.
+class RelativeAddresses {
+ public:
+  struct Sum {
+    uint32_t literal;  // where the distance is
+    uint32_t pc;
+  };
+
+  std::optional<Sum> step(const uint8_t* place, uint32_t at, uint32_t size, bool thumb) {
+    using arm::bits;
+    const uint32_t pc = at + (thumb ? 4 : 8);
+    if (size == 2) {
+      const uint32_t code = arm::load16(place);
+      if ((code & 0xf800) == 0x4800)
+        literals_[bits(code, 8, 3)] = (pc & ~3U) + bits(code, 0, 8) * 4;
+      if ((code & 0xff78) == 0x4478) return take(bits(code, 7, 1) << 3 | bits(code, 0, 3), pc);
+      return {};
+    }
+    const uint32_t code = thumb ? arm::load_thumb32(place) : arm::load32(place) & 0x0fffffff;
+    if ((code & 0xff7f0000) == (thumb ? 0xf85f0000 : 0x051f0000)) {
+      const uint32_t distance = bits(code, 0, 12);
+      literals_[bits(code, 12, 4)] = (pc & ~3U) + (bits(code, 23, 1) != 0 ? distance : -distance);
+    }
+    return !thumb && (code & 0xffff0ff0) == 0x008f0000 ? take(bits(code, 0, 4), pc) : std::nullopt;
+  }
+
+ private:
+  std::optional<Sum> take(uint32_t reg, uint32_t pc) {
+    const std::optional<uint32_t> literal = std::exchange(literals_[reg], std::nullopt);
+    return literal ? std::optional(Sum{*literal, pc}) : std::nullopt;
+  }
+
+  std::array<std::optional<uint32_t>, 16> literals_;  // by register
+};
+
+void add_relative_pointer(Graph& graph, Location literal, uint32_t address) {
+  const Location target{literal.section, address & ~1U};
+  const FunctionId to = graph.at(target);
+  Function& function = graph.functions[to];
+  if (!function.is_typed || (function.start | (function.thumb ? 1 : 0)) != address) return;
+  function.is_pointed_at = true;
+  graph.references.push_back({.kind = Reference::Kind::function_pointer,
+                              .place = literal,
+                              .relocation = kNone,
+                              .target = target,
+                              .past_symbol = address - literal.offset,
+                              .thumb = function.thumb,
+                              .from = graph.at(literal),
+                              .to = to});
+}
+
+// The branches and pointers that the assembler has already resolved.
+void read_code(Graph& graph, SectionId id, const Marks& marks, const InputSection& section) {
+  std::vector<bool> is_relocated(section.content.size() + 1);
+  for (const Relocation& each : section.relocations) is_relocated[each.offset] = true;
+
+  RelativeAddresses relative;
+  for (auto state = marks.states.begin(); state != marks.states.end(); ++state) {
+    if (state->second == 'd') continue;
+    const auto next = std::next(state);
+    const size_t end = std::min<size_t>(next == marks.states.end() ? UINT32_MAX : next->first,
+                                        section.content.size());
+    const bool thumb = state->second == 't';
+    for (size_t at = state->first; at + (thumb ? 2 : 4) <= end;) {
+      const uint8_t* place = section.content.data() + at;
+      const Instruction found = thumb ? decode_thumb(place, end - at) : decode_arm(place);
+      const Location here{id, static_cast<uint32_t>(at)};
+      if (const auto sum = relative.step(place, at, found.size, thumb);
+          sum && section.content.holds(sum->literal, 4) && !is_relocated[sum->literal]) {
+        add_relative_pointer(graph, {id, sum->literal},
+                             sum->pc + arm::load32(section.content.data() + sum->literal));
+      }
+      if (found.through_register) graph.functions[graph.at(here)].calls_pointers = true;
+      if (found.branch != Field::none && !is_relocated[at]) {
+        const arm::RelocationType type{.field = found.branch,
+                                       .size = static_cast<uint8_t>(found.size)};
+        uint32_t target = at + pc_bias(found.branch) + arm::read_addend(type, place);
+        const bool is_blx = found.branch == Field::thumb_branch24 && (place[3] & 0x10) == 0;
+        if (is_blx) target &= ~3U;
+        if (target < section.content.size())
+          add_call(graph, graph.at(here), graph.at({id, target}));
+      }
+      at += found.size;
+    }
+  }
+}
+
+struct Target {
+  Location location;
+  SymbolType type;
+  bool thumb;
+};
+
+// A script can give a function another name: PROVIDE(NMI_Handler = Default_Handler).
+std::optional<Target> script_target(const Symbol& symbol, Position position, const Inputs& inputs,
+                                    const Layout& layout) {
+  if (symbol.type != SymbolType::function || position.output == kNone) return {};
+  for (const SectionId id : layout.sections[position.output].inputs) {
+    const uint32_t offset = (position.address & ~1U) - layout.inputs[id].address;
+    if (offset < inputs.sections[id].size) return Target{{id, offset}, symbol.type, symbol.thumb};
+  }
+  return {};
+}
+
+std::optional<Target> target_of(const ObjectFile& file, uint32_t index, const Inputs& inputs,
+                                const SymbolTable& symbols, const Layout& layout) {
+  if (index < file.first_global) {
+    const SymbolEntry& entry = file.symbols[index];
+    if (file.section_of(index) == kNone) return {};
+    return Target{{file.section_of(index), value_of(entry)}, type_of(entry), is_thumb(entry)};
+  }
+  const SymbolId id = file.globals[index - file.first_global];
+  const Symbol& symbol = symbols[id];
+  if (symbol.definition == Definition::script) {
+    return script_target(symbol, layout.symbols[id], inputs, layout);
+  }
+  if (symbol.definition != Definition::section) return {};
+  return Target{{symbol.section, symbol.value}, symbol.type, symbol.thumb};
+}
+
+// Fills in all but where the reference is from.
+Reference classify(const Graph& graph, const Target& target, const arm::RelocationType& type,
+                   int32_t addend) {
+  Reference reference{.target = target.location, .thumb = target.thumb};
+  const bool is_function = target.type == SymbolType::function;
+  const bool is_absolute = type.formula == Formula::absolute || type.formula == Formula::target1 ||
+                           type.formula == Formula::plain_absolute;
+  // The addend of a relative address holds the distance to some PC, and says nothing of the target.
+  if (type.formula == Formula::branch) {
+    reference.past_symbol = addend + pc_bias(type.field);
+  } else if (is_absolute) {
+    reference.past_symbol = addend;
+  }
+  reference.target.offset += reference.past_symbol;
+  reference.to = graph.at(reference.target);
+  if (reference.to == kNone) return reference;
+
+  if (type.formula == Formula::branch) {
+    reference.kind = Reference::Kind::call;
+    if (!is_function) reference.thumb = arm::is_thumb(type.field);
+    return reference;
+  }
+  // clang refers to a static ARM function by its section.
+  const Function& function = graph.functions[reference.to];
+  const bool by_section = target.type == SymbolType::section && is_absolute &&
+                          type.field == Field::word && function.is_typed;
+  const uint32_t start = reference.target.offset & ~1U;
+  if ((is_function || by_section) && start == function.start) {
+    reference.kind = Reference::Kind::function_pointer;
+    reference.target.offset = start;
+    reference.past_symbol &= ~1U;
+    reference.thumb = function.thumb;
+  }
+  return reference;
+}
+
+}  // namespace
+
+FunctionId Graph::at(Location location) const {
+  const auto after = std::ranges::upper_bound(functions, location, {}, [](const Function& each) {
+    return Location{each.section, each.start};
+  });
+  if (after == functions.begin() || after[-1].section != location.section) return kNone;
+  return after - 1 - functions.begin();
+}
+
+FunctionId Graph::named(std::string_view name, const SymbolTable& symbols) const {
+  const SymbolId id = symbols.find(name);
+  if (id == kNone || symbols[id].definition != Definition::section) return kNone;
+  return at({symbols[id].section, symbols[id].value});
+}
+
+Routes Graph::routes_to(const std::function<bool(const Function&)>& is_goal) const {
+  Routes routes(functions.size(), kNone);
+  std::vector<FunctionId> queue;
+  for (FunctionId id = 0; id < functions.size(); ++id) {
+    if (is_goal(functions[id])) queue.push_back(routes[id] = id);
+  }
+  for (size_t next = 0; next < queue.size(); ++next) {
+    for (const FunctionId caller : functions[queue[next]].callers) {
+      if (routes[caller] != kNone) continue;
+      routes[caller] = queue[next];
+      queue.push_back(caller);
+    }
+  }
+  return routes;
+}
+
+std::vector<FunctionId> Graph::chain(const Routes& routes, FunctionId start) {
+  std::vector<FunctionId> chain{start};
+  while (routes[chain.back()] != chain.back()) chain.push_back(routes[chain.back()]);
+  return chain;
+}
+
+Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout& layout,
+                 const Members& members) {
+  Graph graph;
+  const std::map<SectionId, Marks> all_marks = read_marks(inputs);
+  for (const auto& [id, marks] : all_marks) add_functions(graph, id, marks, inputs, members);
+  for (const auto& [id, marks] : all_marks) read_code(graph, id, marks, inputs.sections[id]);
+
+  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+    const InputSection& section = inputs.sections[id];
+    if (!is_part_of_program(section)) continue;
+    for (uint32_t index = 0; index < section.relocations.size(); ++index) {
+      const Relocation& relocation = section.relocations[index];
+      const arm::RelocationType& type = arm::relocation_type(relocation.type());
+      const auto target =
+          target_of(inputs.files[section.file], relocation.symbol(), inputs, symbols, layout);
+      if (!target || type.field == Field::none) continue;
+
+      Reference reference = classify(
+          graph, *target, type, arm::read_addend(type, section.content.data() + relocation.offset));
+      reference.place = {id, relocation.offset};
+      reference.relocation = index;
+      reference.from = graph.at(reference.place);
+      if (reference.kind == Reference::Kind::call) add_call(graph, reference.from, reference.to);
+      if (reference.kind == Reference::Kind::function_pointer) {
+        graph.functions[reference.to].is_pointed_at = true;
+      }
+      graph.references.push_back(reference);
+    }
+  }
+  std::ranges::stable_sort(graph.references, {}, &Reference::place);
+  return graph;
+}
+
+}  // namespace piggy::link::overlay

@@ -1,0 +1,75 @@
+// The program's functions, and what each calls and refers to.
+//
+// A call within one input section often has no relocation, so the code is read for branches too.
+// Where a call through a pointer leads is unknown; only that there is one is noted.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "link/layout/layout.h"
+#include "link/overlay/members.h"
+
+namespace piggy::link::overlay {
+
+using FunctionId = uint32_t;
+
+// The code from one symbol to the next.
+struct Function {
+  std::string_view name;  // that of its section, if no symbol starts it
+  SectionId section = kNone;
+  uint32_t start = 0;
+  MemberId member = kNone;
+  bool is_typed = false;  // its symbol is a function, not a mere label
+  bool thumb = false;
+  bool calls_pointers = false;
+  bool is_pointed_at = false;
+  std::vector<FunctionId> callees{};
+  std::vector<FunctionId> callers{};
+};
+
+struct Location {
+  SectionId section = kNone;
+  uint32_t offset = 0;
+
+  friend auto operator<=>(const Location&, const Location&) = default;
+};
+
+// A relocation of an allocated section, whose target is in an input section.
+struct Reference {
+  enum class Kind : uint8_t { call, function_pointer, address };
+
+  Kind kind = Kind::address;
+  Location place;
+  uint32_t relocation = 0;  // its index in the section; kNone for a relative word that has none
+  Location target;
+  uint32_t past_symbol = 0;  // how much of the target's offset comes from the addend
+  bool thumb = false;        // the state in which the target runs
+  FunctionId from = kNone;   // kNone in data
+  FunctionId to = kNone;
+};
+
+// For each function the next on a shortest way to a goal, itself if it is one, or kNone.
+using Routes = std::vector<FunctionId>;
+
+struct Graph {
+  std::vector<Function> functions;    // by section and start
+  std::vector<Reference> references;  // by place
+
+  // kNone outside code.
+  FunctionId at(Location location) const;
+  // Any of its global names will do. kNone if there is none.
+  FunctionId named(std::string_view name, const SymbolTable& symbols) const;
+
+  // Follows direct calls.
+  Routes routes_to(const std::function<bool(const Function&)>& is_goal) const;
+  // The functions from `start` to its goal.
+  static std::vector<FunctionId> chain(const Routes& routes, FunctionId start);
+};
+
+Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout& layout,
+                 const Members& members);
+
+}  // namespace piggy::link::overlay

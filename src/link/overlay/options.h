@@ -1,0 +1,26 @@
+// What a link is asked to do about overlays.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "abi/overlay.h"
+
+namespace piggy::link::overlay {
+
+struct Options {
+  bool automatic = false;  // --overlay-manager
+  std::vector<std::string> handlers;
+  std::vector<std::string> pinned;
+  std::vector<std::string> wiped;
+  uint16_t depth = 64;
+  bool checksums = false;
+  bool counters = false;
+  bool compress_overlays = false;
+  bool compress_data = false;
+  std::optional<abi::OverlayCodec> codec;  // none: whichever saves most
+};
+
+}  // namespace piggy::link::overlay

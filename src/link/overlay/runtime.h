@@ -1,0 +1,70 @@
+// The manager as an input of the link.
+//
+// Two files are added. One is the manager's object for the program's core. The other is made here,
+// and has the veneers, the table and the state, which are empty until the overlays are known.
+// All their sections are named .text or .bss, so that any script keeps them resident.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "link/overlay/managers.h"
+#include "link/overlay/options.h"
+#include "link/resolve.h"
+
+namespace piggy::link::overlay {
+
+constexpr std::string_view kRowPrefix = "__piggy_overlay_row_";
+constexpr std::string_view kEnter = "__piggy_overlay_enter";
+constexpr std::string_view kAfterUse = "__piggy_overlay_after_use";
+constexpr std::string_view kVerify = "__piggy_overlay_verify";
+constexpr std::string_view kLoadCount = "piggy_overlay_load_count";
+constexpr std::string_view kUnpackData = "piggy_unpack_data";
+constexpr std::string_view kTable = "__piggy_overlay_table";
+constexpr std::string_view kState = "__piggy_overlay_state";
+constexpr std::string_view kFirstContext = "__piggy_overlay_first_context";
+constexpr std::string_view kHooks[] = {"piggy_overlay_read", "piggy_overlay_fault",
+                                       "piggy_overlay_lock", "piggy_overlay_unlock",
+                                       "piggy_overlay_sync"};
+
+// The function that unpacks it.
+std::string_view decoder_of(abi::OverlayCodec codec);
+
+struct Runtime {
+  Core core = Core::v7m;
+  FileId manager = kNone;
+  FileId generated = kNone;
+  SectionId veneers = kNone;
+  SectionId table = kNone;
+  SectionId state = kNone;
+
+  bool owns(const InputSection& section) const {
+    return section.file == manager || section.file == generated;
+  }
+};
+
+// Adds the files if an option asks for the manager, or the program uses piggy/overlay.h.
+// Call it after the last input.
+std::optional<Runtime> add_runtime(const Options& options, Resolver& resolver, Inputs& inputs,
+                                   SymbolTable& symbols);
+
+// Whether live code or data outside the manager refers to the symbol.
+bool program_uses(std::string_view name, const Runtime& runtime, const Inputs& inputs,
+                  const SymbolTable& symbols);
+
+// The manager's sections that these functions and the program's own references lead to.
+std::vector<SectionId> needed_sections(std::vector<std::string_view> roots, const Runtime& runtime,
+                                       const Inputs& inputs, const SymbolTable& symbols);
+
+// Makes those live, and drops the manager's other sections.
+void keep_only(const std::vector<SectionId>& needed, const Runtime& runtime, Inputs& inputs);
+
+// The input section in which a file's symbol is defined, if any.
+SectionId section_of(const ObjectFile& file, uint32_t index, const SymbolTable& symbols);
+
+// Defines a hidden symbol in a section of the generated file.
+SymbolId define(SymbolTable& symbols, const Runtime& runtime, std::string_view name,
+                SectionId section, uint32_t offset, uint32_t size, elf::SymbolType type);
+
+}  // namespace piggy::link::overlay

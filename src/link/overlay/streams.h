@@ -1,0 +1,16 @@
+// The streams that the overlay manager's decoders read.
+#pragma once
+
+#include <string_view>
+
+#include "abi/overlay.h"
+#include "base/bytes.h"
+
+namespace piggy::link::overlay {
+
+std::string_view name_of(abi::OverlayCodec codec);
+
+// It is no use unless it is smaller than the image.
+Bytes pack(ByteView image, abi::OverlayCodec codec);
+
+}  // namespace piggy::link::overlay

@@ -1,0 +1,273 @@
+#include "link/overlay/veneers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "elf/writer.h"
+#include "link/arm/instructions.h"
+#include "link/arm/relocations.h"
+
+namespace piggy::link::overlay {
+namespace {
+
+using Kind = Reference::Kind;
+
+// Eight bytes of code, the overlay's id and the function's address; see target/overlay/calls.S.
+// Before an overlay that is wiped after use there are three pieces: a veneer for resident code that
+// leads to the second, which calls the true veneer and then has the overlay wiped.
+constexpr uint32_t kPiece = 16;
+
+constexpr uint32_t kRel32 = 3;
+
+uint32_t size_of(const Veneer& veneer, const Members& members) {
+  const bool wipes = veneer.member != kNone && members.overlays[veneer.member].wiped_after_use;
+  return wipes ? 3 * kPiece : kPiece;
+}
+
+// For each overlay, the resident functions that it calls through a veneer.
+class CallsOut {
+ public:
+  CallsOut(const Graph& graph, const Members& members, const SymbolTable& symbols)
+      : graph_(graph), members_(members), has_constants_(members.overlays.size()) {
+    for (const Reference& each : graph.references) {
+      const MemberId member = members.of(each.target.section);
+      if (each.kind == Kind::address && each.to == kNone && member != kNone) {
+        has_constants_[member] = true;
+      }
+    }
+    std::set<const Function*> loaders;
+    for (const auto* name : {"piggy_overlay_load", "piggy_overlay_pin", "piggy_overlay_wipe"}) {
+      const FunctionId id = graph.named(name, symbols);
+      if (id != kNone) loaders.insert(&graph.functions[id]);
+    }
+    to_loaders_ = graph.routes_to([&](const Function& each) { return loaders.contains(&each); });
+  }
+
+  // The callee may have been given the caller's constants. Without a veneer they stay in place
+  // whenever it runs.
+  bool needs_veneer(MemberId caller, FunctionId callee) {
+    if (must_be_called_directly(graph_.functions[callee].name)) return false;
+    if (to_loaders_[callee] != kNone) return true;
+    return !has_constants_[caller] && to_rivals_of(caller)[callee] != kNone;
+  }
+
+ private:
+  const Routes& to_rivals_of(MemberId member) {
+    if (const auto known = to_rivals_.find(member); known != to_rivals_.end()) return known->second;
+    const std::vector<MemberId>& rivals = members_.overlays[member].rivals;
+    const auto is_rival = [&](const Function& each) {
+      return std::ranges::binary_search(rivals, each.member);
+    };
+    const bool by_pointer = std::ranges::any_of(graph_.functions, [&](const Function& each) {
+      return each.is_pointed_at && is_rival(each);
+    });
+    return to_rivals_[member] = graph_.routes_to([&](const Function& each) {
+      return is_rival(each) || (by_pointer && each.calls_pointers);
+    });
+  }
+
+  const Graph& graph_;
+  const Members& members_;
+  std::vector<bool> has_constants_;
+  Routes to_loaders_;
+  std::map<MemberId, Routes> to_rivals_;
+};
+
+template <class T>
+std::span<const T> keep(Inputs& inputs, const std::vector<T>& items) {
+  return inputs.keep(elf::bytes_of_all(items).copy()).template table<T>(0, items.size(), "a table");
+}
+
+struct Redirection {
+  const Reference* reference;
+  SymbolId veneer;
+};
+
+// The inputs are mapped files, so what changes is copied first.
+void redirect(FileId id, const std::vector<Redirection>& redirections, Inputs& inputs) {
+  ObjectFile& file = inputs.files[id];
+  std::vector<SymbolEntry> entries(file.symbols.begin(), file.symbols.end());
+  std::map<SymbolId, uint32_t> indexes;
+  for (auto next = redirections.begin(); next != redirections.end();) {
+    const SectionId section_id = next->reference->place.section;
+    InputSection& section = inputs.sections[section_id];
+    std::vector<Relocation> relocations(section.relocations.begin(), section.relocations.end());
+    Bytes content = section.content.copy();
+    for (; next != redirections.end() && next->reference->place.section == section_id; ++next) {
+      const auto [index, is_new] = indexes.try_emplace(next->veneer, entries.size());
+      if (is_new) {
+        entries.push_back(
+            {0, 0, 0, elf::symbol_info(elf::Binding::global, elf::SymbolType::none), 0, 0});
+        file.globals.push_back(next->veneer);
+      }
+      const bool had_none = next->reference->relocation == kNone;
+      if (had_none) relocations.push_back({next->reference->place.offset, kRel32});
+      Relocation& relocation =
+          had_none ? relocations.back() : relocations[next->reference->relocation];
+      relocation.info = index->second << 8 | relocation.type();
+      if (next->reference->past_symbol == 0) continue;
+      const arm::RelocationType& type = arm::relocation_type(relocation.type());
+      uint8_t* place = content.data() + relocation.offset;
+      arm::write_field(type, place, arm::read_addend(type, place) - next->reference->past_symbol);
+    }
+    section.relocations = keep(inputs, relocations);
+    section.content = inputs.keep(std::move(content));
+  }
+  file.symbols = keep(inputs, entries);
+}
+
+std::string unused_name(std::string_view function, const SymbolTable& symbols) {
+  const std::string name = fmt::format("__{}_overlay_veneer", function);
+  std::string candidate = name;
+  for (int number = 2; symbols.find(candidate) != kNone; ++number) {
+    candidate = fmt::format("{}{}", name, number);
+  }
+  return candidate;
+}
+
+// They tell a disassembler which bytes are instructions.
+void add_mapping_symbols(const std::vector<Veneer>& veneers, const Members& members,
+                         ObjectFile& file, Inputs& inputs) {
+  using namespace std::string_view_literals;
+  constexpr uint32_t kCode = 1, kData = 4;
+  std::vector<SymbolEntry> entries{{0, 0, 0, 0, 0, 0}};
+  const auto add_piece = [&](uint32_t offset, uint32_t code_size) {
+    entries.push_back({kCode, offset, 0, 0, 0, 1});
+    entries.push_back({kData, offset + code_size, 0, 0, 0, 1});
+  };
+  for (const Veneer& veneer : veneers) {
+    add_piece(veneer.offset, 8);
+    if (size_of(veneer, members) == kPiece) continue;
+    add_piece(veneer.offset + kPiece, 12);
+    add_piece(veneer.offset + 2 * kPiece, 8);
+  }
+  entries.push_back({kData, 0, 0, 0, 0, 2});  // the table
+  file.symbol_names = ByteView("\0$t\0$d\0"sv);
+  file.symbols = keep(inputs, entries);
+  file.first_global = entries.size();
+}
+
+class Writer {
+ public:
+  Writer(const Runtime& runtime, const Layout& layout, const SymbolTable& symbols, uint32_t size)
+      : runtime_(runtime), layout_(layout), symbols_(symbols), bytes_(size) {}
+
+  uint32_t address_of(Location location) const {
+    return layout_.inputs[location.section].address + location.offset;
+  }
+  uint32_t address_at(uint32_t offset) const { return address_of({runtime_.veneers, offset}); }
+
+  void veneer(uint32_t at, MemberId member, uint32_t function) {
+    const bool is_thumb1 = runtime_.core == Core::v6m;
+    arm::store16(&bytes_[at], kPushArguments);
+    arm::store16(&bytes_[at + 2], is_thumb1 ? 0x46f4 : 0xa001);  // mov r12, lr; adr r0, the words
+    branch(at + 4, is_thumb1 ? kCall : kJump, address_of_symbol(kEnter));
+    arm::store32(&bytes_[at + 8], id_of(member));
+    arm::store32(&bytes_[at + 12], function);
+  }
+
+  void call_and_wipe(uint32_t at, MemberId member) {
+    branch(at, kCall, address_at(at + kPiece));
+    arm::store16(&bytes_[at + 4], kPushArguments);
+    arm::store16(&bytes_[at + 6], 0x4801);  // ldr r0, the word
+    branch(at + 8, kCall, address_of_symbol(kAfterUse));
+    arm::store32(&bytes_[at + 12], id_of(member));
+  }
+
+  Bytes take() { return std::move(bytes_); }
+
+ private:
+  static constexpr uint32_t kPushArguments = 0xb40f;
+  static constexpr uint32_t kCall = 0xf000d000, kJump = 0xf0009000;
+
+  uint32_t address_of_symbol(std::string_view name) const {
+    const Symbol& symbol = symbols_[symbols_.find(name)];
+    return address_of({symbol.section, symbol.value});
+  }
+
+  void branch(uint32_t at, uint32_t instruction, uint32_t target) {
+    constexpr arm::RelocationType kType{.field = arm::Field::thumb_branch24, .size = 4};
+    arm::store_thumb32(&bytes_[at], instruction);
+    if (!arm::write_field(kType, &bytes_[at], target - (address_at(at) + 4))) {
+      throw Error("the script puts the overlay manager out of reach of its veneers",
+                  "let one *(.text) take the sections of both");
+    }
+  }
+
+  const Runtime& runtime_;
+  const Layout& layout_;
+  const SymbolTable& symbols_;
+  Bytes bytes_;
+};
+
+}  // namespace
+
+bool must_be_called_directly(std::string_view function) {
+  constexpr std::string_view kPrefixes[] = {
+      "__gnu_thumb1_case_", "__aeabi_cdcmp", "__aeabi_cdrcmp", "__aeabi_cfcmp", "__aeabi_cfrcmp",
+      "__gnu_mcount_nc",    "_call_via_",    "_Unwind_",       "___Unwind_"};
+  constexpr std::string_view kNames[] = {"setjmp",  "_setjmp",  "sigsetjmp",
+                                         "longjmp", "_longjmp", "siglongjmp"};
+  return std::ranges::any_of(kPrefixes, [&](auto each) { return function.starts_with(each); }) ||
+         std::ranges::find(kNames, function) != std::end(kNames);
+}
+
+std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
+                                const Handlers& handlers, const Runtime& runtime, Inputs& inputs,
+                                SymbolTable& symbols) {
+  CallsOut calls_out(graph, members, symbols);
+  const auto needs_veneer = [&](const Reference& reference) {
+    if (reference.kind == Kind::address || runtime.owns(inputs.sections[reference.place.section]) ||
+        std::ranges::count(handlers.direct_vectors, reference.place) != 0) {
+      return false;
+    }
+    const MemberId from = members.of(reference.place.section);
+    const MemberId to = members.of(reference.target.section);
+    if (reference.kind == Kind::function_pointer) return to != kNone;
+    return from != to && (to != kNone || calls_out.needs_veneer(from, reference.to));
+  };
+
+  std::vector<Veneer> veneers;
+  std::map<Location, SymbolId> by_target;
+  std::map<FileId, std::vector<Redirection>> redirections;
+  uint32_t size = 0;
+  for (const Reference& reference : graph.references) {
+    if (!needs_veneer(reference)) continue;
+    const auto [known, is_new] = by_target.try_emplace(reference.target);
+    if (is_new) {
+      const Function& function = graph.functions[reference.to];
+      const Veneer veneer{size, reference.target, reference.thumb, function.member};
+      known->second = define(symbols, runtime, unused_name(function.name, symbols), runtime.veneers,
+                             size, size_of(veneer, members), elf::SymbolType::function);
+      veneers.push_back(veneer);
+      size += size_of(veneer, members);
+    }
+    redirections[inputs.sections[reference.place.section].file].push_back(
+        {&reference, known->second});
+  }
+  for (const auto& [file, list] : redirections) redirect(file, list, inputs);
+  inputs.sections[runtime.veneers].size = size;
+  add_mapping_symbols(veneers, members, inputs.files[runtime.generated], inputs);
+  return veneers;
+}
+
+void write_veneers(const std::vector<Veneer>& veneers, const Members& members,
+                   const Runtime& runtime, const Layout& layout, const SymbolTable& symbols,
+                   Inputs& inputs) {
+  Writer writer(runtime, layout, symbols, inputs.sections[runtime.veneers].size);
+  for (const Veneer& veneer : veneers) {
+    uint32_t at = veneer.offset;
+    if (size_of(veneer, members) > kPiece) {
+      writer.veneer(at, kNone, writer.address_at(at + kPiece) | 1);
+      writer.call_and_wipe(at + kPiece, veneer.member);
+      at += 2 * kPiece;
+    }
+    writer.veneer(at, veneer.member, writer.address_of(veneer.target) | (veneer.thumb ? 1 : 0));
+  }
+  inputs.sections[runtime.veneers].content = inputs.keep(writer.take());
+}
+
+}  // namespace piggy::link::overlay

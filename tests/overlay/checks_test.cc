@@ -1,0 +1,175 @@
+// What the linker says of programs that misuse overlays.
+#include "overlay/firmware.h"
+
+namespace piggy::test {
+namespace {
+
+class OverlayChecks : public Firmware {
+ protected:
+  // Without gcc's last word.
+  std::string refusal(const std::string& flags = "-Wl,--overlay-manager") const {
+    const std::string said = link(flags, 1);
+    EXPECT_FALSE(has("firmware.elf"));
+    return said.substr(0, said.find("collect2"));
+  }
+};
+
+// Neither call has a relocation: all three functions are in one section.
+constexpr std::string_view kHandler = R"(
+    volatile int count;
+    IN(a) void in_a(void) { ++count; }
+    RESIDENT static void helper(void) { in_a(); ++count; }
+    void interrupt(void) { helper(); ++count; }
+    int main(void) { in_a(); return 0; })";
+
+TEST_F(OverlayChecks, AHandlerMustNotReachAnOverlay) {
+  for (const char* core : {"m0", "m3", "a_arm", "r_thumb"}) {
+    use_core(core);
+    compile(std::string(kHandler));
+    EXPECT_EQ(
+        refusal(),
+        "error: the handler interrupt reaches overlay .ov.a, which an interrupt may not load\n"
+        "  interrupt (program.o)\n"
+        "  calls helper (program.o)\n"
+        "  calls in_a (program.o, in overlay .ov.a)\n"
+        "help: make that code resident, or keep it loaded with --overlay-pin=.ov.a\n")
+        << core;
+    EXPECT_EQ(link("-Wl,--overlay-manager,--overlay-pin=.ov.a"), "");
+    must("rm firmware.elf");
+  }
+}
+
+TEST_F(OverlayChecks, AVectorTableIsKnownByItsPlaceToo) {
+  compile(std::string(kHandler));
+  must("arm-none-eabi-objcopy --rename-section .vectors=.boot board.o");
+  write("overlays.ld",
+        ".boot : { *(.boot) } >FLASH OVERLAY : { .ov.a { *(.ov.a) } } >RAM AT>FLASH");
+  EXPECT_THAT(refusal(), HasSubstr("the handler interrupt reaches overlay .ov.a"));
+}
+
+TEST_F(OverlayChecks, OptionsNameHandlersAndOverlays) {
+  compile(
+      "IN(a) void on_timer(void) { __asm__(\"nop\"); }\nint main(void) { on_timer(); return 0; }");
+  EXPECT_THAT(refusal("-Wl,--overlay-manager,--overlay-handler=on_timer"),
+              HasSubstr("the handler on_timer is in overlay .ov.a"));
+  EXPECT_THAT(refusal("-Wl,--overlay-manager,--overlay-handler=on_time"),
+              HasSubstr("--overlay-handler on_time: there is no such function"));
+  EXPECT_EQ(refusal("-Wl,--overlay-manager,--overlay-pin=.ov.x"),
+            "error: --overlay-pin .ov.x: there is no such overlay\n"
+            "help: the overlays with anything in them are .ov.a\n");
+  EXPECT_THAT(refusal("-Wl,--overlay-wipe=.ov.a"),
+              HasSubstr("--overlay-wipe needs --overlay-manager"));
+  EXPECT_THAT(refusal("-Wl,--overlay-manager,--overlay-depth=70000"), HasSubstr("at most 65535"));
+  EXPECT_THAT(refusal("-Wl,--compress-overlays"), HasSubstr("nothing would unpack them"));
+  EXPECT_THAT(refusal("-Wl,--compress-overlays=zip"), HasSubstr("deflate"));
+}
+
+TEST_F(OverlayChecks, AMisspeltNameIsAnError) {
+  compile(
+      "#include <piggy/overlay.h>\nPIGGY_DECLARE_OVERLAY(ovx);\nIN(a) void f(void) {}\n"
+      "int main(void) { return piggy_overlay_load(PIGGY_OVERLAY(ovx)); }");
+  EXPECT_THAT(refusal(""), HasSubstr("PIGGY_OVERLAY(ovx): there is no such overlay"));
+}
+
+TEST_F(OverlayChecks, WritableDataIsAnErrorOnlyWithAutomaticCalls) {
+  compile(
+      "__attribute__((section(\".ov.a.data\"))) int counter = 5;\n"
+      "IN(a) int next(void) { return ++counter; }\nint main(void) { return next(); }");
+  EXPECT_THAT(refusal(), HasSubstr("overlay .ov.a holds initialised writable data"));
+  link("");
+}
+
+TEST_F(OverlayChecks, AHookAndItsCalleesMustBeResident) {
+  compile(
+      "IN(a) void log_it(void) { __asm__(\"nop\"); }\n"
+      "void piggy_overlay_fault(int error, void* overlay) { log_it(); }\nint main(void) { return "
+      "0; }");
+  EXPECT_THAT(refusal(), HasSubstr("the hook piggy_overlay_fault reaches overlay .ov.a"));
+}
+
+TEST_F(OverlayChecks, TheScriptMustLeaveTheManagerAndTheImagesAlone) {
+  compile("IN(a) void f(void) {}\nIN(b) void g(void) {}\nint main(void) { f(); g(); return 0; }");
+  write("overlays.ld", "OVERLAY : { .ov.a { *(.ov.*) *(.text) } } >RAM AT>FLASH");
+  EXPECT_THAT(refusal(),
+              HasSubstr("the script lets overlay .ov.a take the overlay manager's .text"));
+  write("overlays.ld", "OVERLAY : { .ov.a { *(.ov.a) } .ov.b { *(.ov.b) } } >RAM");
+  EXPECT_THAT(refusal(), HasSubstr("overlay .ov.a is stored at 0x20000000, where it runs"));
+}
+
+TEST_F(OverlayChecks, SomeLibraryFunctionsMustBeResident) {
+  compile("#include <setjmp.h>\njmp_buf buffer;\nint main(void) { return setjmp(buffer); }");
+  write("overlays.ld", "OVERLAY : { .ov.a { *:*setjmp.o(.text*) } } >RAM AT>FLASH");
+  EXPECT_THAT(refusal(),
+              HasSubstr("setjmp is in overlay .ov.a, but cannot be called through a veneer"));
+}
+
+TEST_F(OverlayChecks, AnOldCoreIsRefused) {
+  write("a.s", ".arch armv5te\n.global _start\n_start: b _start\n");
+  EXPECT_THAT(run("arm-none-eabi-as a.s -o a.o && piggy link a.o --overlay-manager -o a.elf").err,
+              HasSubstr("the overlay manager needs a Cortex core"));
+}
+
+TEST_F(OverlayChecks, ConstantsThatCanOutliveTheirOverlayGetAWarning) {
+  write("overlays.ld",
+        "OVERLAY : { .ov.a { *(.ov.a) program.o(.rodata*) } .ov.b { *(.ov.b) } } >RAM AT>FLASH");
+  const auto warning = [&](const std::string& source, const std::string& flags = "-O2") {
+    compile("volatile int i;\n" + source, flags);
+    return link();
+  };
+  const std::string outlives =
+      "warning: the address of a constant in overlay .ov.a can outlive it\n";
+  for (const char* flags : {"-O0", "-O2"}) {
+    EXPECT_THAT(
+        warning(
+            "IN(a) const char* name(void) { return \"abc\"; } int main(void) { return name()[i]; }",
+            flags),
+        testing::StartsWith(outlives + "  name refers to"));
+  }
+  EXPECT_THAT(
+      warning(
+          "IN(b) int use(const char* text) { return text[i]; }"
+          "IN(a) int pass(void) { return use(\"abc\") + 1; } int main(void) { return pass(); }"),
+      HasSubstr("and may pass it on as it\n  calls use (program.o, in overlay .ov.b)"));
+  const std::string table =
+      "const int table[] = {1, 2, 3}; IN(a) int get(void) { return table[i]; }";
+  EXPECT_THAT(warning(table + "int main(void) { return get() + table[i]; }"),
+              HasSubstr("from outside the overlay"));
+  EXPECT_EQ(warning(table + "int main(void) { return get(); }"), "");
+}
+
+TEST_F(OverlayChecks, AnExceptionOrALongjmpThatCouldLeaveAnOverlayGetsAWarning) {
+  compile(
+      "RESIDENT void fail(int x) { if (x) throw x; }\nIN(a) int run(int x) { fail(x); return 1; }\n"
+      "volatile int i; int main() { return run(i); }",
+      "-O2 -xc++");
+  EXPECT_THAT(
+      link("-Wl,--overlay-manager -lsupc++"),
+      HasSubstr("warning: an exception could leave overlay .ov.a\n"
+                "  run(int) (program.o, in overlay .ov.a)\n  calls fail(int) (program.o)\n"));
+  compile(
+      "#include <setjmp.h>\njmp_buf buffer; IN(a) void leave(void) { longjmp(buffer, 1); }\n"
+      "int main(void) { if (!setjmp(buffer)) leave(); return 0; }");
+  EXPECT_THAT(link(), HasSubstr("warning: a longjmp could leave overlay .ov.a"));
+}
+
+TEST_F(OverlayChecks, AnOverlayWhoseFunctionWasInlinedGetsAWarning) {
+  compile(
+      "__attribute__((section(\".ov.a\"))) int small(void) { return 0; }\n"
+      "int main(void) { return small(); }");
+  EXPECT_THAT(link(),
+              HasSubstr("warning: nothing calls overlay .ov.a\nhelp: if the compiler has inlined"));
+}
+
+TEST_F(OverlayChecks, BuffersMayShareRam) {
+  compile(
+      "__attribute__((section(\".bss.ov.a\"))) volatile char first[100];\n"
+      "__attribute__((section(\".bss.ov.b\"))) volatile char second[200];\n"
+      "IN(d) int in_d(void) { return second[7]; }\n"
+      "int main(void) { first[7] = 9; return in_d(); }");
+  EXPECT_EQ(link(""), "");
+  EXPECT_EQ(link(), "");
+  boot(9);
+}
+
+}  // namespace
+}  // namespace piggy::test

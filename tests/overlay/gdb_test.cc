@@ -1,0 +1,76 @@
+// share/overlays.gdb.py, in batch sessions against QEMU.
+#include "overlay/firmware.h"
+
+namespace piggy::test {
+namespace {
+
+using testing::MatchesRegex;
+
+// in_a and in_b start at one address, are in one file, and have frames of different sizes.
+constexpr std::string_view kProgram = R"(volatile int one = 1;
+IN(b) int in_b(int b_argument) {
+  volatile int room[20];
+  room[b_argument] = 7;
+  return room[b_argument] + one;
+}
+RESIDENT int between(int n) { return in_b(n + 1) + 1; }
+int (*volatile pointer)(int) = between;
+IN(a) int in_a(int a_argument) {
+  volatile int a_local = a_argument + 40;
+  int first = in_b(a_argument);
+  int second = pointer(a_argument);
+  return first + second + a_local;
+}
+int main(void) {
+  int sum = in_a(one);
+  sum += in_a(one + 10);
+  return sum;
+}
+)";
+
+class OverlayDebugging
+    : public Firmware,
+      public testing::WithParamInterface<std::tuple<const char*, const char*, const char*>> {
+ protected:
+  // Each frame as "function line", and what else starts with one of a few words.
+  std::string session(const std::string& commands) {
+    const auto [core, optimisation, options] = GetParam();
+    use_core(core);
+    compile(std::string(kProgram), optimisation);
+    link(std::string("-Wl,--overlay-manager,--overlay-counters") + options);
+    write("commands", commands);
+    return debug("-x $SOURCE/share/overlays.gdb.py -x commands",
+                 R"(| sed -nE 's/^#[0-9]+ +(0x\w+ in )?(\S+) .*:([0-9]+)$/\2 \3/p; )"
+                 R"(/^(#|\$|\.ov|Value|Python|Backtrace|Warning|Cannot|Error)/p')");
+  }
+};
+
+TEST_P(OverlayDebugging, StopsInTheRightOverlayAndSeesTheEvictedCaller) {
+  EXPECT_THAT(session("break program.c:4\ncontinue\nbt\nprint b_argument\n"
+                      "continue\nbt\nprint b_argument\ninfo overlays\n"
+                      "frame function in_a\nprint a_local\n"),
+              MatchesRegex("in_b 4\nin_a 11\nmain 16\n.1 = 1\n"
+                           "in_b 4\nbetween 7\nin_a 12\nmain 16\n.2 = 2\n"
+                           ".ov.a [^\n]* - +2 loads\n.ov.b [^\n]* loaded +2 loads\n"
+                           "in_a 12\n.3 = 41\n"));
+}
+
+TEST_P(OverlayDebugging, KeepsBreakpointsInTwoOverlaysAtOneAddressApart) {
+  EXPECT_EQ(session("break *in_a\nbreak *in_b\ncontinue\nbt 1\ncontinue\nbt 1\ncontinue\nbt 1\n"
+                    "continue\nbt 1\nprint $r0\n"),
+            "in_a 9\nin_b 2\nin_b 2\nin_a 9\n$1 = 11\n");
+}
+
+TEST_P(OverlayDebugging, StepsOverACallThatEvicts) {
+  EXPECT_EQ(session("break program.c:11 if a_local == 51\ncontinue\nnext\nbt\nprint a_local\n"),
+            "in_a 12\nmain 17\n$1 = 51\n");
+}
+
+INSTANTIATE_TEST_SUITE_P(Builds, OverlayDebugging,
+                         testing::Values(std::tuple("m3", "-O0", ""),
+                                         std::tuple("m0", "-Og", ",--compress-overlays=lz4"),
+                                         std::tuple("a_arm", "-O1", "")),
+                         [](const auto& each) { return std::get<0>(each.param); });
+
+}  // namespace
+}  // namespace piggy::test

@@ -1,0 +1,110 @@
+// Compressed overlays and data.
+#include <fmt/core.h>
+
+#include "overlay/firmware.h"
+
+namespace piggy::test {
+namespace {
+
+using OverlayPacking = Firmware;
+
+// Its .data holds the address of what is stored after it, which packing moves.
+constexpr std::string_view kData = R"(
+    #include <stdio.h>
+    extern const char last[];
+    __asm__(".pushsection .last, \"a\"\nlast: .asciz \"the end\"\n.popsection");
+    const char* volatile pointer = last;
+    volatile int table[1500] = {[3] = 5, [1400] = 7};
+    __attribute__((section(".ramfunc"), noinline)) int in_ram(int x) {
+      __asm__ volatile(".rept 300\nnop\n.endr");
+      return x + table[1400];
+    }
+    int main(void) { printf("%d %s\n", in_ram(table[3]), pointer); return 0; })";
+
+TEST_F(OverlayPacking, PacksDataAndRamFunctionsBehindOneCall) {
+  for (const char* core : {"m0", "m3", "a_arm"}) {
+    use_core(core);
+    compile(std::string(kData), "-O2 -DUNPACK_DATA");
+    EXPECT_EQ(link(""), "");
+    EXPECT_EQ(boot(), "12 the end\n");
+    const uint32_t plain = size_of_flat_image();
+    for (const std::string codec : {"", "=lz4", "=deflate"}) {
+      EXPECT_EQ(link("-Wl,--compress-data" + codec), "");
+      EXPECT_LT(size_of_flat_image(), plain - 5000);
+      EXPECT_EQ(boot(), "12 the end\n") << core << codec;
+    }
+  }
+}
+
+TEST_F(OverlayPacking, TheFileIsRightForObjcopyAndForGdb) {
+  compile("calls.c", "-O0");
+  link();
+  const std::string expected = boot();
+  const uint32_t plain = size_of_flat_image();
+  link("-Wl,--overlay-manager,--compress-overlays=lz4");
+  EXPECT_LT(size_of_flat_image(), plain);
+  EXPECT_EQ(boot(0, "-kernel firmware.bin"), expected);
+  must("piggy flat firmware.elf -o piggy.bin && cmp piggy.bin firmware.bin");
+  must("arm-none-eabi-strip firmware.elf -o stripped.elf");
+  EXPECT_EQ(boot(0, "-kernel stripped.elf"), expected);
+
+  // Over flash that has been cleared, but for the vectors.
+  write("zeros", Bytes(plain));
+  debug(fmt::format("-ex 'restore zeros binary 64' -ex load -ex 'dump binary memory loaded 0 {}'",
+                    read("firmware.bin").size()));
+  must("cmp loaded firmware.bin");
+}
+
+TEST_F(OverlayPacking, ChoosesTheDecoderThatSavesMost) {
+  const auto decoder = [&](const std::string& code) {
+    compile("IN(a) int in_a(void) { __asm__(\"b.w 1f\\n" + code +
+            "\\n1:\"); return 4; }\n"
+            "int main(void) { return in_a(); }");
+    const std::string said = link("-Wl,--overlay-manager,--compress-overlays");
+    boot(4);
+    return said + must("arm-none-eabi-nm firmware.elf | sed -n 's/.*overlay_unpack_//p'");
+  };
+  EXPECT_THAT(decoder(".space 100"), testing::MatchesRegex("note: nothing is compressed[^\n]*\n"));
+  EXPECT_EQ(decoder(".space 2000"), "lz4\n");
+  // Two bits of noise in each byte.
+  EXPECT_EQ(decoder("x = 1\\n.rept 8000\\nx = (x * 75 + 74) % 65537\\n.byte x >> 3 & 3\\n.endr"),
+            "deflate\n");
+}
+
+TEST_F(OverlayPacking, PacksTheOverlaysThatAreLoadedByName) {
+  compile(R"(
+      #include <piggy/overlay.h>
+      PIGGY_DECLARE_OVERLAY(ova);
+      IN(a) int in_a(void) { __asm__(".rept 900\nnop\n.endr"); return 4; }
+      int main(void) { piggy_overlay_load(PIGGY_OVERLAY(ova)); return in_a(); })");
+  link("-Wl,--compress-overlays");
+  boot(4);
+  must("arm-none-eabi-readelf -S firmware.elf | grep -F .ov.a.packed");
+}
+
+TEST_F(OverlayPacking, ACopyFromAPackedImageIsAnError) {
+  const auto said = [&](const std::string& body, const std::string& flags) {
+    compile(
+        "#include <string.h>\nextern char window_1[], __load_start_ova[], data_start[], source[];\n"
+        "void piggy_unpack_data(void); IN(a) void in_a(void) { __asm__(\"nop\"); }\n"
+        "int main(void) { in_a(); " +
+        body + "; return 0; }");
+    return link("-Wl,--overlay-manager," + flags, 1);
+  };
+  EXPECT_THAT(
+      said("memcpy(window_1, __load_start_ova, 100)", "--compress-overlays"),
+      HasSubstr("error: .ov.a is to be compressed, but the program copies from its load "
+                "address itself\n  program.o:(.text.startup) refers to __load_start_ova\n"));
+  EXPECT_THAT(said("", "--compress-data"), HasSubstr("nothing calls piggy_unpack_data"));
+  // The board's own loop is still there.
+  EXPECT_THAT(said("piggy_unpack_data()", "--compress-data"),
+              HasSubstr("board.o:(.text) refers to data_image"));
+  write("overlays.ld",
+        "OVERLAY : { .ov.a { *(.ov.a) } } >RAM AT>FLASH\n"
+        ".table : { LONG(LOADADDR(.data)) } >FLASH");
+  EXPECT_THAT(said("piggy_unpack_data()", "--compress-data"),
+              HasSubstr("the script stores LOADADDR (.data) in a table"));
+}
+
+}  // namespace
+}  // namespace piggy::test
