@@ -65,7 +65,7 @@ class Evaluator {
 
   std::optional<Value> run(const Expression& expression) {
     std::optional<Value> value = evaluate(expression);
-    if (value) value->follows_dot = follows_dot_ && value->base == kAbsolute;
+    if (value) value->follows_dot = follows_dot_ && !value->is_relative();
     return value;
   }
 

@@ -168,6 +168,8 @@ class ExpressionParser {
 };
 
 std::optional<Assignment> accept_plain_assignment(Lexer& lexer) {
+  // `objects/*(.text)` is a pattern, with no comment in it.
+  if (lexer.rest().substr(lexer.peek(Word::name).size()).starts_with("/*")) return std::nullopt;
   Lexer::Mark start = lexer.mark();
   if (const std::optional<Name> target = lexer.accept_word(Word::name)) {
     const Location location = lexer.location();

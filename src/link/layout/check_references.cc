@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "link/arm/relocations.h"
 #include "link/layout/checks.h"
 
 namespace piggy::link {
@@ -103,7 +104,8 @@ void check_calls_in_windows(const Layout& layout, const Inputs& inputs, const Sy
       std::set<OutputId> reported;
       for_each_reference(layout, from, inputs, symbols, [&](const Reference& reference) {
         const OutputSection& callee = layout.sections[reference.to];
-        const bool is_call = std::set{1, 10, 28, 29, 30, 51}.contains(reference.relocation.type());
+        const bool is_call =
+            arm::relocation_type(reference.relocation.type()).formula == arm::Formula::branch;
         if (!is_call || !callee.takes_memory() ||
             !overlap(caller.address, caller.size, callee.address, callee.size) ||
             !reported.insert(reference.to).second) {

@@ -12,7 +12,9 @@ SECTIONS {
   PROVIDE(__executable_start = SEGMENT_START("text-segment", 0x8000));
   . = SEGMENT_START("text-segment", 0x8000);
 
+  .interp : { *(.interp) }
   .note.gnu.build-id : { *(.note.gnu.build-id) }
+  .rel.dyn : { *(.rel.iplt) }
   .init : { KEEP(*(SORT_NONE(.init))) }
   .iplt : { *(.iplt) }
   .text : {
@@ -30,6 +32,7 @@ SECTIONS {
   PROVIDE(__etext = .);
 
   .rodata : { *(.rodata .rodata.* .gnu.linkonce.r.*) }
+  .rodata1 : { *(.rodata1) }
   .ARM.extab : { *(.ARM.extab* .gnu.linkonce.armextab.*) }
   .ARM.exidx : {
     PROVIDE_HIDDEN(__exidx_start = .);
@@ -77,6 +80,7 @@ SECTIONS {
     __data_start = .;
     *(.data .data.* .gnu.linkonce.d.*)
   }
+  .data1 : { *(.data1) }
   _edata = .;
   PROVIDE(edata = .);
 

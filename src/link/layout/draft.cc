@@ -105,7 +105,8 @@ void absorb(PlacedSection& output, const InputSection& input, bool kept) {
   if (std::exchange(output.has_input, true)) return;
   const bool is_array =
       output.type >= SectionType::init_array && output.type <= SectionType::preinit_array;
-  if (!is_array) output.type = output.traits == own ? input.type : SectionType::null;
+  const bool gives_type = output.traits == own && input.name != "COMMON";
+  if (!is_array) output.type = gives_type ? input.type : SectionType::null;
 }
 
 void absorb_data(PlacedSection& output) {

@@ -63,6 +63,7 @@ SymbolEstimate* Estimate::assign(const script::Assignment& assignment, uint32_t 
   symbol.pass = pass_;
   if (!value) return nullptr;
   if (value->base == script::kNumber) value->base = section;
+  value->follows_dot &= !value->is_relative();
   symbol.value = *value;
   return &symbol;
 }

@@ -21,6 +21,14 @@ SectionType final_type(const PlacedSection& placed, Traits traits) {
   return is_open ? SectionType::progbits : placed.type;
 }
 
+// For a section that only the script fills.
+uint32_t flags_by_name(std::string_view name) {
+  if (name == ".text") return elf::kSectionExecute;
+  const bool is_data =
+      name == ".data" || name == ".bss" || name == ".noinit" || name.ends_with("_array");
+  return is_data ? elf::kSectionWrite : 0;
+}
+
 void set_flags(OutputSection& output, Traits traits, const Inputs& inputs) {
   if (traits & kAllocated) output.flags |= elf::kSectionAlloc;
   if (!(traits & kReadOnly)) output.flags |= elf::kSectionWrite;
@@ -137,6 +145,7 @@ class LayoutMaker {
     output.placed = index;
     add_contents(placed, section, output);
     set_flags(output, section.traits, inputs_);
+    if (!placed.has_input) output.flags |= flags_by_name(placed.name);
     record(Record::OutputEnd{}, section.address + section.size);
     if (outputs_[index] == kNone) return;
 

@@ -94,17 +94,21 @@ class Matcher {
 
   Match match(const InputSection& section) {
     uint32_t first = kNone;
+    uint32_t patterns = 0;
     bool kept = false;
     tree_.for_each_prefix_of(section.name, [&](uint32_t index) {
       Rule& rule = rules_[index];
-      const bool can_win = index < first && !rule.disabled;
+      const bool is_sibling = first != kNone && rules_[first].description == rule.description;
+      const bool can_win = (index < first || is_sibling) && !rule.disabled;
       const bool can_keep = rule.description->keep && !kept;
       if ((!can_win && !can_keep) || !takes(rule, section)) return;
-      if (can_win) first = index;
       kept |= can_keep;
+      if (!can_win) return;
+      first = index;
+      patterns = (is_sibling ? patterns : 0) | 1U << std::min(rule.pattern, 31U);
     });
     if (first == kNone) return {.kept = kept};
-    return {rules_[first].output, rules_[first].description, rules_[first].pattern, kept};
+    return {rules_[first].output, rules_[first].description, patterns, kept};
   }
 
   void disable(const script::OutputSection& output) {
@@ -159,8 +163,10 @@ class Matcher {
 std::vector<Phantom> make_phantoms(const Inputs& inputs) {
   std::vector<Phantom> phantoms;
   const auto add = [&](std::string_view name, FileId file, uint32_t flags) {
-    const auto all_flags = static_cast<uint32_t>(elf::kSectionAlloc | flags);
-    phantoms.push_back({{.name = name, .file = file, .flags = all_flags, .alignment = 4}});
+    const auto type = name.starts_with(".rel") ? elf::SectionType::rel : elf::SectionType::null;
+    flags |= elf::kSectionAlloc;
+    phantoms.push_back(
+        {{.name = name, .file = file, .type = type, .flags = flags, .alignment = 4}});
   };
   for (const std::string_view name : {".glue_7", ".glue_7t", ".vfp11_veneer", ".v4_bx"}) {
     add(name, inputs.synthetic_file(), elf::kSectionExecute);
@@ -171,6 +177,7 @@ std::vector<Phantom> make_phantoms(const Inputs& inputs) {
       });
   if (relocated != inputs.sections.end()) {
     add(".iplt", relocated->file, elf::kSectionExecute);
+    add(".rel.iplt", relocated->file, 0);
     add(".igot.plt", relocated->file, elf::kSectionWrite);
   }
   return phantoms;

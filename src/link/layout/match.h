@@ -12,8 +12,9 @@ namespace piggy::link {
 struct Match {
   const script::OutputSection* output = nullptr;  // none for an orphan
   const script::InputSections* description = nullptr;
-  uint32_t pattern = 0;  // in the description's sections
-  bool kept = false;     // some KEEP matches it, even one that does not take it
+  uint32_t patterns =
+      0;              // a bit for each of the description's that matches; the last is for the rest
+  bool kept = false;  // some KEEP matches it, even one that does not take it
 };
 
 // GNU ld makes sections such as .glue_7 in every link. They stay empty, but give their alignment

@@ -13,7 +13,17 @@ using namespace trait;
 
 constexpr Traits kStored = kAllocated | kLoaded | kContent;
 
-enum Kind : uint8_t { kText, kRodata, kTls, kWritable, kZeros, kNote, kUnallocated, kKindCount };
+enum Kind : uint8_t {
+  kText,
+  kRodata,
+  kTls,
+  kWritable,
+  kZeros,
+  kNote,
+  kRelocations,
+  kUnallocated,
+  kKindCount
+};
 
 struct Home {
   std::string_view name;
@@ -26,6 +36,7 @@ constexpr std::array<Home, kKindCount> kHomes = {{{".text", kStored | kReadOnly 
                                                   {".data", kStored | kData},
                                                   {".bss", kAllocated},
                                                   {".interp", kStored | kReadOnly | kData},
+                                                  {".rel.dyn", 0},
                                                   {".comment", kContent}}};
 
 // Debug information has no kind: it goes at the end.
@@ -35,6 +46,7 @@ std::optional<Kind> kind_of(Traits traits, elf::SectionType type) {
   if (traits & kThreadLocal) return kTls;
   if (!(traits & kLoaded)) return kZeros;
   if (!(traits & kReadOnly)) return kWritable;
+  if (type == elf::SectionType::rel) return kRelocations;
   return traits & kCode ? kText : kRodata;
 }
 
@@ -126,7 +138,8 @@ class OrphanPlacer {
       output.segments = model.segments;
     }
     uint32_t& last = last_orphans_[*kind];
-    std::optional<Draft::Place> place = *kind == kNote ? among_notes(input) : std::nullopt;
+    std::optional<Draft::Place> place =
+        *kind == kNote ? among_notes(input) : past_notes(last == kNone ? anchor : last);
     if (!place) {
       place = last == kNone ? draft_.place_after(anchor) : std::next(draft_.place_of(last));
     }
@@ -136,6 +149,7 @@ class OrphanPlacer {
   uint32_t find_anchor(Kind kind, Traits traits, elf::SectionType type) {
     uint32_t& anchor = anchors_[kind];
     if (anchor == kNone) anchor = draft_.find(kHomes[kind].name);
+    if (anchor == kNone && kind == kRelocations) anchor = last_having(kAllocated | kReadOnly);
     constexpr Traits kAll = kStored | kReadOnly | kCode | kThreadLocal;
     if (anchor == kNone) anchor = last_sharing(kAll, traits, type);
     if (anchor != kNone) return anchor;
@@ -170,6 +184,15 @@ class OrphanPlacer {
     return kNone;
   }
 
+  uint32_t last_having(Traits traits) const {
+    uint32_t found = kNone;
+    for (const PlacedStatement& statement : draft_.statements) {
+      const auto* index = std::get_if<uint32_t>(&statement);
+      if (index && (draft_.sections[*index].traits & traits) == traits) found = *index;
+    }
+    return found;
+  }
+
   // Thread-local sections must be adjacent, those with contents first.
   uint32_t beside_thread_local(Traits traits) const {
     uint32_t found = kNone;
@@ -201,12 +224,27 @@ class OrphanPlacer {
         after = draft_.previous(*index);
       }
     }
+    has_grouped_notes_ = after.has_value();
     return after ? std::optional(draft_.place_after(*after)) : std::nullopt;
+  }
+
+  // What would come just before a group of notes comes after it.
+  std::optional<Draft::Place> past_notes(uint32_t section) {
+    if (!has_grouped_notes_ || section == kNone) return std::nullopt;
+    uint32_t last_note = kNone;
+    for (auto it = std::next(draft_.place_of(section)); it != draft_.statements.end(); ++it) {
+      const auto* index = std::get_if<uint32_t>(&*it);
+      if (!index || !draft_.sections[*index].exists) continue;
+      if (is_loaded_note(draft_.sections[*index])) last_note = *index;
+      if (last_note == kNone) break;
+    }
+    return last_note == kNone ? std::nullopt : std::optional(draft_.place_after(last_note));
   }
 
   const Options& options_;
   Draft& draft_;
   std::unordered_map<std::string_view, const InputSection*> writable_;
+  bool has_grouped_notes_ = false;
   std::array<uint32_t, kKindCount> anchors_;
   std::array<uint32_t, kKindCount> last_orphans_;
 };

@@ -155,6 +155,7 @@ class Placer {
     if (!matches_.is_disabled(statement)) {
       output.name = statement.name;
       output.statement = &statement;
+      if (was_mentioned_.contains(output.name)) bring_into_being(output);
       if (!destination.segments.empty()) output.segments = &destination.segments;
       if (!statement.destination.segments.empty()) {
         output.segments = &statement.destination.segments;
@@ -170,12 +171,12 @@ class Placer {
   void add_command(PlacedSection& output, const script::InputSections& description) {
     InputList list{&description, std::move(taken_[&description])};
     sort_inputs(list, matches_, inputs_, options_.sort_sections);
-    for (const SectionId id : list.sections) {
-      absorb(output, inputs_.sections[id], matches_.sections[id].kept);
-    }
     for (const Phantom& phantom : matches_.phantoms) {
       if (phantom.match.description != &description) continue;
       absorb(output, phantom.section, phantom.match.kept);
+    }
+    for (const SectionId id : list.sections) {
+      absorb(output, inputs_.sections[id], matches_.sections[id].kept);
     }
     output.commands.emplace_back(std::move(list));
 
@@ -214,7 +215,7 @@ class Placer {
   void note_mentions(const Expression& expression) {
     script::for_each_node(expression, [this](const Expression& node) {
       if (node.operation == Operation::addr || node.operation == Operation::loadaddr) {
-        mentioned_.push_back(node.name);
+        if (was_mentioned_.insert(node.name).second) mentioned_.push_back(node.name);
       }
     });
   }
@@ -323,7 +324,6 @@ class Placer {
 
   void finish_sections() {
     const PlacedSection* previous = nullptr;
-    PlacedSection* first_thread_local = nullptr;
     for (const PlacedStatement& statement : draft_.statements) {
       const auto* index = std::get_if<uint32_t>(&statement);
       if (!index) continue;
@@ -334,12 +334,6 @@ class Placer {
         section.load_region = previous->load_region;
       }
       previous = &section;
-
-      // The block of thread-local storage is aligned as a whole.
-      if (section.traits & trait::kThreadLocal) {
-        if (!first_thread_local) first_thread_local = &section;
-        first_thread_local->alignment = std::max(first_thread_local->alignment, section.alignment);
-      }
     }
     if (const uint32_t text = draft_.find(".text"); text != kNone) {
       Traits& traits = draft_.sections[text].traits;
@@ -356,7 +350,8 @@ class Placer {
   Draft draft_;
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
   std::vector<Orphan> orphans_;
-  std::vector<std::string_view> mentioned_;
+  std::unordered_set<std::string_view> was_mentioned_;  // in ADDR or LOADADDR
+  std::vector<std::string_view> mentioned_;             // those still to be created
   std::vector<PendingInsert> inserts_;
 };
 

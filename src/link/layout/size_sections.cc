@@ -125,6 +125,7 @@ class Sizer {
     }
 
     size_contents(index);
+    if (section.traits & kThreadLocal) align_thread_local_block(section);
     if (is_first_pass_) {
       section.left_out = section.size == 0 && !(section.traits & kKept) &&
                          !(options_.emit_relocations && has_live_input_);
@@ -140,6 +141,12 @@ class Sizer {
     if (is_first_pass_) {
       section.ignored = section.left_out && !section.assigns_symbols && !placed.is_last_member();
     }
+  }
+
+  // The block is aligned as a whole. This takes effect in the next pass.
+  void align_thread_local_block(SectionEstimate& section) {
+    if (!first_thread_local_) first_thread_local_ = &section;
+    first_thread_local_->alignment = std::max(first_thread_local_->alignment, section.alignment);
   }
 
   void choose_region(const PlacedSection& placed, SectionEstimate& section) {
@@ -318,6 +325,7 @@ class Sizer {
 
   uint64_t dot_ = 0;
   bool has_live_input_ = false;
+  SectionEstimate* first_thread_local_ = nullptr;
   uint64_t overlay_start_ = 0;
   uint64_t overlay_size_ = 0;
   Traits overlay_traits_ = 0;

@@ -1,8 +1,10 @@
 #include "link/layout/sort.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <optional>
+#include <unordered_set>
 
 namespace piggy::link {
 namespace {
@@ -54,46 +56,13 @@ std::pair<std::string_view, std::string_view> sort_key(const ObjectFile& file) {
   return {file.archive.empty() ? file.name : file.archive, file.name};
 }
 
-// When the patterns of one description sort differently, there is no one order to sort by. GNU ld
-// then gets its result from a search tree: each section goes down by its own pattern's order, and
-// an unsorted one goes to the end.
-template <class Before>
-void sort_through_tree(std::vector<SectionId>& sections, Before before) {
-  struct Node {
-    uint32_t left = kNone;
-    uint32_t right = kNone;
-  };
-  std::vector<Node> nodes(sections.size());
-  uint32_t last = 0;
-  for (uint32_t added = 1; added < sections.size(); ++added) {
-    uint32_t* slot = &nodes[last].right;
-    for (uint32_t node = before.sorts(sections[added]) ? 0 : kNone; node != kNone; node = *slot) {
-      slot = before(sections[added], sections[node]) ? &nodes[node].left : &nodes[node].right;
-    }
-    if (slot == &nodes[last].right) last = added;
-    *slot = added;
-  }
-  std::vector<SectionId> sorted;
-  std::vector<uint32_t> path;
-  for (uint32_t node = 0; node != kNone || !path.empty();) {
-    for (; node != kNone; node = nodes[node].left) path.push_back(node);
-    sorted.push_back(sections[path.back()]);
-    node = nodes[path.back()].right;
-    path.pop_back();
-  }
-  sections = std::move(sorted);
-}
-
 struct Order {
-  const Matches& matches;
   const Inputs& inputs;
   bool by_file;
-  const std::vector<Sort>& by_pattern;
 
-  Sort sort_of(SectionId id) const { return by_pattern[matches.sections[id].pattern]; }
-  bool sorts(SectionId id) const { return by_file || sort_of(id) != Sort::none; }
+  bool sorts(Sort sort) const { return by_file || sort != Sort::none; }
 
-  bool operator()(SectionId a, SectionId b) const {
+  bool operator()(Sort sort, SectionId a, SectionId b) const {
     const InputSection& first = inputs.sections[a];
     const InputSection& second = inputs.sections[b];
     if (by_file) {
@@ -101,28 +70,69 @@ struct Order {
       const auto second_key = sort_key(inputs.files[second.file]);
       if (first_key != second_key) return first_key < second_key;
     }
-    return comes_before(sort_of(a), first, second);
+    return comes_before(sort, first, second);
   }
 };
+
+// A section, once for each pattern that matches it.
+struct Node {
+  SectionId section;
+  Sort sort;
+  uint32_t left = kNone;
+  uint32_t right = kNone;
+};
+
+// When the patterns of one description sort differently, there is no one order to sort by. GNU ld
+// then gets its result from a search tree: each node goes down by its own pattern's order, an
+// unsorted one goes to the end, and a section is placed where it first comes out.
+std::vector<SectionId> sort_through_tree(std::vector<Node> nodes, const Order& order) {
+  uint32_t last = 0;
+  for (uint32_t added = 1; added < nodes.size(); ++added) {
+    const Node& fresh = nodes[added];
+    uint32_t* slot = &nodes[last].right;
+    for (uint32_t at = order.sorts(fresh.sort) ? 0 : kNone; at != kNone; at = *slot) {
+      slot =
+          order(fresh.sort, fresh.section, nodes[at].section) ? &nodes[at].left : &nodes[at].right;
+    }
+    if (slot == &nodes[last].right) last = added;
+    *slot = added;
+  }
+  std::vector<SectionId> sorted;
+  std::unordered_set<SectionId> seen;
+  std::vector<uint32_t> path;
+  for (uint32_t at = 0; at != kNone || !path.empty();) {
+    for (; at != kNone; at = nodes[at].left) path.push_back(at);
+    const Node& next = nodes[path.back()];
+    path.pop_back();
+    if (seen.insert(next.section).second) sorted.push_back(next.section);
+    at = next.right;
+  }
+  return sorted;
+}
 
 }  // namespace
 
 void sort_inputs(InputList& list, const Matches& matches, const Inputs& inputs,
                  SortSections by_default) {
-  if (list.sections.size() < 2) return;
-  std::vector<Sort> by_pattern;
-  for (const script::SectionPattern& pattern : list.description->sections) {
-    by_pattern.push_back(effective_sort(pattern, by_default));
+  const std::vector<script::SectionPattern>& patterns = list.description->sections;
+  std::vector<Node> nodes;
+  for (const SectionId id : list.sections) {
+    for (uint32_t bits = matches.sections[id].patterns; bits != 0; bits &= bits - 1) {
+      const size_t index = std::countr_zero(bits);
+      nodes.push_back(
+          {id, patterns.empty() ? Sort::none : effective_sort(patterns[index], by_default)});
+    }
   }
-  if (by_pattern.empty()) by_pattern.push_back(Sort::none);
+  if (nodes.empty()) return;
 
-  const Order order{matches, inputs, list.description->sort_files, by_pattern};
-  const Sort first = order.sort_of(list.sections[0]);
-  if (std::any_of(list.sections.begin(), list.sections.end(),
-                  [&](SectionId id) { return order.sort_of(id) != first; })) {
-    sort_through_tree(list.sections, order);
-  } else if (order.sorts(list.sections[0])) {
-    std::stable_sort(list.sections.begin(), list.sections.end(), order);
+  const Order order{inputs, list.description->sort_files};
+  const Sort sort = nodes.front().sort;
+  if (std::any_of(nodes.begin(), nodes.end(),
+                  [&](const Node& node) { return node.sort != sort; })) {
+    list.sections = sort_through_tree(std::move(nodes), order);
+  } else if (order.sorts(sort)) {
+    std::stable_sort(list.sections.begin(), list.sections.end(),
+                     [&](SectionId a, SectionId b) { return order(sort, a, b); });
   }
 }
 

@@ -1,0 +1,276 @@
+"""One random link from one seed: objects, a script and options."""
+import random
+from typing import NamedTuple
+
+from expressions import Expressions
+from objects import FILES, OVERLAY_INPUTS, Objects
+
+# Output sections in their usual order: the name, whether it belongs in RAM, and its patterns.
+OUTPUTS = (
+    (".vectors", False, (".vectors",)),
+    (".text", False, (".text", ".text.*", ".text*", ".text.[ab]", ".init", ".rodata*")),
+    (".rodata", False, (".rodata", ".rodata.?", ".rodata*", ".table.*", "commands")),
+    (".tables", False, (".table.*", ".table.1*")),
+    ("commands", False, ("commands",)),
+    (".notes", False, (".note.*",)),
+    (".init_array", False, (".init_array.*", ".init_array")),
+    (".nothing", False, (".absent",)),
+    (".fast", True, (".fast", ".text.zz")),
+    (".data", True, (".data", ".data.*", ".data*", ".config", "hooks", ".fast")),
+    (".tdata", True, (".tdata",)),
+    (".tbss", True, (".tbss",)),
+    (".bss", True, (".bss", ".bss.*", ".bss*", "COMMON")),
+    (".noinit", True, (".noinit", ".buffers", ".config")),
+    (".heap", True, (".absent", ".buffers")),
+)
+FILE_PATTERNS = ("*",) * 16 + ("main.o", "*a.o", "[ab].o", "m?.o", "*lib.a:", "lib.a:m1.o",
+                               ":*.o", "*:m0.o", "SORT(*)", "EXCLUDE_FILE(b.o) *")
+SORTS = ("SORT({})", "SORT_BY_NAME({})", "SORT_BY_ALIGNMENT({})", "SORT_NONE({})",
+         "SORT_BY_NAME(SORT_BY_ALIGNMENT({}))", "SORT_BY_ALIGNMENT(SORT_BY_NAME({}))")
+
+
+class Case(NamedTuple):
+    sources: dict[str, str]  # by the name of the object
+    archive_members: tuple[str, ...]
+    script: str
+    arguments: list[str]
+    overlays: list[list[str]]  # the names of each one's members
+
+
+class Generator:
+    def __init__(self, seed: int) -> None:
+        self.rng = random.Random(seed)
+        self.objects = Objects(self.rng)
+        self.expressions = Expressions(self.rng, self.objects.symbols)
+        self.wanted: list[str] = []
+        self.overlays: list[list[str]] = []
+        self.free_overlay_inputs = list(OVERLAY_INPUTS)
+        self.has_regions = False
+        self.has_segments = False
+        self.last_in_flash = ""
+        self.symbol_count = 0
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def maybe(self, probability: float, text: str) -> str:
+        return text if self.chance(probability) else ""
+
+    def assignment(self) -> str:
+        rng = self.rng
+        self.symbol_count += 1
+        name = f"s{self.symbol_count}"
+        value = "." if self.chance(0.4) else self.expressions.any()
+        form = rng.choices(("{};", "HIDDEN({});", "PROVIDE({});", "PROVIDE_HIDDEN({});"),
+                           (6, 1, 2, 1))[0]
+        text = form.format(f"{name} = {value}")
+        if "PROVIDE" not in form and self.chance(0.1):
+            text += f" {name} {rng.choice(('+=', '-=', '|=', '&='))} {self.expressions.leaf()};"
+        if self.chance(0.5):
+            self.wanted.append(name)
+        self.expressions.symbols.append(name)
+        return text
+
+    def move(self) -> str:
+        alignment = self.expressions.alignment()
+        return self.rng.choice((f". = ALIGN({alignment});", f". = ALIGN({alignment});",
+                                f". += {self.expressions.number()};", ". = .;",
+                                f". = ALIGN(. != 0 ? {alignment} : 1);",
+                                f". = ABSOLUTE(.) + {alignment};",
+                                f". = (ABSOLUTE(.) + {alignment - 1}) & ~{alignment - 1};"))
+
+    def fill(self) -> str:
+        return self.rng.choice(("0xff", "0x1234", "0xa1b2c3", "0x0102030405", "90", "0x10 + 1"))
+
+    def description(self, patterns: tuple[str, ...]) -> str:
+        rng = self.rng
+        file = rng.choice(FILE_PATTERNS)
+        sort = rng.choice(SORTS)
+        if file == "SORT(*)":  # GNU ld aborts on a tie between files unless sections are sorted too
+            sort = "SORT({})"
+        chosen = []
+        for pattern in rng.sample(patterns, rng.randint(1, min(3, len(patterns)))):
+            excluded = self.maybe(0.05, f"EXCLUDE_FILE({rng.choice(('*a.o', '*lib.a', 'm*'))}) ")
+            if pattern == ".init_array.*":
+                chosen.append(f"SORT_BY_INIT_PRIORITY({pattern})")
+            elif file == "SORT(*)" or self.chance(0.2):
+                chosen.append(sort.format(excluded + pattern))
+            else:
+                chosen.append(excluded + pattern)
+        text = f"{file}({' '.join(chosen)})"
+        return f"KEEP({text})" if self.chance(0.3) else text
+
+    def body(self, patterns: tuple[str, ...], has_data: bool = True) -> str:
+        rng = self.rng
+        commands = []
+        for kind in rng.choices("iamdf", (10, 5, 3, 0.7 * has_data, 0.5), k=rng.randint(1, 6)):
+            if kind == "i" and ".text" in patterns and self.chance(0.1):
+                commands.append("*(.glue_7)")
+            elif kind == "i":
+                commands.append(self.description(patterns))
+            elif kind == "a":
+                commands.append(self.assignment())
+            elif kind == "m":
+                commands.append(self.move())
+            elif kind == "d":
+                size = rng.choice(("BYTE", "SHORT", "LONG", "LONG", "QUAD", "SQUAD"))
+                commands.append(f"{size}({self.expressions.any(2)})")
+            else:
+                commands.append(f"FILL({self.fill()})")
+        return "{\n    " + "\n    ".join(commands) + "\n  }"
+
+    def after_flash(self) -> str:
+        return f"AT(LOADADDR({self.last_in_flash}) + SIZEOF({self.last_in_flash}) + 0x8000)"
+
+    def destination(self, in_ram: bool, has_load_address: bool) -> str:
+        text = ""
+        if self.has_regions and in_ram:
+            text = self.maybe(0.9, self.rng.choice((" >RAM", " >RAM", " >RAM", " >WORK")))
+            if text and not has_load_address:
+                text += self.maybe(0.6, " AT>FLASH")
+        elif self.has_regions:
+            text = self.maybe(0.9, self.rng.choice((" >FLASH", " >FLASH", " >FLASH AT>FLASH")))
+        if self.has_segments:
+            text += " :data" if in_ram else " :text"
+        return text + self.maybe(0.1, f" ={self.fill()}")
+
+    def output_section(self, name: str, in_ram: bool, patterns: tuple[str, ...]) -> str:
+        rng = self.rng
+        is_tls = name in (".tdata", ".tbss")
+        address = self.maybe(0.08 * (not self.has_regions), rng.choice(
+            (f"ALIGN({self.expressions.alignment()}) ", ". + 0x103 ", ". ")))
+        kind = ""
+        if name in (".noinit", ".heap", ".bss"):
+            kind = self.maybe(0.5, "(COPY) " if name == ".heap" else "(NOLOAD) ")
+        elif name == ".init_array":
+            kind = self.maybe(0.3, "(READONLY) ")
+        load = ""
+        if name == ".data" and self.last_in_flash and not self.has_segments:
+            load = self.maybe(0.25, self.after_flash() + " ")
+        alignment = rng.choices(("", f"ALIGN({self.expressions.alignment()}) ",
+                                 "ALIGN_WITH_INPUT "), (16, 3, 1))[0]
+        alignment += self.maybe(0.07 * (not is_tls), f"SUBALIGN({self.expressions.alignment()}) ")
+        alignment += self.maybe(0.04 * (name == ".tables"),
+                                rng.choice(("ONLY_IF_RO ", "ONLY_IF_RW ")))
+        body = f"{{ *({name}) }}" if is_tls else self.body(patterns, "LOAD" not in kind)
+        if "ONLY_IF" in alignment:
+            body = f"{{ {self.description(patterns)} }}"
+        else:
+            self.expressions.sections.append(name)
+            self.expressions.loaded_sections += [name] * (not load)
+            if not in_ram:
+                self.last_in_flash = name
+        return (f"{name} {address}{kind}: {load}{alignment}{body}"
+                f"{self.destination(in_ram, bool(load))}")
+
+    def overlay(self) -> str:
+        names: list[str] = []
+        members = []
+        count = self.rng.randint(1, 3)
+        for position in range(count):
+            source = self.free_overlay_inputs.pop()
+            names.append(source + ".out")
+            # With an empty last member GNU ld has a fault that piggy does not copy.
+            if position == count - 1 or self.chance(0.9):
+                self.objects.add_overlay_input(source)
+                extra = self.maybe(0.3, self.move()) + " "
+                extra += self.assignment() if self.chance(0.3) else ""
+            else:
+                extra = ""
+            members.append(f"    {names[-1]} {{ KEEP(*({source})) {extra} }}"
+                           + self.maybe(0.1, f" ={self.fill()}"))
+            self.wanted += [f"__load_{end}_{source[1:]}out" for end in ("start", "stop")
+                            if self.chance(0.5)]
+        self.overlays.append(names)
+        self.expressions.sections += names
+        load = ""
+        if not self.has_regions or self.chance(0.2):
+            load = self.maybe(0.8, f"AT({0x8040000 + 0x10000 * len(self.overlays):#x}) ")
+        self.expressions.loaded_sections += names[bool(load):]
+        address = self.maybe(0.3 * (not self.has_regions), "ALIGN(64) ")
+        subalign = self.maybe(0.1, f"SUBALIGN({self.expressions.alignment()}) ")
+        tail = " >RAM" + ("" if load else " AT>FLASH") if self.has_regions else ""
+        return (f"OVERLAY {address}: {self.maybe(0.3, 'NOCROSSREFS ')}{load}{subalign}{{\n"
+                + "\n".join(members) + f"\n  }}{tail}{self.maybe(0.1, ' =0xee')}")
+
+    def memory(self) -> str:
+        self.has_regions = True
+        self.expressions.regions = ["FLASH", "RAM", "WORK"]
+        flash = self.rng.choice(("1M",) * 12 + ("2K",))
+        return (f"MEMORY {{\n  FLASH (rx) : ORIGIN = {self.rng.choice((0, 0x8000000, 0x8000002))},"
+                f" LENGTH = {flash}\n  RAM (w!x) : org = 0x20000000, len = 128K\n"
+                "  CCM (wx) : o = ORIGIN(RAM) + 1M, l = LENGTH(RAM) / 2\n}\n"
+                f'REGION_ALIAS("WORK", {self.rng.choice(("RAM", "CCM"))})\n')
+
+    def script(self) -> str:
+        rng = self.rng
+        head = self.maybe(0.05, 'LD_FEATURE("SANE_EXPR")\n')
+        statements = []
+        if self.chance(0.6):
+            head += self.memory()
+        else:
+            statements.append(f". = {rng.choice(('0x8000', '0x10001', '0xc0008000'))};")
+            self.has_segments = self.chance(0.15)
+        if self.has_segments:
+            head += "PHDRS { text PT_LOAD; data PT_LOAD FLAGS(6); }\n"
+        outputs = [output for output in OUTPUTS
+                   if self.chance(0.9 if output[0] in (".text", ".data", ".bss") else 0.45)]
+        if sum(name in (".tdata", ".tbss") for name, _, _ in outputs) == 1:
+            outputs = [output for output in outputs if output[0] not in (".tdata", ".tbss")]
+        # These refer ahead, and nothing refers to them.
+        for name, _, _ in outputs:
+            if name != ".tables" and self.chance(0.1):
+                function = rng.choice(("ADDR", "LOADADDR", "SIZEOF"))
+                statements.append(f"ahead{len(statements)} = {function}({name});")
+        for name, in_ram, patterns in outputs:
+            if (name in (".fast", ".bss") and not self.has_segments) and self.chance(0.25):
+                statements.append(self.overlay())
+            statements.append(self.output_section(name, in_ram, patterns))
+            while self.chance(0.3):
+                statements.append(self.move() if self.chance(0.3) else self.assignment())
+        statements.append(self.maybe(0.2, "/DISCARD/ : { *(.note.b .info .tbss) }"))
+        statements.append(self.maybe(0.3, ".info 0 : { *(.info) }"))
+        return head + "SECTIONS {\n  " + "\n  ".join(statements) + "\n}\n"
+
+    def insertion(self) -> str:
+        rng = self.rng
+        name, _, patterns = rng.choice((OUTPUTS[0], OUTPUTS[3], OUTPUTS[4], OUTPUTS[8]))
+        return (f"SECTIONS {{\n  {name} : {self.body(patterns)}\n}}\n"
+                f"INSERT {rng.choice(('AFTER', 'BEFORE'))} {rng.choice(('.text', '.data'))}\n")
+
+    def options(self, has_script: bool) -> list[str]:
+        rng = self.rng
+        options = [self.maybe(0.15, "--gc-sections"), self.maybe(0.05, "-n"),
+                   self.maybe(0.1, f"--sort-section={rng.choice(('name', 'alignment'))}")]
+        if not has_script:
+            options += [self.maybe(0.3, "-Ttext=0x20000"), self.maybe(0.2, "-Tdata=0x30000"),
+                        self.maybe(0.2, "-Ttext-segment=0x10000"),
+                        self.maybe(0.2, "--section-start=.fast=0x50000")]
+        return [option for option in options if option]
+
+    def case(self) -> Case:
+        style = self.rng.choices(("script", "insert", "default"), (18, 1, 1))[0]
+        arguments = self.options(style == "script")
+        if "--gc-sections" in arguments:
+            # GNU ld would collect a section that only the script refers to.
+            self.expressions.symbols = ["_start"]
+        if self.chance(0.1):
+            arguments.append("--defsym=given=0x40+2")
+            self.expressions.symbols.append("given")
+        script = ""
+        if style != "default":
+            script = self.script() if style == "script" else self.insertion()
+            arguments += ["-T", "script.ld"]
+        for name in ("commands", "hooks") * ("--gc-sections" not in arguments):
+            self.objects.lines["main.o"].append(f".weak __start_{name}, __stop_{name}")
+            self.wanted += [f"__start_{name}", f"__stop_{name}"] * self.chance(0.3)
+        self.objects.refer_to(self.wanted)
+
+        members = tuple(file for file in self.objects.files if file in FILES[3:])
+        arguments += ["-e", "_start"] + [file for file in self.objects.files if file not in members]
+        arguments += ["--whole-archive", "lib.a"] * bool(members)
+        return Case(self.objects.sources(), members, script, arguments, self.overlays)
+
+
+def generate(seed: int) -> Case:
+    return Generator(seed).case()
