@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(piggy VERSION 0.1.0 LANGUAGES CXX ASM)
 
 option(PIGGY_LZO "Read and write lzo, through liblzo2 (which is under the GPL)" ON)
+option(PIGGY_STATIC "Link statically, for build containers" OFF)
 option(PIGGY_TESTS "Build the tests" OFF)
 option(PIGGY_WERROR "Treat warnings as errors" OFF)
 
@@ -28,6 +29,7 @@ include(cmake/device.cmake)
 
 add_subdirectory(target)
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(PIGGY_TESTS)
   add_subdirectory(tests)
 endif()

@@ -4,6 +4,7 @@
 #   make                     build/piggy
 #   make demo [KERNEL=file]  takes the example, or your kernel, through `piggy build` and boots it;
 #                            ARGS go to `piggy build`
+#   make deb                 a Debian package, in build/
 #   make test                every test; ARGS go to ctest
 #   make lint                formatting and static checks
 #   make bench               piggy beside the kernel's own tools; ARGS go to bench/run
@@ -18,7 +19,7 @@ configure = cmake -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) \
             $(if $(wildcard $(BUILD)/CMakeCache.txt),,$(first_flags))
 compile = MAKEFLAGS=--no-print-directory cmake --build $(BUILD) -j $(JOBS)
 
-.PHONY: piggy demo test lint bench clean
+.PHONY: piggy demo deb test lint bench clean
 .NOTPARALLEL:
 
 piggy:
@@ -30,8 +31,12 @@ demo: piggy
 	@tools/install-packages boot
 	PATH="$(abspath $(BUILD)):$$PATH" examples/hello-kernel/demo $(BUILD)/demo "$(KERNEL)" $(ARGS)
 
+deb: piggy
+	@tools/install-packages deb
+	cd $(BUILD) && cpack
+
 test:
-	@tools/install-packages build boot kernels gtest test
+	@tools/install-packages build boot deb kernels gtest test
 	tools/reference-kernels
 	$(configure) -DPIGGY_TESTS=ON
 	$(compile)

@@ -1,3 +1,11 @@
+set(PIGGY_FMT fmt::fmt)
+if(PIGGY_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(OPENSSL_USE_STATIC_LIBS ON)
+  set(PIGGY_FMT fmt::fmt-header-only)  # Debian has no static library of it
+  add_link_options(-static)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

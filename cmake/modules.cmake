@@ -17,7 +17,7 @@ function(piggy_module name)
   endif()
 endfunction()
 
-# piggy_test(NAME SOURCES file... [LINKS target...] [NEEDS target...] [SANITIZED])
+# piggy_test(NAME SOURCES file... [LINKS target...] [NEEDS target...] [TIMEOUT seconds] [SANITIZED])
 #
 # Test code is built without optimisation, which halves its compile time. SANITIZED builds the given
 # sources under ASan and UBSan.
@@ -25,7 +25,10 @@ function(piggy_test name)
   if(NOT PIGGY_TESTS)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZED" "" "SOURCES;LINKS;NEEDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZED" "TIMEOUT" "SOURCES;LINKS;NEEDS")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 900)
+  endif()
   add_executable(${name} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${arg_LINKS} piggy_test_support GTest::gmock GTest::gtest_main)
@@ -40,7 +43,7 @@ function(piggy_test name)
     add_dependencies(${name} ${arg_NEEDS})
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES LABELS ${name} TIMEOUT 900)
+    PROPERTIES LABELS ${name} TIMEOUT ${arg_TIMEOUT})
 endfunction()
 
 # piggy_alias(PATH)

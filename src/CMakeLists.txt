@@ -1,4 +1,4 @@
-piggy_module(base LINKS fmt::fmt Threads::Threads)
+piggy_module(base LINKS ${PIGGY_FMT} Threads::Threads)
 
 piggy_module(compress
   LINKS piggy_base lib::deflate lib::lzma lib::lz4 lib::zstd lib::bz2
