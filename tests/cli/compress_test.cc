@@ -19,8 +19,8 @@ TEST_F(CompressCommand, WritesWhatTheStandardToolsRead) {
 
 TEST_F(CompressCommand, AddsTheSizeWordOnce) {
   for (const std::string codec : {"gzip", "lz4"}) {
-    must("piggy compress piece -o with --size-word --codec " + codec +
-         " && piggy compress piece -o without --codec " + codec);
+    must("piggy compress piece -o with --size-word --codec " + codec);
+    must("piggy compress piece -o without --codec " + codec);
     const Bytes with = read("with");
     EXPECT_EQ(ByteView(with).read<Le32>(with.size() - 4), 100001U);
     EXPECT_EQ(with.size() - read("without").size(), codec == "gzip" ? 0U : 4U);
