@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(piggy VERSION 0.1.0 LANGUAGES CXX ASM)
 
 option(PIGGY_LZO "Read and write lzo, through liblzo2 (which is under the GPL)" ON)
-option(PIGGY_STATIC "Link statically, for build containers" OFF)
+option(PIGGY_SHARED "Use shared libraries, as a distribution would" OFF)
+option(PIGGY_STATIC "Link in the C library too, for build containers" OFF)
 option(PIGGY_TESTS "Build the tests" OFF)
 option(PIGGY_WERROR "Treat warnings as errors" OFF)
 

@@ -1,13 +1,11 @@
-set(PIGGY_FMT fmt::fmt)
-if(PIGGY_STATIC)
-  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-  set(OPENSSL_USE_STATIC_LIBS ON)
-  set(PIGGY_FMT fmt::fmt-header-only)  # Debian has no static library of it
-  add_link_options(-static)
+# Loading a dozen shared libraries takes longer than a small job of mkimage, objcopy or ld.
+if(NOT PIGGY_SHARED)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
 endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+get_target_property(PIGGY_FMT_HEADERS fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)

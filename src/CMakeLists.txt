@@ -1,4 +1,5 @@
-piggy_module(base LINKS ${PIGGY_FMT} Threads::Threads)
+piggy_module(base LINKS Threads::Threads $<$<NOT:$<BOOL:${PIGGY_STATIC}>>:fmt::fmt>)
+target_include_directories(piggy_base SYSTEM PUBLIC ${PIGGY_FMT_HEADERS})
 
 piggy_module(compress
   LINKS piggy_base lib::deflate lib::lzma lib::lz4 lib::zstd lib::bz2
@@ -12,7 +13,7 @@ piggy_module(script LINKS piggy_base)
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
 
-piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
+piggy_module(image LINKS piggy_link piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/stubs.cc)
 
 piggy_module(boot LINKS piggy_image)
@@ -26,6 +27,11 @@ set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES COMPILE
 
 add_executable(piggy cli/main.cc)
 target_link_libraries(piggy PRIVATE piggy_cli)
+if(PIGGY_STATIC)
+  target_link_options(piggy PRIVATE -static)
+elseif(NOT PIGGY_SHARED)
+  target_link_options(piggy PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+endif()
 
 piggy_alias(piggy-mkimage)
 piggy_alias(piggy-objcopy)

@@ -1,10 +1,8 @@
 /* A hook for the i.MX6UL: full speed while the kernel unpacks, and a watchdog that stays fed.
  *
- *   clang --target=armv7a-none-eabi -marm -Os -fPIC -ffreestanding -c imx6ul.c
- *   llvm-objcopy -O binary -j .text imx6ul.o hook.bin
- *   piggy zimage vmlinux -o zImage --hook hook.bin
- *
- * Bare code is entered at its first byte, so the hook is the only function here. */
+ *   arm-none-eabi-gcc -mcpu=cortex-a7 -Os -fPIC -ffreestanding -c imx6ul.c
+ *   piggy zimage vmlinux -o zImage --hook imx6ul.o
+ */
 #include <stdint.h>
 
 enum event { START, HEARTBEAT };

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "elf/reader.h"
 #include "image/device_tree.h"
+#include "image/hook.h"
 
 namespace piggy::cli {
 namespace {
@@ -33,17 +33,6 @@ image::SerialPort parse_serial_port(std::string_view text) {
   }
   return {kind == "pl011" ? abi::Uart::pl011 : abi::Uart::ns8250, address,
           static_cast<uint8_t>(shift)};
-}
-
-void check_hook(ByteView hook) {
-  constexpr const char* kHelp = "assemble it, and give the code that objcopy -O binary writes";
-  if (elf::is_elf(hook)) throw Error("this is an ELF file, not a hook's bare code", kHelp);
-  std::string text(hook.text());
-  std::erase_if(text, [](char letter) { return letter >= '\t' && letter <= '\r'; });
-  // No way to return from a function is also well-formed text.
-  if (printable(text) == text) {
-    throw Error("this is source text, not a hook's code", kHelp);
-  }
 }
 
 // Empty if the option is not given.
@@ -79,18 +68,22 @@ Options stub_options() {
        .placeholder = "PORT"},
       {.name = "--hook",
        .takes = Takes::input_file,
-       .help = "Code to run before unpacking and at intervals during it"},
+       .help =
+           "Code, bare or in an object file, to run before unpacking and at intervals during it"},
   };
 }
 
-image::StubOptions read_stub_options(const Arguments& arguments) {
+image::StubOptions read_stub_options(const Arguments& arguments, image::Cpu cpu) {
   image::StubOptions options = {
       .appended_dtb = arguments.has("--appended-dtb"),
       .dtb = content_of(arguments, "--dtb", [](ByteView tree) { image::checked_tree(tree); }),
       .extend_command_line = arguments.text("--atags-cmdline") == "extend",
       .initrd = content_of(arguments, "--initrd"),
-      .kernel_address = arguments.number("--zreladdr"),
-      .hook = content_of(arguments, "--hook", check_hook)};
+      .kernel_address = arguments.number("--zreladdr")};
+  if (const ByteView hook = content_of(arguments, "--hook"); !hook.empty()) {
+    const std::string name = arguments.text("--hook");
+    options.hook = within(name, [&] { return image::hook_code(hook, name, cpu); });
+  }
   if (arguments.has("--report")) {
     options.report =
         within("--report", [&] { return parse_serial_port(arguments.text("--report")); });

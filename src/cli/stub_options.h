@@ -9,6 +9,6 @@ namespace piggy::cli {
 Options stub_options();
 
 // The result views files that `arguments` holds.
-image::StubOptions read_stub_options(const Arguments& arguments);
+image::StubOptions read_stub_options(const Arguments& arguments, image::Cpu cpu);
 
 }  // namespace piggy::cli

@@ -22,7 +22,7 @@ image::ZImageOptions read_zimage_options(const image::Kernel& kernel, const Argu
   if (arguments.has("--filter")) options.filter = true;
   if (arguments.has("--no-filter")) options.filter = false;
   options.check = !arguments.has("--no-check");
-  options.stub = read_stub_options(arguments);
+  options.stub = read_stub_options(arguments, kernel.cpu);
   options.best = arguments.has("--best");
   options.threads = arguments.number("--threads").value_or(0);
   return with_inherited(std::move(options), kernel, arguments);

@@ -27,7 +27,7 @@ struct StubOptions {
   ByteView initrd;
   std::optional<uint32_t> kernel_address;
   SerialPort report;
-  ByteView hook;  // position-independent code, entered at its first byte
+  Bytes hook;  // position-independent code, entered at its first byte
 };
 
 struct ZImageOptions {

@@ -117,7 +117,9 @@ TEST_F(Stub, TheExampleHookKeepsAWatchdogFromResettingTheBoard) {
     done
     cat kernel.S.bin kernels/small.Image kernels/small.Image >Image
     piggy zimage Image --text-offset 0x8000 --codec gzip -o plain
-    piggy zimage Image --text-offset 0x8000 --codec gzip -o hooked --hook imx6ul.c.bin)");
+    piggy zimage Image --text-offset 0x8000 --codec gzip -o hooked --hook imx6ul.c.bin
+    arm-none-eabi-gcc -mcpu=cortex-a7 -mthumb -g -fPIC -c "$SOURCE"/examples/hook/imx6ul.c
+    piggy zimage Image --text-offset 0x8000 --codec gzip -o linked --hook imx6ul.o)");
   const auto start = [&](const std::string& zimage) {
     return run(
         fmt::format("qemu-boot --kernel start.S.bin --load 0x84000000 {} --until '!' -- "
@@ -126,6 +128,23 @@ TEST_F(Stub, TheExampleHookKeepsAWatchdogFromResettingTheBoard) {
   };
   EXPECT_THAT(start("plain").err, HasSubstr("the board stopped"));
   EXPECT_EQ(start("hooked").status, 0);
+  EXPECT_EQ(start("linked").status, 0);
+}
+
+TEST_F(Stub, RefusesAnObjectThatCannotBeAHook) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"int calls; void hook(void) { ++calls; }", "this one has .bss"},
+      {"void hook(int n, const char** out) { *out = \"text\"; }", "compile it with -fPIC"},
+      {"void feed(void); void hook(void) { feed(); }", "feed"},
+      {"void other(void) {}", "with a function `hook`"},
+      {"__asm__(\".global hook; hook: bx lr\");", ".type hook"}};
+  for (const auto& [source, message] : cases) {
+    write("hook.c", source);
+    EXPECT_THAT(run("arm-none-eabi-gcc -O2 -c hook.c && "
+                    "piggy zimage kernels/small/vmlinux -o zImage --hook hook.o")
+                    .err,
+                AllOf(HasSubstr("error: hook.o: "), HasSubstr(message)));
+  }
 }
 
 // The first stack lies inside the file, with code below it, so it must have room to spare.

@@ -40,7 +40,7 @@ TEST_F(Installed, FromTheDebianPackage) {
     touch root/var/lib/dpkg/status
     PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/root" --log=log --force-not-root --force-depends \
       --install piggy_*.deb)");
-  EXPECT_THAT(must("dpkg-deb --field piggy_*.deb Depends"), HasSubstr("libdeflate0"));
+  EXPECT_THAT(must("dpkg-deb --field piggy_*.deb Depends"), HasSubstr("libc6"));
   expect_the_main_job();
   as_user(R"(
     piggy-objcopy -O binary -R .comment vmlinux Image
