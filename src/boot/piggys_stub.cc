@@ -79,7 +79,7 @@ void place(const char* name, const Range& from, const Range& to, Knob knob, Memo
 }
 
 void make_moves(const stub::Situation& situation, const stub::Plan& plan, const Entry& entry,
-                Memory& memory) {
+                bool is_arm64, Memory& memory) {
   const stub::Parts& from = situation.parts;
   const stub::Parts& to = plan.parts;
   const auto report = [&](const char* what, const Range& before, const Range& after, Knob knob) {
@@ -88,7 +88,8 @@ void make_moves(const stub::Situation& situation, const stub::Plan& plan, const 
                   fmt::format("the {} is in the kernel's way, so the stub first copies {}", what,
                               human_size(before.size())));
   };
-  report(kZImage, from.payload, to.payload, entry.knob);
+  // An arm64 kernel always goes where its stub was loaded.
+  if (!is_arm64) report(kZImage, from.payload, to.payload, entry.knob);
   if (!situation.initrd_is_carried) report(kInitrd, from.initrd, to.initrd, Knob::initrd);
 
   memory.release(kZImage);
@@ -124,7 +125,7 @@ std::optional<Entry> run_piggys_stub(const Subject& subject, const Entry& entry,
     return std::nullopt;
   }
 
-  make_moves(situation, plan, entry, memory);
+  make_moves(situation, plan, entry, subject.is_arm64, memory);
   memory.write({kImage, situation.image, kernel.knob});
   memory.end_stage("unpacked");
   for (const char* name : {kStub, kPayload, kWorkspace}) memory.release(name);

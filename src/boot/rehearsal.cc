@@ -85,8 +85,6 @@ Range start_kernel(const Subject& subject, const Entry& kernel, Memory& memory) 
   if (kernel.is_in_flash) {
     memory.report(Severity::error, Knob::none, "an Image cannot run from flash", {},
                   "have the loader copy it to RAM");
-  } else if (!subject.is_arm64 && whole.end > Address{1} << 32) {
-    memory.report(Severity::error, kernel.knob, "a 32-bit kernel cannot start above 4 GiB");
   }
   if (!memory.is_ram(image)) return whole;
 
@@ -112,7 +110,10 @@ Trace rehearse(const Subject& subject, const stub::Board& board, const Layout& l
   Memory memory(board);
   const Entry entry = run_loader(subject, layout, memory);
   std::optional<Entry> kernel = entry;
-  if (subject.stub) {
+  if (!subject.is_arm64 && entry.address > UINT32_MAX) {
+    memory.report(Severity::error, entry.knob, "32-bit code cannot start above 4 GiB");
+    kernel.reset();
+  } else if (subject.stub) {
     kernel = subject.stub->descriptor ? run_piggys_stub(subject, entry, memory)
                                       : run_kernels_stub(subject, entry, memory);
   }

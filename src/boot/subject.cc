@@ -23,13 +23,12 @@ void fail(Diagnostics& diagnostics, std::string message, std::string help) {
 // A FIT's image has the fields of a uImage's header, as words.
 uimage::Header header_of(const image::fit::Image& node, Diagnostics& diagnostics) {
   using namespace uimage;
-  const Header header = {
-      .os = named<Os>(node.os).value_or(Os{}),
-      .architecture = named<Architecture>(node.architecture).value_or(Architecture{}),
-      .type = named<Type>(node.type).value_or(Type{}),
-      .compression = named<Compression>(node.compression).value_or(Compression::none),
-      .load = node.load.value_or(0),
-      .entry = node.entry.value_or(node.load.value_or(0))};
+  Header header = {.os = named<Os>(node.os).value_or(Os{}),
+                   .architecture = named<Architecture>(node.architecture).value_or(Architecture{}),
+                   .type = named<Type>(node.type).value_or(Type{}),
+                   .compression = named<Compression>(node.compression).value_or(Compression::none),
+                   .load = node.load.value_or(0),
+                   .entry = node.entry.value_or(node.load.value_or(0))};
   if (header.type == Type::kernel && (!node.load || !node.entry)) {
     fail(diagnostics,
          fmt::format("the FIT's image \"{}\" has no {} address", node.name,

@@ -61,8 +61,10 @@ enum class Event : uint8_t {
   coded_bit,     // one decision of a range decoder
   refill,        // the bit reader takes more input
   slow_path,     // a long code or length
+  skewed_byte,   // a byte that memcpy moves between addresses that are aligned differently
+  early_item,    // one of the first window, where distances are checked and the assembly cannot run
 };
-constexpr size_t kEventKinds = static_cast<size_t>(Event::slow_path) + 1;
+constexpr size_t kEventKinds = static_cast<size_t>(Event::early_item) + 1;
 
 struct NoMeter {
   void count(Event, size_t = 1) {}

@@ -62,6 +62,7 @@ uint32_t run_portably(lz::Stream& stream, const uint8_t* stop, Meter& meter) {
     out += length;
     meter.count(Event::match);
     lz::count_copy(meter, length);
+    lz::count_if_early(meter, out - start);
   } while (out < stop);
   return leave(in, kBeforeToken);
 }
@@ -89,7 +90,7 @@ Status decode_chunk(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLo
       size_t literals = token >> 4;
       if (!finish_length(stream, end, literals)) return Status::corrupt;
       if (literals > static_cast<size_t>(end - stream.in)) return Status::corrupt;
-      meter.count(Event::copy_byte, literals);
+      lz::count_careful_literals(meter, stream, literals);
       const Status status = stream.copy_literals(literals);
       if (status != Status::ok || stream.in == end) return status;
     }
@@ -100,7 +101,7 @@ Status decode_chunk(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLo
     size_t length = token & 15;
     if (!finish_length(stream, end, length)) return Status::corrupt;
     meter.count(Event::match);
-    meter.count(Event::copy_byte, length + kMinMatch);
+    lz::count_careful_match(meter, distance, length + kMinMatch);
     const Status status = stream.copy_match(distance, length + kMinMatch);
     if (status != Status::ok) return status;
   }

@@ -163,7 +163,7 @@ TEST(Lz4, CountsItsWork) {
   EXPECT_EQ(count(Event::match), 100u);
   EXPECT_EQ(count(Event::literal_run), 100u);
   EXPECT_EQ(count(Event::copy_round), 300u);
-  EXPECT_EQ(count(Event::copy_byte), 9000u);
+  EXPECT_EQ(count(Event::copy_byte) + count(Event::skewed_byte), 9000u);
 }
 
 }  // namespace

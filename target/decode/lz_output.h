@@ -59,6 +59,26 @@ void count_copy(Meter& meter, size_t size) {
   if (size > 8) meter.count(Event::copy_round, (size + 15) / 16);
 }
 
+template <class Meter>
+void count_if_early(Meter& meter, size_t produced) {
+  if (produced < kWindowSize) meter.count(Event::early_item);
+}
+
+// The careful copies are calls of memcpy.
+template <class Meter>
+void count_careful_literals(Meter& meter, const Cursor& cursor, size_t size) {
+  const uintptr_t apart =
+      reinterpret_cast<uintptr_t>(cursor.in) - reinterpret_cast<uintptr_t>(cursor.out);
+  meter.count(apart % 4 == 0 ? Event::copy_byte : Event::skewed_byte, size);
+}
+
+// A short pattern is soon doubled to whole words.
+template <class Meter>
+void count_careful_match(Meter& meter, size_t distance, size_t size) {
+  const bool by_words = distance % 4 == 0 || distance < size / 4;
+  meter.count(by_words ? Event::copy_byte : Event::skewed_byte, size);
+}
+
 // The cursor, with the careful copies and the heartbeat.
 class Stream : public Cursor {
  public:

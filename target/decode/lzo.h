@@ -121,6 +121,7 @@ uint32_t run_portably(lz::Stream& stream, const uint8_t* stop, uint32_t state, M
       state = state_after(item);
       meter.count(item.length != 0 ? Event::match : Event::literal_run);
       lz::count_copy(meter, item.length != 0 ? item.length : item.literals);
+      lz::count_if_early(meter, out - start);
       return true;
     };
     if (!read_item(in, state, copy)) break;
@@ -136,7 +137,7 @@ template <class Meter, class FastLoop>
 bool decode_block(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLoop run) {
   uint32_t state = 0;
   const auto copy_literals = [&](size_t count) {
-    meter.count(Event::copy_byte, count);
+    lz::count_careful_literals(meter, stream, count);
     return count <= static_cast<size_t>(end - stream.in) &&
            stream.copy_literals(count) == Status::ok;
   };
@@ -158,7 +159,7 @@ bool decode_block(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLoop
     if (in.failed) return false;
     if (item.is_last) return stream.in == end;
     meter.count(item.length != 0 ? Event::match : Event::literal_run);
-    meter.count(Event::copy_byte, item.length);
+    lz::count_careful_match(meter, item.distance, item.length);
     if (item.length != 0 && stream.copy_match(item.distance, item.length) != Status::ok) {
       return false;
     }
@@ -220,7 +221,7 @@ Result decode_container(const Job& job, Meter& meter, FastLoop run) {
     meter.count(Event::block);
     const uint8_t* const out_end = stream.out + size;
     if (stored) {
-      meter.count(Event::copy_byte, size);
+      lz::count_careful_literals(meter, stream, size);
       stream.copy_literals(size);
     } else if (!decode_block(stream, stream.in + packed_size, meter, run) ||
                stream.out != out_end) {

@@ -118,6 +118,7 @@ TEST_F(Check, FindsBadAddresses) {
               HasSubstr("fixed kernel address"));
   EXPECT_THAT(check(1, "kernels/stock/armhf.lz4.zImage --at 0x44000000"),
               HasSubstr("built for 0x208000"));
+  EXPECT_THAT(check(1, "stock --ram 0x880000000:1G --at 0x884000000"), HasSubstr("above 4 GiB"));
   write_tree("reserved.dtb", "/memreserve/ 0x44000000 0x1000;");
   EXPECT_THAT(check(0, "stock --at 0x44000000 --dtb reserved.dtb"),
               HasSubstr("the device tree reserves"));
