@@ -49,6 +49,8 @@ class Generator:
         self.has_segments = False
         self.last_in_flash = ""
         self.symbol_count = 0
+        self.used_stems: set[str] = set()
+        self.collects_garbage = self.chance(0.15)
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -85,19 +87,21 @@ class Generator:
     def description(self, patterns: tuple[str, ...]) -> str:
         rng = self.rng
         file = rng.choice(FILE_PATTERNS)
-        sort = rng.choice(SORTS)
+        chosen = rng.sample(patterns, rng.randint(1, min(3, len(patterns))))
+        # With sorts of several kinds, GNU ld's order also depends on sections that went elsewhere.
+        stems = {pattern[:4] for pattern in chosen}
+        may_mix = not stems & self.used_stems and not self.collects_garbage
+        self.used_stems |= stems
+        sort = rng.choice(SORTS + ("SORT_BY_INIT_PRIORITY({})",) * 12 * (".init_array" in patterns))
         if file == "SORT(*)":  # GNU ld aborts on a tie between files unless sections are sorted too
-            sort = "SORT({})"
-        chosen = []
-        for pattern in rng.sample(patterns, rng.randint(1, min(3, len(patterns)))):
+            sort, share = "SORT({})", 1.0
+        else:
+            share = rng.choice((0, 0, 0, 0.5 if may_mix else 1, 1))
+        parts = []
+        for pattern in chosen:
             excluded = self.maybe(0.05, f"EXCLUDE_FILE({rng.choice(('*a.o', '*lib.a', 'm*'))}) ")
-            if pattern == ".init_array.*":
-                chosen.append(f"SORT_BY_INIT_PRIORITY({pattern})")
-            elif file == "SORT(*)" or self.chance(0.2):
-                chosen.append(sort.format(excluded + pattern))
-            else:
-                chosen.append(excluded + pattern)
-        text = f"{file}({' '.join(chosen)})"
+            parts.append((sort if self.chance(share) else "{}").format(excluded + pattern))
+        text = f"{file}({' '.join(parts)})"
         return f"KEEP({text})" if self.chance(0.3) else text
 
     def body(self, patterns: tuple[str, ...], has_data: bool = True) -> str:
@@ -160,8 +164,10 @@ class Generator:
             self.expressions.loaded_sections += [name] * (not load)
             if not in_ram:
                 self.last_in_flash = name
-        return (f"{name} {address}{kind}: {load}{alignment}{body}"
-                f"{self.destination(in_ram, bool(load))}")
+        destination = self.destination(in_ram, bool(load))
+        if is_tls and self.has_regions:  # one segment must describe both
+            destination = " >RAM AT>FLASH"
+        return f"{name} {address}{kind}: {load}{alignment}{body}{destination}"
 
     def overlay(self) -> str:
         names: list[str] = []
@@ -240,7 +246,7 @@ class Generator:
 
     def options(self, has_script: bool) -> list[str]:
         rng = self.rng
-        options = [self.maybe(0.15, "--gc-sections"), self.maybe(0.05, "-n"),
+        options = ["--gc-sections" * self.collects_garbage, self.maybe(0.05, "-n"),
                    self.maybe(0.1, f"--sort-section={rng.choice(('name', 'alignment'))}")]
         if not has_script:
             options += [self.maybe(0.3, "-Ttext=0x20000"), self.maybe(0.2, "-Tdata=0x30000"),
@@ -251,7 +257,7 @@ class Generator:
     def case(self) -> Case:
         style = self.rng.choices(("script", "insert", "default"), (18, 1, 1))[0]
         arguments = self.options(style == "script")
-        if "--gc-sections" in arguments:
+        if self.collects_garbage:
             # GNU ld would collect a section that only the script refers to.
             self.expressions.symbols = ["_start"]
         if self.chance(0.1):
@@ -261,7 +267,7 @@ class Generator:
         if style != "default":
             script = self.script() if style == "script" else self.insertion()
             arguments += ["-T", "script.ld"]
-        for name in ("commands", "hooks") * ("--gc-sections" not in arguments):
+        for name in ("commands", "hooks") * (not self.collects_garbage):
             self.objects.lines["main.o"].append(f".weak __start_{name}, __stop_{name}")
             self.wanted += [f"__start_{name}", f"__stop_{name}"] * self.chance(0.3)
         self.objects.refer_to(self.wanted)

@@ -100,7 +100,8 @@ TEST_F(LayoutChecks, ACallWithinAWindowIsAWarningOrWithNocrossrefsAnError) {
   const std::string members = "{ .ov.a { *(.a) } .ov.b { *(.b) } } >RAM AT>FLASH";
   EXPECT_THAT(warnings(kMembers + "bl fa", firmware("OVERLAY : " + members)),
               HasSubstr("warning: .ov.b calls fa in .ov.a, but the two are never in memory"));
-  EXPECT_EQ(warnings("nop" + kMembers + "bl _start", firmware("OVERLAY : NOCROSSREFS" + members)), "");
+  EXPECT_EQ(warnings("nop" + kMembers + "bl _start", firmware("OVERLAY : NOCROSSREFS" + members)),
+            "");
   EXPECT_THAT(errors(kMembers + ".word fa", firmware("OVERLAY : NOCROSSREFS" + members)),
               HasSubstr(".ov.b refers to fa in .ov.a, which NOCROSSREFS forbids"));
 }
@@ -133,6 +134,12 @@ TEST_F(LayoutChecks, AnOrphanThatStartUpCodeWillNotCopyIsWarnedOf) {
   EXPECT_THAT(warnings(source, firmware(head + "_edata = .; } >RAM AT>FLASH")),
               HasSubstr("does not place .config, so start-up code will not copy it"));
   EXPECT_EQ(warnings(source, firmware(head + "} >RAM AT>FLASH . = .; _edata = .;")), "");
+}
+
+TEST_F(LayoutChecks, AWritableOrphanInFlashIsWarnedOf) {
+  const std::string source = kWord + ".section .config, \"aw\"; .word 2";
+  EXPECT_THAT(warnings(source, firmware(".relocate : AT(0x08000100) { *(.data) } >RAM")),
+              HasSubstr("does not place .config, so it is in FLASH, where it cannot be written"));
 }
 
 TEST_F(LayoutChecks, OrphansCanBeReportedOrDropped) {

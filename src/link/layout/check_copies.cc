@@ -41,6 +41,7 @@ class CopyChecker {
       const auto* start = std::get_if<Record::Output>(&layout_.records[i].what);
       if (!start || start->output == kNone) continue;
       const OutputSection& section = layout_.sections[start->output];
+      if (!placement_.sections[section.placed].statement) check_writable_orphan(section);
       if (!is_copied(section)) continue;
       const PlacedSection& placed = placement_.sections[section.placed];
       // The overlay manager copies from any address.
@@ -113,6 +114,26 @@ class CopyChecker {
     });
   }
 
+  void check_writable_orphan(const OutputSection& section) {
+    if (section.region == kNone || !section.takes_memory() ||
+        !(section.flags & elf::kSectionWrite) || section.type != elf::SectionType::progbits) {
+      return;
+    }
+    const Region& region = layout_.regions[section.region];
+    const uint8_t attributes = region.declaration->attributes;
+    if (!(attributes & script::MemoryRegion::kReadOnly) ||
+        (attributes & script::MemoryRegion::kData))
+      return;
+    diagnostics_.warn(
+        fmt::format("the script does not place {}, so it is in {}, where it cannot be written",
+                    section.name, region.name()),
+        advice_for(section));
+  }
+
+  static std::string advice_for(const OutputSection& orphan) {
+    return fmt::format("add *({}) to the output section for initialised data", orphan.name);
+  }
+
   // It is copied along with .data if the symbol for the end of that comes after it.
   void check_orphan(const OutputSection& section, size_t position) {
     const bool runs_from_flash = std::any_of(
@@ -127,12 +148,10 @@ class CopyChecker {
       const std::string name = plain_name(assignment->symbol);
       if (name == "edata" || (name.find("data") != name.npos && name.ends_with("end"))) return;
     }
-    diagnostics_.add(
-        {Severity::warning,
-         fmt::format("the script does not place {}, so start-up code will not copy it to {:#010x}",
-                     section.name, section.address),
-         {},
-         fmt::format("add *({}) to the output section for initialised data", section.name)});
+    diagnostics_.warn(
+        fmt::format("the script does not place {}, so start-up code will not copy it to {:#010x}",
+                    section.name, section.address),
+        advice_for(section));
   }
 
   const Layout& layout_;

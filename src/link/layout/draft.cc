@@ -17,7 +17,6 @@ constexpr std::pair<std::string_view, SectionType> kTypesByName[] = {
     {".bss", SectionType::nobits},
     {".tbss", SectionType::nobits},
     {".noinit", SectionType::nobits},
-    {".note", SectionType::note},
     {".init_array", SectionType::init_array},
     {".preinit_array", SectionType::preinit_array},
     {".fini_array", SectionType::fini_array}};
@@ -90,6 +89,9 @@ void bring_into_being(PlacedSection& output) {
                                                                 output.name[name.size()] == '.');
     if (is_of_family) output.type = type;
   }
+  if (output.name.starts_with(".note")) output.type = SectionType::note;
+  // Even Microchip's .relocate, which no orphan then finds like itself.
+  if (output.name.starts_with(".rel")) output.type = SectionType::rel;
 }
 
 void absorb(PlacedSection& output, const InputSection& input, bool kept) {
@@ -106,7 +108,8 @@ void absorb(PlacedSection& output, const InputSection& input, bool kept) {
   const bool is_array =
       output.type >= SectionType::init_array && output.type <= SectionType::preinit_array;
   const bool gives_type = output.traits == own && input.name != "COMMON";
-  if (!is_array) output.type = gives_type ? input.type : SectionType::null;
+  if (!is_array && output.type != SectionType::rel)
+    output.type = gives_type ? input.type : SectionType::null;
 }
 
 void absorb_data(PlacedSection& output) {

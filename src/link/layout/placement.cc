@@ -15,6 +15,10 @@ namespace {
 using script::Expression;
 using script::Operation;
 
+const Expression* pointer_to(const std::optional<Expression>& expression) {
+  return expression ? &*expression : nullptr;
+}
+
 uint32_t require_region(const script::Script& script, const script::Name& name) {
   const uint32_t region = find_region(script, name.text);
   if (region != kNone) return region;
@@ -55,6 +59,9 @@ class Placer {
         diagnostics_(diagnostics) {}
 
   Placement run() {
+    script::for_each_output_section(script_, [this](const script::OutputSection& statement) {
+      statement_named_.try_emplace(statement.name, &statement);
+    });
     deal_inputs();
     for (const script::Statement& statement : script_.statements) {
       std::visit([this](const auto& node) { add(node); }, statement);
@@ -120,12 +127,12 @@ class Placer {
 
   void add(const script::Assignment& assignment) {
     draft_.statements.emplace_back(&assignment);
-    note_mentions(assignment.value);
+    note_mentions(&assignment.value);
   }
 
   void add(const script::Assertion& assertion) {
     draft_.statements.emplace_back(&assertion);
-    note_mentions(assertion.check);
+    note_mentions(&assertion.check);
   }
 
   void add(const script::Insert& insert) {
@@ -155,7 +162,7 @@ class Placer {
     if (!matches_.is_disabled(statement)) {
       output.name = statement.name;
       output.statement = &statement;
-      if (was_mentioned_.contains(output.name)) bring_into_being(output);
+      if (mentioned_.contains(output.name)) bring_into_being(output);
       if (!destination.segments.empty()) output.segments = &destination.segments;
       if (!statement.destination.segments.empty()) {
         output.segments = &statement.destination.segments;
@@ -192,7 +199,7 @@ class Placer {
   void add_command(PlacedSection& output, const script::Data& data) {
     absorb_data(output);
     output.commands.emplace_back(&data);
-    note_mentions(data.value);
+    note_mentions(&data.value);
   }
 
   void add_command(PlacedSection& output, const script::Fill& fill) {
@@ -203,39 +210,42 @@ class Placer {
   void add_command(PlacedSection& output, const script::Assignment& assignment) {
     bring_into_being(output);
     output.commands.emplace_back(&assignment);
-    note_mentions(assignment.value);
+    note_mentions(&assignment.value);
   }
 
   void add_command(PlacedSection& output, const script::Assertion& assertion) {
     bring_into_being(output);
     output.commands.emplace_back(&assertion);
-    note_mentions(assertion.check);
+    note_mentions(&assertion.check);
   }
 
-  void note_mentions(const Expression& expression) {
-    script::for_each_node(expression, [this](const Expression& node) {
-      if (node.operation == Operation::addr || node.operation == Operation::loadaddr) {
-        if (was_mentioned_.insert(node.name).second) mentioned_.push_back(node.name);
-      }
-    });
-  }
-
-  void note_mentions_in_header(const PlacedSection& section) {
-    if (const Expression* address = section.written_address()) note_mentions(*address);
-    if (const Expression* address = section.written_load_address()) note_mentions(*address);
+  void note_mentions(const Expression* expression) {
+    std::vector<const Expression*> pending = {expression};
+    const auto note = [&](const Expression& node) {
+      if (node.operation != Operation::addr && node.operation != Operation::loadaddr) return;
+      const auto found = statement_named_.find(node.name);
+      if (!mentioned_.insert(node.name).second || found == statement_named_.end()) return;
+      pending.push_back(pointer_to(found->second->address));
+      pending.push_back(pointer_to(found->second->load_address));
+    };
+    while (!pending.empty()) {
+      const Expression* next = pending.back();
+      pending.pop_back();
+      if (next) script::for_each_node(*next, note);
+    }
   }
 
   // ADDR and LOADADDR need an address even of a section that has nothing in it.
   void create_mentioned_sections() {
     for (const PlacedSection& section : draft_.sections) {
-      if (section.exists) note_mentions_in_header(section);
+      if (!section.exists) continue;
+      note_mentions(section.written_address());
+      note_mentions(section.written_load_address());
     }
-    while (!mentioned_.empty()) {
-      const uint32_t index = draft_.find(mentioned_.back());
-      mentioned_.pop_back();
-      if (index == kNone || draft_.sections[index].exists) continue;
-      bring_into_being(draft_.sections[index]);
-      note_mentions_in_header(draft_.sections[index]);
+    for (const std::string_view name : mentioned_) {
+      if (const uint32_t index = draft_.find(name); index != kNone) {
+        bring_into_being(draft_.sections[index]);
+      }
     }
   }
 
@@ -350,14 +360,10 @@ class Placer {
   Draft draft_;
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
   std::vector<Orphan> orphans_;
-  std::unordered_set<std::string_view> was_mentioned_;  // in ADDR or LOADADDR
-  std::vector<std::string_view> mentioned_;             // those still to be created
+  std::unordered_map<std::string_view, const script::OutputSection*> statement_named_;
+  std::unordered_set<std::string_view> mentioned_;  // in ADDR or LOADADDR
   std::vector<PendingInsert> inserts_;
 };
-
-const Expression* pointer_to(const std::optional<Expression>& expression) {
-  return expression ? &*expression : nullptr;
-}
 
 }  // namespace
 
