@@ -27,7 +27,7 @@ def symbols(dump: list[str]) -> list[str]:
     for line in dump:
         value, flags, section, name = line[:8], line[9:16], line[17:].split()[0], line.split()[-1]
         if "d" not in flags and not name.startswith(("$", "_TLS_MODULE")) and section != "*UND*":
-            facts.append(f"symbol {name} = {value}" + " absolute" * (section == "*ABS*"))
+            facts.append(f"symbol {name} = {value}")
     return facts
 
 

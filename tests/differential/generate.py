@@ -70,7 +70,8 @@ class Generator:
             text += f" {name} {rng.choice(('+=', '-=', '|=', '&='))} {self.expressions.leaf()};"
         if self.chance(0.5):
             self.wanted.append(name)
-        self.expressions.symbols.append(name)
+        if "PROVIDE" not in form or name in self.wanted:
+            self.expressions.symbols.append(name)
         return text
 
     def move(self) -> str:
@@ -219,13 +220,12 @@ class Generator:
             self.has_segments = self.chance(0.15)
         if self.has_segments:
             head += "PHDRS { text PT_LOAD; data PT_LOAD FLAGS(6); }\n"
-        outputs = [output for output in OUTPUTS
-                   if self.chance(0.9 if output[0] in (".text", ".data", ".bss") else 0.45)]
-        if sum(name in (".tdata", ".tbss") for name, _, _ in outputs) == 1:
-            outputs = [output for output in outputs if output[0] not in (".tdata", ".tbss")]
+        # As orphans, GNU ld can put the two halves of thread-local storage in the wrong order.
+        odds = {".text": 0.9, ".data": 0.9, ".bss": 0.9, ".tdata": 1, ".tbss": 1}
+        outputs = [output for output in OUTPUTS if self.chance(odds.get(output[0], 0.45))]
         # These refer ahead, and nothing refers to them.
         for name, _, _ in outputs:
-            if name != ".tables" and self.chance(0.1):
+            if name not in (".tables", ".tdata", ".tbss") and self.chance(0.1):
                 function = rng.choice(("ADDR", "LOADADDR", "SIZEOF"))
                 statements.append(f"ahead{len(statements)} = {function}({name});")
         for name, in_ram, patterns in outputs:

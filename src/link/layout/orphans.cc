@@ -3,6 +3,7 @@
 // that, after the last that is most like it. Later orphans of a kind follow the earlier ones.
 #include "link/layout/orphans.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -61,6 +62,13 @@ Traits essential(Traits traits) {
 
 bool is_loaded_note(const PlacedSection& section) {
   return section.type == elf::SectionType::note && (section.traits & kLoaded);
+}
+
+// As far as it is known before any expression is evaluated.
+uint64_t alignment_of(const PlacedSection& section) {
+  const bool is_written = section.statement && section.statement->alignment;
+  return std::max<uint64_t>(section.alignment,
+                            is_written ? section.statement->alignment->number : 1);
 }
 
 class OrphanPlacer {
@@ -218,7 +226,7 @@ class OrphanPlacer {
       const PlacedSection& section = draft_.sections[*index];
       if (!is_loaded_note(section)) {
         if (after) break;
-      } else if (section.alignment >= input.alignment) {
+      } else if (alignment_of(section) >= input.alignment) {
         after = *index;
       } else if (!after) {
         after = draft_.previous(*index);
