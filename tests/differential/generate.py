@@ -122,6 +122,9 @@ class Generator:
                 commands.append(f"{size}({self.expressions.any(2)})")
             else:
                 commands.append(f"FILL({self.fill()})")
+        if commands[-1].startswith(". "):
+            # GNU ld loses the fill of a gap that an orphan follows directly.
+            commands.append("*(.absent)")
         return "{\n    " + "\n    ".join(commands) + "\n  }"
 
     def after_flash(self) -> str:

@@ -140,7 +140,8 @@ class CopyChecker {
         layout_.sections.begin(), layout_.sections.end(), [](const OutputSection& other) {
           return other.is_loaded() && !is_copied(other) && (other.flags & elf::kSectionExecute);
         });
-    if (!(section.flags & elf::kSectionWrite) || !runs_from_flash) return;
+    if (!(section.flags & elf::kSectionWrite) || !runs_from_flash || known_addresses_.empty())
+      return;
     for (size_t i = position; i < layout_.records.size(); ++i) {
       const Record& record = layout_.records[i];
       const script::Assignment* assignment = used_assignment(record);
