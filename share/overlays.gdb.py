@@ -127,7 +127,8 @@ class Program:
             section = self.sections[name]
             its_id = self.constant(ROW, self.table + TABLE.size + row * ROW.size)[5]
             shift = (parking - (section.address & ~0xfff)) % 2**32
-            overlays.append(Overlay(name, section, row, its_id, shift, [section.header_offset + 12]))
+            address_field = section.header_offset + 12
+            overlays.append(Overlay(name, section, row, its_id, shift, [address_field]))
             parking += room + 0x1000
 
         while at < index.offset + index.size:
@@ -160,6 +161,20 @@ def is_running() -> bool:
     return bool(gdb.selected_inferior().pid)
 
 
+def stack_pointer() -> int:
+    return int(gdb.newest_frame().read_register("sp"))
+
+
+class Arrival(gdb.Breakpoint):  # type: ignore
+    def __init__(self, address: int, sp: int) -> None:
+        super().__init__(f"*{address:#x}", internal=True)
+        self.silent = True
+        self.sp = sp
+
+    def stop(self) -> bool:
+        return stack_pointer() == self.sp
+
+
 class Follower:
     """Keeps GDB's symbols in step with the device."""
 
@@ -169,14 +184,17 @@ class Follower:
         self.copies = 0
         self.busy = False
         self.in_finish = False
-        self.shown: set[Overlay] = set()
+        self.shown: set[Overlay] = set()  # at their own addresses in GDB's symbols
+        self.armed: set[Overlay] = set()  # of those, the ones that are still loaded
         self.event: Any = None
         self.open()
 
     def open(self) -> None:
         self.program = Program(self.path)
         self.state = self.program.symbols["__piggy_overlay_state"]
-        self.thunk = self.program.symbols.get("__piggy_overlay_return", 0) & ~1
+        self.thunk, self.after_load, self.end = (
+            self.program.symbols.get(f"__piggy_overlay_{name}", 0) & ~1
+            for name in ("return", "after_load", "end_of_calls"))
         # GDB reads a function's code when it sets a breakpoint. Parked code is only in the file.
         gdb.execute("set trust-readonly-sections on")
         for overlay in self.program.overlays:
@@ -184,6 +202,7 @@ class Follower:
                 raise gdb.GdbError(f"GDB cannot name the section {overlay.name!r}")
             parked = (overlay.section.address + overlay.shift) % 2**32
             gdb.execute(f"section {overlay.name} {parked:#x}", to_string=True)
+        self.busy = True
         if self.event:
             self.event.delete()
         self.event = LoadEvent(self)
@@ -201,7 +220,7 @@ class Follower:
         path = os.path.join(self.folder.name, f"{self.copies}-{os.path.basename(self.path)}")
         with open(path, "wb") as file:
             file.write(self.program.with_only(loaded))
-        self.shown = loaded
+        self.shown = self.armed = loaded
         self.busy = True
         try:
             quoted = path.replace("\\", "\\\\").replace('"', '\\"')
@@ -232,8 +251,8 @@ class Follower:
         try:
             locations = list(self.locations())
             for location, overlay in locations:
-                if location.enabled != (overlay in self.shown):
-                    location.enabled = overlay in self.shown
+                if location.enabled != (overlay in self.armed):
+                    location.enabled = overlay in self.armed
             # Without breakpoints in overlays, the program runs at full speed.
             self.event.enabled = bool(locations)
         finally:
@@ -242,22 +261,35 @@ class Follower:
     def on_load(self) -> bool:
         """Returns whether to stop."""
         loaded = self.loaded()
-        if not any((overlay in loaded) != (overlay in self.shown) for _, overlay in self.locations()):
+        if not any(overlay in loaded - self.shown for _, overlay in self.locations()):
+            self.armed = loaded & self.shown
+            self.switch_breakpoints()
             return False
         # `finish` holds on to a symbol, so the symbols may change only once it is over.
         if self.in_finish:
-            print("Stopped early: an overlay that has a breakpoint comes or goes.")
+            print("Stopped early: an overlay that has a breakpoint has been loaded.")
             return True
         self.show(loaded)
         return False
 
     def on_stop(self, _: object = None) -> None:
         self.in_finish = False
-        if os.stat(self.path).st_mtime_ns != self.program.time:
+        if os.path.exists(self.path) and os.stat(self.path).st_mtime_ns != self.program.time:
             gdb.execute(f'with confirm off -- exec-file "{self.path}"', to_string=True)
             self.open()
         elif self.loaded() != self.shown:
             self.show(self.loaded())
+
+    def after_finish(self) -> None:
+        """The function has returned to the manager. Goes on to its caller."""
+        if not is_running() or gdb.newest_frame().pc() != self.thunk:
+            return
+        arrival = Arrival(self.calls()[0][1] & ~1, stack_pointer())
+        try:
+            gdb.execute("continue")
+        finally:
+            arrival.delete()
+        gdb.execute("frame")
 
     def calls(self) -> list[tuple[Overlay | None, int]]:
         """Those that went through the manager, from the innermost: each callee's overlay, and the
@@ -311,24 +343,34 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore
         if pc == self.follower.thunk != 0 and depth < len(calls := self.follower.calls()):
             self.thunk_levels.add(frame.level())
             address = calls[depth][1]
-            return self.step(frame, address, bool(address & 1))
+            return self.step(frame, address, bool(address & 1), len(calls) - depth)
+        if frame.level() > 0 and self.follower.thunk < pc <= self.follower.end:
+            # The manager has called out, with six words on the stack. The second is the return
+            # address, which it has also noted if it is loading the callee.
+            sp = int(frame.read_register("sp"))
+            address = int.from_bytes(read(sp + 4, 4), "little")
+            address = self.follower.thunk | 1 if pc == self.follower.after_load else address
+            return self.step(frame, address, bool(address & 1), 0, popped=24)
         if frame.level() > 0 and (owner := self.follower.evicted_owner(pc, depth)):
-            return self.step(frame, (pc + owner.shift) % 2**32, None)
+            return self.step(frame, (pc + owner.shift) % 2**32, None, 0)
         return None
 
     @staticmethod
-    def step(frame: Any, pc: int, thumb: bool | None) -> Any:
-        def like(register: str, number: int) -> Any:
-            return gdb.Value(number.to_bytes(4, "little"), frame.read_register(register).type)
+    def step(frame: Any, pc: int, thumb: bool | None, number: int, popped: int = 0) -> Any:
+        """`number` tells frames apart that have one pc and one stack pointer."""
+        def like(register: str, bits: int) -> Any:
+            return gdb.Value(bits.to_bytes(4, "little"), frame.read_register(register).type)
 
         info = frame.create_unwind_info(FrameId(
-            frame.read_register("sp"), frame.read_register("pc"), like("sp", frame.level())))
+            frame.read_register("sp"), frame.read_register("pc"), like("sp", number)))
         names = [each.name for each in frame.architecture().registers("general")]
-        for name in [f"r{number}" for number in range(13)] + ["sp", "lr"]:
+        for name in [f"r{each}" for each in range(13)] + ["lr"]:
             info.add_saved_register(name, frame.read_register(name))
-        # On a Cortex-M, a return address at the top of memory ends a handler, and keeps its low bit.
+        info.add_saved_register("sp", like("sp", int(frame.read_register("sp")) + popped))
+        # On a Cortex-M, an address at the top of memory ends a handler, and keeps its low bit.
         is_cortex_m = "cpsr" not in names
-        info.add_saved_register("pc", like("pc", pc if is_cortex_m and pc >> 24 == 0xff else pc & ~1))
+        ends_handler = is_cortex_m and pc >> 24 == 0xff
+        info.add_saved_register("pc", like("pc", pc if ends_handler else pc & ~1))
         status = next(name for name in names if name.lower() in ("cpsr", "xpsr"))
         bits = int(frame.read_register(status)) % 2**32
         if not is_cortex_m and thumb is not None:
@@ -374,7 +416,12 @@ class InfoOverlays(gdb.Command):  # type: ignore
 
 
 def follow() -> Follower:
-    follower = Follower(gdb.current_progspace().filename)
+    path = gdb.current_progspace().filename
+    if not path:
+        raise gdb.GdbError("give GDB the program before the overlay script")
+    # Otherwise a GDB for Linux takes any code below 0x8000 for the outermost frame.
+    gdb.execute("set osabi none")
+    follower = Follower(path)
     gdb.unwinder.register_unwinder(None, Unwinder(follower), replace=True)
     gdb.frame_filters["piggy overlays"] = FrameFilter(follower)
     InfoOverlays(follower)
@@ -383,7 +430,12 @@ def follow() -> Follower:
     gdb.events.breakpoint_created.connect(follower.switch_breakpoints)
     gdb.events.breakpoint_deleted.connect(follower.switch_breakpoints)
     gdb.execute("define hook-finish\npython piggy_overlays.in_finish = True\nend")
+    gdb.execute("define hookpost-finish\npython piggy_overlays.after_finish()\nend")
     return follower
 
 
-piggy_overlays = follow()
+if "piggy_overlays" not in globals():
+    try:
+        piggy_overlays = follow()
+    except gdb.GdbError as error:
+        print(f"Overlays are not followed: {error}.")

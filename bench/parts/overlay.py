@@ -37,8 +37,8 @@ def build(bench: Bench, cpu: str, caller: str, calls: int, *options: str) -> Pat
     source.write_text(SOURCE)
     script.write_text(SCRIPT.format(WINDOWS if options else FLAT))
     output_of(["arm-none-eabi-gcc", f"-B{bench.piggy.parent}/libexec/piggy", f"-mcpu={cpu}", "-O2",
-               "-masm-syntax-unified", "-nostdlib", f"-DCALLER={caller}", f"-DCALLS={calls}", source,
-               "-T", script, *(f"-Wl,{option}" for option in options), "-o", program])
+               "-masm-syntax-unified", "-nostdlib", f"-DCALLER={caller}", f"-DCALLS={calls}",
+               source, "-T", script, *(f"-Wl,{option}" for option in options), "-o", program])
     return program
 
 

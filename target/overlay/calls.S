@@ -49,6 +49,7 @@ __piggy_overlay_return:
         push    {r12, lr}
         ldr     r1, =__piggy_overlay_load_callee
         bl      __piggy_overlay_service
+__piggy_overlay_after_load:
         pop     {r12, lr}
         b       .Lcall
 
@@ -70,7 +71,8 @@ __piggy_overlay_return:
         strd    r2, r3, [r4, #PIGGY_CONTEXT_FRAMES]
         pop     {r4, r5}
         b       .Lnote
-.Lfull: bl      __piggy_overlay_overflow
+.Lfull: str     lr, [sp, #4]
+        bl      __piggy_overlay_overflow
 
 .Lpop:  ldr     r12, [r1, #PIGGY_STATE_CONTEXT]
         subs    r2, #8
@@ -127,6 +129,7 @@ __piggy_overlay_return:
         push    {r0, lr}
         ldr     r1, =__piggy_overlay_load_callee
         bl      __piggy_overlay_service
+__piggy_overlay_after_load:
         pop     {r0, r1}
         mov     lr, r1
         b       .Lcall
@@ -151,7 +154,9 @@ __piggy_overlay_return:
         str     r3, [r4, #PIGGY_CONTEXT_FRAMES + 4]
         pop     {r4, r5}
         b       .Lnote
-.Lfull: bl      __piggy_overlay_overflow
+.Lfull: mov     r5, r12
+        str     r5, [sp, #4]
+        bl      __piggy_overlay_overflow
 
 .Lpop:  ldr     r3, [r1, #PIGGY_STATE_CONTEXT]
         subs    r2, #8
@@ -173,10 +178,14 @@ __piggy_overlay_return:
 
 #endif
 
+// For a debugger: wherever the code above calls out, the stack holds six words, of which the second
+// is the return address.
+__piggy_overlay_end_of_calls:
         .p2align 2
 .Lstate:
         .word   __piggy_overlay_state
         .ltorg
+        .global __piggy_overlay_after_load, __piggy_overlay_end_of_calls
         .size   __piggy_overlay_enter, __piggy_overlay_return - __piggy_overlay_enter
         .size   __piggy_overlay_return, . - __piggy_overlay_return
 

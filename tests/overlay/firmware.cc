@@ -113,10 +113,11 @@ std::string Firmware::boot_flat() const {
 }
 
 std::string Firmware::debug(const std::string& arguments, const std::string& filter) const {
+  // QEMU may be gone before it answers `kill`, and the last command gives the status.
   return must(
       fmt::format("timeout 40 gdb-multiarch -batch -nx firmware.elf "
                   "-ex 'target remote | {} -semihosting-config enable=on,target=native -S "
-                  "-gdb stdio -kernel firmware.elf' {} -ex kill 2>&1 {}",
+                  "-gdb stdio -kernel firmware.elf' {} -ex kill -ex echo 2>&1 {}",
                   qemu(), arguments, filter));
 }
 

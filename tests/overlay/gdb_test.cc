@@ -66,6 +66,18 @@ TEST_P(OverlayDebugging, StepsOverACallThatEvicts) {
             "in_a 12\nmain 17\n$1 = 51\n");
 }
 
+TEST_P(OverlayDebugging, FinishesThroughTheManager) {
+  EXPECT_EQ(session("break program.c:4\ncontinue\nfinish\nprint a_local\n"),
+            "Value returned is $1 = 8\nin_a 11\n$2 = 41\n");
+}
+
+TEST_P(OverlayDebugging, UnwindsFromWithinALoad) {
+  const std::string frames = session(
+      "break *piggy_overlay_sync\ncontinue\ncontinue\nbt\n"
+      "continue\nbt\n");
+  EXPECT_THAT(frames, MatchesRegex("(#[^\n]*\n)+in_a 11\nmain 16\n(#[^\n]*\n)+in_a 11\nmain 16\n"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Builds, OverlayDebugging,
                          testing::Values(std::tuple("m3", "-O0", ""),
                                          std::tuple("m0", "-Og", ",--compress-overlays=lz4"),

@@ -135,6 +135,34 @@ TEST_F(OverlayManager, RunsAHandlerThatIsInAPinnedOverlay) {
   boot(15);
 }
 
+// With -icount, the ticks fall on the same instructions in every run.
+TEST_F(OverlayManager, AHandlerMayComeThroughTheManagerAtAnyInstruction) {
+  for (const char* core : {"m0", "m3"}) {
+    use_core(core);
+    compile(R"(
+        #include <stdio.h>
+        #define TIMER ((volatile unsigned*)0xe000e010)
+        static volatile unsigned ticks;
+        IN(d) void count(void) { TIMER[1] = 150 + ++ticks % 97; }
+        void (*volatile pointer)(void) = count;
+        IN(d) void interrupt(void) { pointer(); __asm__(""); }
+        int in_b(int n);
+        IN(a) int in_a(int n) { return n < 2 ? n : in_b(n - 1) + in_b(n - 2); }
+        IN(b) int in_b(int n) { return n < 2 ? n : in_a(n - 1) + in_a(n - 2); }
+        int main(void) {
+          pointer();
+          TIMER[0] = 7;
+          int sum = 0;
+          for (int i = 0; i < 3000; ++i) sum += in_a(i % 7);
+          TIMER[0] = 0;
+          printf("%d %s\n", sum, ticks > 2000 ? "often" : "seldom");
+          return 0;
+        })");
+    link("-Wl,--overlay-manager,--overlay-pin=.ov.d");
+    EXPECT_EQ(boot(0, "-icount 4 -kernel firmware.elf"), "8564 often\n") << core;
+  }
+}
+
 // QEMU has no caches, so GDB steps through the real code, and lists what it would have done to
 // them. It says that the Cortex-M7's are on, which QEMU does not let a program make so.
 constexpr std::string_view kRecorder = R"(

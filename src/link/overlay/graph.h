@@ -34,6 +34,7 @@ struct Location {
   SectionId section = kNone;
   uint32_t offset = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer
   friend auto operator<=>(const Location&, const Location&) = default;
 };
 

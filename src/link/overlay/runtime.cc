@@ -64,12 +64,13 @@ bool has_own_hook(const SymbolTable& symbols) {
   });
 }
 
+// The files' names stay clear of patterns such as *overlay*(.text).
 Object manager_object(Core core) {
-  Object object = read_object({.name = "overlay manager"}, manager_for(core), false);
+  Object object = read_object({.name = "piggy runtime"}, manager_for(core), false);
   // It passes no floating-point value and no enum, so it suits every variant of the ABI.
   object.file.attributes = {};
   for (InputSection& section : object.sections) {
-    if (!section.is_allocated() || section.type == elf::SectionType::arm_exidx) {
+    if (!section.is_allocated() || section.name.starts_with(".ARM.ex")) {
       section.fate = Fate::dropped;
     }
     section.name = section.has_content() ? ".text" : ".bss";
@@ -82,7 +83,7 @@ Object manager_object(Core core) {
 
 Object generated_object() {
   constexpr uint32_t kKept = elf::kSectionAlloc | elf::kSectionRetain;
-  Object object{.file = {.name = "overlay tables", .section_at = {kNone, 0, 1, 2}}};
+  Object object{.file = {.name = "piggy tables", .section_at = {kNone, 0, 1, 2}}};
   object.sections = {
       {.name = ".text", .flags = kKept | elf::kSectionExecute, .alignment = 4},
       {.name = ".text", .flags = kKept, .size = sizeof(abi::OverlayTable), .alignment = 4},
@@ -174,8 +175,9 @@ bool program_uses(std::string_view name, const Runtime& runtime, const Inputs& i
   return found;
 }
 
-std::vector<SectionId> needed_sections(std::vector<std::string_view> roots, const Runtime& runtime,
-                                       const Inputs& inputs, const SymbolTable& symbols) {
+std::vector<SectionId> needed_sections(const std::vector<std::string_view>& roots,
+                                       const Runtime& runtime, const Inputs& inputs,
+                                       const SymbolTable& symbols) {
   std::vector<SectionId> needed;
   const auto need = [&](SectionId id) {
     if (id == kNone || inputs.sections[id].file != runtime.manager) return;

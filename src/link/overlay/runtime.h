@@ -54,8 +54,9 @@ bool program_uses(std::string_view name, const Runtime& runtime, const Inputs& i
                   const SymbolTable& symbols);
 
 // The manager's sections that these functions and the program's own references lead to.
-std::vector<SectionId> needed_sections(std::vector<std::string_view> roots, const Runtime& runtime,
-                                       const Inputs& inputs, const SymbolTable& symbols);
+std::vector<SectionId> needed_sections(const std::vector<std::string_view>& roots,
+                                       const Runtime& runtime, const Inputs& inputs,
+                                       const SymbolTable& symbols);
 
 // Makes those live, and drops the manager's other sections.
 void keep_only(const std::vector<SectionId>& needed, const Runtime& runtime, Inputs& inputs);

@@ -60,7 +60,7 @@ void reset(void) {
 }
 void interrupt(void) __attribute__((weak, alias("trapped")));
 __attribute__((section(".vectors"), used)) static const void* const vectors[16] = {
-    stack_top, reset, trapped, trapped, [14] = interrupt};
+    stack_top, reset, trapped, trapped, [14] = interrupt, interrupt};
 
 #else
 
