@@ -69,8 +69,9 @@ void write_report(const std::string& path, const std::string& text, const Progra
 
 void write_reports(const Program& program, const link::Options& options,
                    const std::string& output) {
-  const link::MapSubject subject{program.inputs, program.symbols, program.placement,
-                                 program.layout, output,          options.demangle};
+  const link::MapSubject subject{program.inputs,  program.symbols,  program.placement,
+                                 program.layout,  program.overlays, output,
+                                 options.demangle};
   if (options.trace_files || options.verbose) say(link::trace_files(program));
   for (const std::string& name : options.traced_symbols) say(link::trace_symbol(program, name));
   if (options.print_gc_sections) std::fputs(link::collected_sections(program).c_str(), stderr);

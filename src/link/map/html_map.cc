@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "link/map/html.h"
 #include "link/map/map.h"
+#include "link/map/overlay_tables.h"
 
 namespace piggy::link {
 namespace {
@@ -53,31 +54,22 @@ std::string regions_table(const Layout& layout) {
   return html + "</table>\n";
 }
 
-std::string windows_table(const Layout& layout) {
-  if (layout.windows.empty()) return "";
-  std::string html =
-      "<h2>Windows</h2>\n<table><tr><th>Window<th>Member<th class=\"n\">Size<th>Stored at"
-      "<th class=\"n\">Stored size<th class=\"n\">Flash saved";
-  uint64_t saved = 0;
-  for (const Window& window : layout.windows) {
-    std::string start = fmt::format("{:#010x}, {} bytes", window.address, with_commas(window.size));
-    uint64_t total = 0;
-    for (const OutputId id : window.members) {
-      const OutputSection& member = layout.sections[id];
-      total += member.size;
-      html +=
-          fmt::format("\n<tr><td>{}<td><a href=\"#section-{}\">{}</a>{}", std::exchange(start, ""),
-                      id, escaped(member.name), number_cell(member.size));
-      html += member.is_loaded()
-                  ? fmt::format(
-                        "<td>{:#010x}{}{}", member.load_address, number_cell(member.stored_size),
-                        number_cell(member.size - std::min(member.size, member.stored_size)))
-                  : "<td colspan=\"3\">not stored";
+std::string overlays_part(const overlay::Summary& summary) {
+  std::string html;
+  for (const Table& table : overlay_tables(summary)) {
+    html += fmt::format("<h2>{}</h2>\n<table>", table.title);
+    const char* tag = "th";
+    for (const std::vector<std::string>& row : table.rows) {
+      html += "\n<tr>";
+      for (size_t column = 0; column < row.size(); ++column) {
+        html += fmt::format("<{}{}>{}", tag, table.sides[column] == '>' ? " class=\"n\"" : "",
+                            escaped(row[column]));
+      }
+      tag = "td";
     }
-    saved += total - std::min<uint64_t>(total, window.size);
+    html += "</table>\n";
   }
-  return html + fmt::format("</table>\n<p>Sharing addresses saves {} bytes where they run.</p>\n",
-                            with_commas(saved));
+  return html;
 }
 
 std::string inputs_table(const MapSubject& subject, const OutputSection& section) {
@@ -144,7 +136,7 @@ A strong ribbon marks a section that must be copied before use. Heights are not 
 {3}{4}{5}</html>
 )",
                      escaped(subject.output), kStyle, regions_table(subject.layout),
-                     draw_memory(subject.layout), windows_table(subject.layout),
+                     draw_memory(subject.layout), overlays_part(subject.overlays),
                      sections_list(subject));
 }
 

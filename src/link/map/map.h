@@ -5,6 +5,7 @@
 
 #include "link/inputs.h"
 #include "link/layout/layout.h"
+#include "link/overlay/summary.h"
 #include "link/symbols.h"
 
 namespace piggy::link {
@@ -14,6 +15,7 @@ struct MapSubject {
   const SymbolTable& symbols;
   const Placement& placement;
   const Layout& layout;
+  const overlay::Summary& overlays;
   std::string output;  // the name of the linked file
   bool demangle = true;
 

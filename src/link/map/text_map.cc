@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "link/map/map.h"
+#include "link/map/overlay_tables.h"
 
 namespace piggy::link {
 namespace {
@@ -31,7 +32,8 @@ class TextMap {
       std::visit([&](const auto& what) { write(record, what); }, record.what);
     }
     print("OUTPUT({} elf32-littlearm)\n", printable(subject_.output));
-    write_windows();
+    // After OUTPUT, where programs that read GNU ld's maps have stopped looking for sections.
+    for (const Table& table : overlay_tables(subject_.overlays)) text_ += to_text(table);
     return std::move(text_);
   }
 
@@ -179,21 +181,6 @@ class TextMap {
 
   void write(const Record&, const script::Fill* fill) {
     print(" FILL mask {}\n", printable(to_string(fill->value)));
-  }
-
-  // After OUTPUT, where programs that read GNU ld's maps have stopped looking for sections.
-  void write_windows() {
-    for (const Window& window : layout_.windows) {
-      print("\nWindow at {:#010x}, {} bytes\n\n", window.address, window.size);
-      for (const OutputId id : window.members) {
-        const OutputSection& member = layout_.sections[id];
-        print("  {:22} {:7} bytes", printable(member.name), member.size);
-        if (member.is_loaded()) {
-          print(", stored in {} at {:#010x}", member.stored_size, member.load_address);
-        }
-        text_ += '\n';
-      }
-    }
   }
 
   const MapSubject& subject_;
