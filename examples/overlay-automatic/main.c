@@ -1,4 +1,5 @@
-/* The script and the functions of overlay-classic, with --overlay-manager: a call is just a call. */
+/* The script and the functions of overlay-classic, with --overlay-manager: a call is just a call.
+ */
 void test1(void), test2(void), test3(void), test4(void);
 
 int main(void) {

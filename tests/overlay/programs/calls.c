@@ -99,8 +99,9 @@ IN(b) struct large large_b(struct large in) {
 IN(b) struct point point_b(struct point p, float s) {
   return (struct point){p.w * s, p.z * s, p.y * s, p.x * s};
 }
-IN(b) struct pair pair_b(double a, double b, double c, double d, double e, double f, double g,
-                         double h, double i) {
+IN(b)
+struct pair pair_b(double a, double b, double c, double d, double e, double f, double g, double h,
+                   double i) {
   return (struct pair){a + 2 * b + 3 * c + 4 * d, e + 2 * f + 3 * g + 4 * h + 5 * i};
 }
 IN(a) void results(int x) {
@@ -134,7 +135,10 @@ IN(e) __attribute__((constructor)) static void construct(void) { constructed = t
 /* It changes every floating-point register that it may. */
 int piggy_overlay_read(void* to, uint32_t from, size_t size) {
   static const uint64_t junk[16] = {1, 2, 3, 4, 5, 6, 7, 8};
-  __asm__ volatile("vldm %0, {d0-d7}" : : "r"(junk) : "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7");
+  __asm__ volatile("vldm %0, {d0-d7}"
+                   :
+                   : "r"(junk)
+                   : "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7");
   for (size_t i = 0; i < size; ++i) ((volatile char*)to)[i] = ((const char*)from)[i];
   return 0;
 }

@@ -95,7 +95,9 @@ PIGGY_IN_OVERLAY(".ov.a") void load_rival(void) {
 
 int once_again(int n);
 RESIDENT int outside(int n) { return once_again(n) + 1; }
-PIGGY_IN_OVERLAY(".ov.a") int once_again(int n) { return n == 0 ? in_b(one) + 1 : outside(n - 1) * 2; }
+PIGGY_IN_OVERLAY(".ov.a") int once_again(int n) {
+  return n == 0 ? in_b(one) + 1 : outside(n - 1) * 2;
+}
 void once(void) {
   const int result = once_again(2 * one);
   int bits = 0;
