@@ -161,7 +161,8 @@ Options parse_options(std::span<const std::string> words, Diagnostics& diagnosti
     throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
   }
   if (!state.options.overlays.wiped.empty() && !state.options.overlays.automatic) {
-    throw UsageError("--overlay-wipe needs --overlay-manager", "add that, or call piggy_overlay_wipe");
+    throw UsageError("--overlay-wipe needs --overlay-manager",
+                     "add that, or call piggy_overlay_wipe");
   }
   return std::move(state.options);
 }
