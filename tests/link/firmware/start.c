@@ -19,6 +19,9 @@ __attribute__((naked)) void __aeabi_read_tp(void) {
   __asm__("ldr r0, =thread_block\n bx lr\n .ltorg");
 }
 
+/* libstdc++ refers to it, and this newlib has none. */
+int getentropy(void* buffer, size_t size) { return -1; }
+
 __attribute__((used)) void run(void) {
   memcpy(data_start, data_load, data_end - data_start);
   memset(__bss_start__, 0, __bss_end__ - __bss_start__);

@@ -1,0 +1,136 @@
+// The command line, the refusals, and the options that shape the output file.
+#include "link/workshop.h"
+
+namespace piggy::test {
+namespace {
+
+class LinkCommand : public Workshop {
+ protected:
+  LinkCommand() {
+    compile("a", "static volatile int own = 1; int _start(void) { return own; }", "-g");
+  }
+};
+
+TEST_F(LinkCommand, TakesEverySpellingOfLd) {
+  link("a.o -e _start -Ttext 9000 --gc-sections");
+  write("inner", "\xef\xbb\xbf--entry '_start'\r\n\"-Ttext=0x9000\"\r\n");
+  write("outer", "a.o @inner -gc-sections");
+  for (const char* words :
+       {"-oother a.o -e_start -Ttext=9000 --gc-section", "@outer --output=other",
+        "a.o --section-start .text=0x9000 -plugin x.so -plugin-opt=y -O1 -o other"}) {
+    must(fmt::format("rm -f other && piggy link --gc-sections {} && cmp out other", words));
+  }
+}
+
+TEST_F(LinkCommand, WrongUsageIsExplained) {
+  EXPECT_THAT(refusal("a.o --frobnicate"), HasSubstr("--frobnicate is not an option"));
+  EXPECT_THAT(refusal("a.o --warn"), HasSubstr("could be"));
+  EXPECT_THAT(refusal("a.o -T"), HasSubstr("-T: FILE must follow"));
+  EXPECT_THAT(refusal("a.o --orphan-handling=adopt"), HasSubstr("place, warn, error, discard"));
+  EXPECT_THAT(refusal("a.o -Lthere -lnone"),
+              HasSubstr("cannot find -lnone (libnone.a)\n  not in there"));
+  EXPECT_THAT(refusal(""), HasSubstr("no input files"));
+  write("loop", "@loop @loop");
+  EXPECT_THAT(refusal("@loop"), HasSubstr("without end"));
+  EXPECT_EQ(run("piggy link --frobnicate").status, 2);
+  EXPECT_THAT(must("piggy link --help"), HasSubstr("--why-live SYMBOL"));
+}
+
+TEST_F(LinkCommand, NeverOverwritesAnInput) {
+  write("s.ld", "SECTIONS {}");
+  const Bytes before = read("a.o");
+  EXPECT_THAT(refusal("a.o -o ./a.o"), HasSubstr("both an input and an output"));
+  EXPECT_THAT(refusal("a.o -T s.ld -Map s.ld"), HasSubstr("both an input and an output"));
+  EXPECT_EQ(read("a.o"), before);
+}
+
+TEST_F(LinkCommand, WhatIsOutOfScopeIsRefusedWithAWayRound) {
+  const char* source = "void f(void) {}";
+  compile("slim", source, "-flto");
+  compile("big", source, "-mbig-endian");
+  compile("secure", "__attribute__((cmse_nonsecure_entry)) void f(void) {}",
+          "-mcpu=cortex-m33 -mcmse");
+  must(
+      "clang --target=arm-none-eabi -flto -c big.c -o bitcode.o && clang --target=aarch64 -c big.c "
+      "-o wide.o"
+      " && arm-none-eabi-ld -shared a.o -o libs.so");
+  const std::pair<const char*, const char*> cases[] = {{"-r", "partial links"},
+                                                       {"-shared", "shared objects"},
+                                                       {"libs.so", "shared objects"},
+                                                       {"-L. -ls", "shared objects"},
+                                                       {"-pie", "position-independent"},
+                                                       {"slim.o", "-ffat-lto-objects"},
+                                                       {"bitcode.o", "LLVM bitcode"},
+                                                       {"big.o", "big-endian"},
+                                                       {"-EB", "big-endian"},
+                                                       {"wide.o", "not for 32-bit ARM"},
+                                                       {"secure.o", "CMSE"},
+                                                       {"--cmse-implib", "CMSE"},
+                                                       {"--fix-cortex-a8", "workaround"},
+                                                       {"--fix-stm32l4xx-629360", "not supported"},
+                                                       {"--oformat elf32-bigarm", "not supported"}};
+  for (const auto& [words, cause] : cases) {
+    EXPECT_THAT(refusal(fmt::format("a.o {}", words)),
+                AllOf(HasSubstr(cause), HasSubstr("\nhelp: ")));
+  }
+}
+
+TEST_F(LinkCommand, StripsWhatItIsTold) {
+  const auto contents = [&](const std::string& flag) {
+    link("a.o " + flag);
+    return must("arm-none-eabi-readelf -SsW out");
+  };
+  EXPECT_THAT(contents(""), AllOf(HasSubstr(".debug_info"), HasSubstr(" own")));
+  EXPECT_THAT(contents("-S"), AllOf(Not(HasSubstr(".debug")), HasSubstr(" own")));
+  EXPECT_THAT(contents("-x"), AllOf(HasSubstr("_start"), Not(HasSubstr(" own"))));
+  EXPECT_THAT(contents("-s"), AllOf(Not(HasSubstr(".debug")), Not(HasSubstr(".symtab"))));
+}
+
+TEST_F(LinkCommand, ReadsCompressedDebugInformation) {
+  compile("a", "void _start(void) {}", "-g3");
+  link("a.o");
+  for (const char* method : {"zlib", "zlib-gnu", "zstd"}) {
+    must(fmt::format(
+        "mkdir -p z && arm-linux-gnueabihf-objcopy --compress-debug-sections={} a.o z/a.o && "
+        "! cmp -s a.o z/a.o && piggy-ld z/a.o -o other && cmp out other",
+        method));
+  }
+}
+
+TEST_F(LinkCommand, BuildIdFollowsTheContent) {
+  const auto id = [&](const std::string& flags) {
+    link("a.o " + flags);
+    return must("arm-none-eabi-readelf -n out | sed -n 's/.*Build ID: //p'");
+  };
+  EXPECT_EQ(id("--build-id").size(), 41U);
+  EXPECT_EQ(id("--build-id"), id("--build-id=sha1"));
+  EXPECT_NE(id("--build-id"), id("--build-id --defsym x=1"));
+  EXPECT_EQ(id("--build-id=md5").size(), 33U);
+  EXPECT_EQ(id("--build-id=0xc0ffee"), "c0ffee\n");
+}
+
+TEST_F(LinkCommand, EmitsTheRelocationsThatGnuLdEmits) {
+  assemble("b", "function f; bl _start; .word f, absent, 1f; .weak absent; .data; .word 0; 1:");
+  expect_as_gnu("-q -S a.o b.o");
+  const char* list = "arm-none-eabi-objdump -r {} | grep R_ARM | sed 's/[-+]0x.*//'";
+  EXPECT_EQ(must(fmt::format(fmt::runtime(list), "out")),
+            must(fmt::format(fmt::runtime(list), "gnu")));
+}
+
+TEST_F(LinkCommand, WritesFlatImagesAndMakeRules) {
+  write("my board.ld", "SECTIONS { .text 0x8000 : { *(.text*) } }");
+  link("a.o -T 'my board.ld' --dependency-file deps");
+  EXPECT_EQ(must("cat deps"), "out: \\\n  my\\ board.ld \\\n  a.o\n\nmy\\ board.ld:\n\na.o:\n");
+  must(
+      "arm-none-eabi-objcopy -O binary out expected && "
+      "piggy-ld a.o -T 'my board.ld' --oformat binary -o flat && cmp flat expected");
+}
+
+TEST_F(LinkCommand, WarningsCanBeFatal) {
+  EXPECT_THAT(link("a.o -e nowhere"), HasSubstr("warning: the entry symbol nowhere"));
+  refusal("a.o -e nowhere --fatal-warnings");
+  EXPECT_EQ(link("a.o -e nowhere -w"), "");
+}
+
+}  // namespace
+}  // namespace piggy::test

@@ -1,0 +1,170 @@
+// Archives, symbols, garbage collection and merging.
+#include "link/workshop.h"
+
+namespace piggy::test {
+namespace {
+
+class Inputs : public Workshop {
+ protected:
+  // The program exits with what f() returns.
+  Inputs() { assemble("start", std::string("function _start; bl f") + kExit + ".size _start, 12"); }
+
+  int result_of(const std::string& arguments) const {
+    link("start.o " + arguments);
+    return exit_status();
+  }
+};
+
+TEST_F(Inputs, EveryFormOfArchiveGivesOnlyWhatIsWanted) {
+  compile("a_member_with_a_long_name", "int g(void); int f(void) { return g() + 1; }");
+  compile("g", "int g(void) { return 4; }");
+  compile("unused", "int unused(void) { return 0; }");
+  const std::string members = " g.o unused.o a_member_with_a_long_name.o";
+  for (const std::string& make :
+       {"arm-none-eabi-ar rc lib/libx.a" + members, "arm-none-eabi-ar rcS lib/libx.a" + members,
+        "arm-none-eabi-ar rcT lib/libx.a" + members, "llvm-ar --format=bsd rc lib/libx.a" + members,
+        "SYM64_THRESHOLD=0 llvm-ar rc lib/libx.a" + members,
+        "arm-none-eabi-ar rc lib/in.a" + members +
+            " && arm-none-eabi-ar rcT lib/libx.a lib/in.a"}) {
+    must("rm -rf lib && mkdir lib && " + make);
+    EXPECT_EQ(result_of("-Llib -lx"), 5) << make;
+    EXPECT_THAT(symbols(), Not(HasSubstr("unused"))) << make;
+    EXPECT_EQ(result_of("--whole-archive -L lib -l:libx.a"), 5) << make;
+    EXPECT_THAT(symbols(), HasSubstr("unused")) << make;
+  }
+}
+
+TEST_F(Inputs, OrderMattersOutsideAGroup) {
+  compile("f", "int g(void); int f(void) { return g() + 1; }");
+  compile("g", "int g(void) { return 4; }");
+  must("arm-none-eabi-ar rc libf.a f.o && arm-none-eabi-ar rc libg.a g.o");
+  EXPECT_EQ(refusal("start.o libg.a libf.a"),
+            "error: undefined reference to g\n  wanted by libf.a(f.o):(.text.f+0x4) in f\n"
+            "help: libg.a has it, but comes too early; name it later, or use --start-group\n");
+  EXPECT_EQ(result_of("'-(' libg.a libf.a '-)'"), 5);
+  write("both.a", "/* a script in a library's place */ GROUP(libg.a -lf)\r\n");
+  EXPECT_EQ(result_of("-L. both.a"), 5);
+  EXPECT_EQ(result_of("-u g libg.a libf.a"), 5);
+  write("loop", "INPUT(loop)");
+  EXPECT_THAT(refusal("start.o loop"), HasSubstr("names itself"));
+}
+
+TEST_F(Inputs, StrongBeatsCommonBeatsWeak) {
+  compile("f", "extern int x; int f(void) { return x; }");
+  compile("weak", "__attribute__((weak)) int x = 1;");
+  compile("common", "int x;", "-fcommon");
+  compile("large", "int x[9];", "-fcommon");
+  compile("strong", "int x = 3;");
+  must("cp strong.o again.o && arm-none-eabi-ar rc strong.a strong.o");
+  EXPECT_EQ(result_of("f.o weak.o"), 1);
+  EXPECT_EQ(result_of("f.o weak.o common.o large.o"), 0);
+  EXPECT_THAT(must("arm-none-eabi-nm -S out"), HasSubstr("00000024 B x"));
+  EXPECT_EQ(result_of("f.o common.o strong.o weak.o"), 3);
+  EXPECT_EQ(result_of("f.o weak.o strong.a"), 1);
+  EXPECT_EQ(result_of("f.o common.o strong.a"), 3);
+  EXPECT_THAT(refusal("start.o f.o strong.o again.o"),
+              HasSubstr("multiple definition of x\n  in strong.o:(.data)\n  in again.o:(.data)\n"));
+  EXPECT_EQ(result_of("f.o strong.o again.o -z muldefs"), 3);
+}
+
+TEST_F(Inputs, AWeakReferenceBringsNothingIn) {
+  compile("f", "__attribute__((weak)) int g(void); int f(void) { return g ? g() : 9; }");
+  compile("g", "int g(void) { return 4; }");
+  must("arm-none-eabi-ar rc g.a g.o");
+  EXPECT_EQ(result_of("f.o g.a"), 9);
+}
+
+TEST_F(Inputs, WrapAndDefsymRedirect) {
+  compile("f", "int f(void) { return 1; }");
+  compile("wrap", "int __real_f(void); int __wrap_f(void) { return __real_f() + 10; }");
+  compile("other", "int other(void) { return 6; }", "-mthumb");
+  must("arm-none-eabi-ar rc f.a f.o other.o");
+  EXPECT_EQ(result_of("wrap.o f.a --wrap=f"), 11);
+  EXPECT_EQ(result_of("--defsym f=other f.a --gc-sections"), 6);
+}
+
+TEST_F(Inputs, DataAndOtherProgramsAreInputs) {
+  write("seven.bin", "1234567");
+  compile(
+      "f",
+      "extern char _binary_seven_bin_size[]; int f(void) { return (int)_binary_seven_bin_size; }");
+  EXPECT_EQ(result_of("-b binary seven.bin -b default f.o"), 7);
+  must("mv out rom");
+  EXPECT_THAT(refusal("start.o rom"), HasSubstr("--just-symbols"));
+  link("start.o -Ttext=0x100000 --just-symbols=rom");
+  EXPECT_THAT(symbols(), AllOf(HasSubstr(" f\n"), HasSubstr("00100000 T _start")));
+}
+
+TEST_F(Inputs, UndefinedSymbolsAreExplained) {
+  compile("cxx", "namespace ns { int g(int); } int f() { return ns::g(1) + 1; }",
+          "-xc++ -fno-exceptions");
+  EXPECT_EQ(
+      refusal("start.o cxx.o"),
+      "error: undefined reference to f\n  wanted by start.o:(.text+0x0) in _start\n"
+      "help: cxx.o defines f(); C and C++ share only what is declared extern \"C\"\n"
+      "error: undefined reference to ns::g(int)\n  wanted by cxx.o:(.text._Z1fv+0x8) in f()\n");
+  EXPECT_THAT(link("start.o --warn-unresolved-symbols"), HasSubstr("warning: undefined"));
+  refusal("start.o -Map map");
+  EXPECT_THAT(must("cat map"), HasSubstr("_start"));
+}
+
+TEST_F(Inputs, GarbageGoesAndTheRestIsExplained) {
+  compile("f", R"(
+    int missing(void);
+    int dead(void) { return missing(); }
+    __attribute__((noipa)) static int helper(void) { return 1; }
+    __attribute__((section("table"), used)) static const int row = 5;
+    __attribute__((section("other"), used)) static const int lost = 5;
+    extern const int __start_table[];
+    int f(void) { return helper() + __start_table[0]; })");
+  EXPECT_EQ(result_of("f.o --gc-sections"), 6);
+  EXPECT_THAT(symbols(), AllOf(Not(HasSubstr("dead")), Not(HasSubstr("lost"))));
+  EXPECT_THAT(refusal("start.o f.o --gc-sections -u dead"), HasSubstr("missing"));
+  EXPECT_THAT(link("start.o f.o --gc-sections --print-gc-sections"),
+              HasSubstr("'.text.dead' in file 'f.o'"));
+  EXPECT_EQ(link("start.o f.o --gc-sections --why-live helper --why-live 'dea*'"),
+            "note: helper is in the program because\n  f.o:(.text.helper) is used by\n"
+            "  f in f.o:(.text.f) is used by\n  _start in start.o:(.text) holds the entry point\n"
+            "note: dead is not in the program\n  f.o:(.text.dead) is used by nothing\n");
+}
+
+TEST_F(Inputs, AReferenceToADiscardedSectionIsAnError) {
+  compile("f", "int f(void) { return 1; }");
+  write("s.ld", "SECTIONS { /DISCARD/ : { *(.text.f) } }");
+  EXPECT_THAT(refusal("-T s.ld start.o f.o"), HasSubstr("f.o:(.text.f) is discarded"));
+}
+
+TEST_F(Inputs, StringsAndConstantsAreMergedAsByGnuLd) {
+  for (const char* name : {"a", "b"}) {
+    assemble(name, fmt::format(R"(
+      .word 1f, 2f + 2, 3f, 4f, 5f, 6f, 7f, 8f, 9f
+      .section .rodata.str1.1, "aMS", %progbits, 1
+      1: .asciz "lay"; 2: .asciz "over{0}lay"; 3: .asciz ""
+      .section .rodata.str1.4, "aMS", %progbits, 1
+      .balign 4; 4: .asciz "{0}___tail"; .balign 4; 5: .asciz "tail"; .balign 4; 6: .asciz "ail"
+      .section .rodata.str2.2, "aMS", %progbits, 2
+      .balign 2; .short 0x100, '{0}', 2, 0; 7: .short 2, 0
+      .section .rodata.cst4, "aM", %progbits, 4
+      .balign 4; 8: .word 7; 9: .word '{0}')",
+                               name));
+  }
+  expect_as_gnu("a.o b.o -e 0");
+  EXPECT_EQ(must("grep -ao tail out | wc -l"), "2\n");
+}
+
+TEST_F(Inputs, OldStyleConstructorsAreReversed) {
+  assemble("a", ".section .ctors, \"aw\"; .balign 4; .word 1, 2, 3");
+  write("s.ld", "SECTIONS { .init_array : { *(.ctors) } }");
+  expect_as_gnu("-T s.ld a.o");
+}
+
+TEST_F(Inputs, AnObjectMayHaveMoreThan65535Sections) {
+  assemble("f", R"(
+    .macro one; .section .text.\@, "ax"; nop; .endm
+    .rept 66000; one; .endr
+    function f; mov r0, #8; bx lr)");
+  EXPECT_EQ(result_of("f.o"), 8);
+}
+
+}  // namespace
+}  // namespace piggy::test
