@@ -136,7 +136,8 @@ bool stays_by_nature(const InputSection& section, const Inputs& inputs) {
 void mark_roots(Collector& collector, const Options& options, const script::Script& script,
                 const Matches& matches, const ScriptSymbols& script_symbols,
                 const SymbolTable& symbols, const Inputs& inputs) {
-  collector.mark_symbol(symbols.find(entry_name(options, script).value_or("_start")), Kind::entry);
+  collector.mark_symbol(symbols.find(entry_name(options, script).value_or(kDefaultEntry)),
+                        Kind::entry);
   for (const auto* names : {&options.undefined, &options.required, &script.externs}) {
     for (const std::string& name : *names) collector.mark_symbol(symbols.find(name), Kind::option);
   }

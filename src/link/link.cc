@@ -67,7 +67,7 @@ Layout settle_layout(Program& program, const overlay::LayOut& lay_out, const arm
 // A symbol, or else a number, or else the start of .text.
 uint32_t entry_address(const std::optional<std::string>& name, const Addresses& addresses,
                        Diagnostics& diagnostics) {
-  const SymbolId id = addresses.symbols().find(name.value_or("_start"));
+  const SymbolId id = addresses.symbols().find(name.value_or(kDefaultEntry));
   if (id != kNone && addresses.of_global(id).status == Target::Status::present) {
     return addresses.of_global(id).value();
   }

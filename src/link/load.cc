@@ -50,6 +50,8 @@ class Loader {
     read_scripts();
     parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
 
+    reserve_sections();
+
     if (const auto entry = entry_name(options_, script_)) resolver_.want(*entry);
     for (const auto* names :
          {&options_.undefined, &options_.required, &std::as_const(script_).externs}) {
@@ -105,6 +107,13 @@ class Loader {
     if (argument.kind != Kind::file) return;
     step.file = finder_.at(argument.text);
     if (!argument.symbols_only) step.object = object_in(*step.file, argument.binary);
+  }
+
+  // Growing the list would copy it. Room that stays unused is never touched, and costs nothing.
+  void reserve_sections() {
+    size_t count = 0;
+    for (const Step& step : steps_) count += step.object ? step.object->sections.size() : 0;
+    inputs_.sections.reserve(2 * count);
   }
 
   // Nothing for an archive or a script.

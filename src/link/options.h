@@ -13,6 +13,9 @@
 
 namespace piggy::link {
 
+// The entry point without -e or ENTRY. It is the default script that names _start.
+constexpr const char* kDefaultEntry = "start";
+
 // A word of the command line whose place among the others matters.
 struct InputArgument {
   enum class Kind : uint8_t { file, library, script, definition, start_group, end_group };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <unordered_set>
 
 #include "base/text.h"
@@ -26,7 +27,8 @@ std::vector<std::string> files_read(const Program& program) {
   std::unordered_set<std::string_view> seen;
   for (const auto& source : program.script->sources) {
     // The default script and --defsym are sources too.
-    const bool is_file = read_from_disk(source->name).has_value();
+    std::error_code missing;
+    const bool is_file = std::filesystem::is_regular_file(source->name, missing);
     if (is_file && seen.insert(source->name).second) paths.push_back(source->name);
   }
   for (const std::string& path : program.inputs.paths) {

@@ -79,7 +79,8 @@ TEST_F(Arm, EveryKindOfBranchArrivesOnEveryCore) {
 }
 
 TEST_F(Arm, ThumbOnlyVeneersKeepTheArguments) {
-  write("s.ld", "SECTIONS { .text 0x10000 : { *(.text) } .far 0x12345678 : { *(.far) } }");
+  write("s.ld",
+        "ENTRY(_start) SECTIONS { .text 0x10000 : { *(.text) } .far 0x12345678 : { *(.far) } }");
   for (const char* cpu : {"cortex-m0", "cortex-m23", "cortex-m3"}) {
     for (const char* flags : {"\"ax\"", "\"0x20000006\""}) {
       assemble("a",
@@ -200,7 +201,7 @@ TEST_F(Arm, ThreadLocalModelsAgree) {
                         kExit);
   write("s.ld",
         "SECTIONS { .text 0x10000 : { *(.text*) } .tdata 0x20000 : { block = .; *(.tdata*) } }");
-  link("-T s.ld start.o gd.o ie.o le.o");
+  link("-T s.ld -e _start start.o gd.o ie.o le.o");
   EXPECT_EQ(exit_status(), 30);
 }
 

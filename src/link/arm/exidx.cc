@@ -21,6 +21,14 @@ auto order_key(const Layout& layout, const Inputs& inputs, SectionId id) {
   return std::tuple(position.address, position.output, inputs.sections[id].size);
 }
 
+// They are nearly always in order already.
+template <class Key>
+void sort_by(std::vector<SectionId>& ids, Key key) {
+  const auto before = [&](SectionId a, SectionId b) { return key(a) < key(b); };
+  if (!std::is_sorted(ids.begin(), ids.end(), before))
+    std::stable_sort(ids.begin(), ids.end(), before);
+}
+
 bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSection& output) {
   bool any = false;
   output.for_each_list([&](InputList& list) {
@@ -29,10 +37,8 @@ bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSect
     };
     std::vector<SectionId> linked;
     std::copy_if(list.sections.begin(), list.sections.end(), std::back_inserter(linked), is_linked);
-    std::stable_sort(linked.begin(), linked.end(), [&](SectionId a, SectionId b) {
-      return order_key(layout, inputs, inputs.sections[a].linked_to) <
-             order_key(layout, inputs, inputs.sections[b].linked_to);
-    });
+    sort_by(linked,
+            [&](SectionId id) { return order_key(layout, inputs, inputs.sections[id].linked_to); });
     auto next = linked.begin();
     for (SectionId& id : list.sections) {
       if (is_linked(id)) id = *next++;
@@ -136,9 +142,7 @@ std::vector<SectionId> code_by_address(const Layout& layout, const Inputs& input
     std::copy_if(output.inputs.begin(), output.inputs.end(), std::back_inserter(code),
                  [&](SectionId id) { return inputs.sections[id].is_code(); });
   }
-  std::stable_sort(code.begin(), code.end(), [&](SectionId a, SectionId b) {
-    return order_key(layout, inputs, a) < order_key(layout, inputs, b);
-  });
+  sort_by(code, [&](SectionId id) { return order_key(layout, inputs, id); });
   return code;
 }
 

@@ -67,7 +67,7 @@ void Overlays::route_calls(const Layout& layout, const std::optional<std::string
   const Handlers handlers = find_handlers(graph, inputs_, symbols_, layout,
                                           runtime_.core != Core::v7ar, options_, diagnostics_);
   evicting_calls_ =
-      check_program(graph, members_, handlers, graph.named(entry.value_or("_start"), symbols_),
+      check_program(graph, members_, handlers, graph.named(entry.value_or(kDefaultEntry), symbols_),
                     inputs_, symbols_, diagnostics_);
   veneers_ = add_veneers(graph, members_, handlers, runtime_, inputs_, symbols_);
 }
