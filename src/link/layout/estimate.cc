@@ -71,7 +71,9 @@ SymbolEstimate* Estimate::assign(const script::Assignment& assignment, uint32_t 
 std::optional<Value> Estimate::boundary_value(const BoundarySymbol& boundary) const {
   const auto found = section_named_.find(boundary.section);
   if (found == section_named_.end()) return std::nullopt;
-  return Value{boundary.is_stop ? sections[found->second].size : 0, found->second};
+  const uint32_t holder = inputs[boundary.first_input].section;
+  const uint32_t index = holder != kNone ? holder : found->second;
+  return Value{boundary.is_stop ? sections[index].size : 0, index};
 }
 
 std::optional<Value> Estimate::look_up(const Expression& leaf) {

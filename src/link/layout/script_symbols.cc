@@ -174,7 +174,8 @@ class Declarer {
       if (!section.is_live() || (output && output->name != section.name)) continue;
       const auto found = wanted.extract(section.name);
       if (!found) continue;
-      for (const BoundarySymbol& boundary : found.mapped()) {
+      for (BoundarySymbol& boundary : found.mapped()) {
+        boundary.first_input = id;
         define(boundary.symbol, false);
         result_.boundaries.push_back(boundary);
       }

@@ -18,6 +18,7 @@ struct BoundarySymbol {
   SymbolId symbol;
   std::string_view section;
   bool is_stop;
+  SectionId first_input = kNone;  // tells two output sections of one name apart
 };
 
 struct ScriptSymbols {
