@@ -157,8 +157,8 @@ struct SymbolEntry<L, true> {
 
 // With its addend in the place that it changes. Only the 32-bit layouts are described.
 template <class L>
-  requires(!L::kWide)
 struct RelocationEntry {
+  static_assert(!L::kWide);
   typename L::Word offset, info;
 
   uint32_t symbol() const { return info >> 8; }

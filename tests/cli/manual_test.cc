@@ -71,7 +71,8 @@ TEST_P(Manual, ShowsCommandsThatWork) {
     cp rootfs.cpio initrd.img
     gzip <rootfs.cpio >initrd.cpio.gz
     echo boot >boot.cmd)sh");
-  const std::vector<Shown> commands = commands_in(read_file(source_path(GetParam())).bytes().text());
+  const std::vector<Shown> commands =
+      commands_in(read_file(source_path(GetParam())).bytes().text());
   EXPECT_FALSE(commands.empty());
   for (const Shown& shown : commands) said(shown.fails ? 1 : 0, shown.command);
 }
