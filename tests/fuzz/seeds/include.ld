@@ -1,0 +1,2 @@
+INCLUDE board.ld
+INPUT(library.o)
