@@ -1,6 +1,6 @@
-"""piggy-ld on two cores beside GNU ld and lld 19: kbuild's link of the small vmlinux, then generated
-objects with --gc-sections, the second set ten times the first. lld is given the kernel's script
-without NOCROSSREFS, which it cannot parse.
+"""piggy-ld on two cores beside GNU ld and lld 19: kbuild's link of the small vmlinux, then
+generated objects with --gc-sections, the second set ten times the first. lld is given the kernel's
+script without NOCROSSREFS, which it cannot parse.
 """
 import contextlib
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def measure(bench: Bench) -> Iterator[list[str]]:
     objects = [bench.work / f"{number}.o" for number in range(max(OBJECTS))]
     for number, path in enumerate(objects):
         write_object(path, number)
-    smaller = None
+    smaller = 0.0
     for count in OBJECTS:
         functions = count * FUNCTIONS_IN_OBJECT
         costs = bench.race(*([*linker, "--gc-sections", f"--entry=f{functions - 1}",

@@ -16,6 +16,7 @@ struct SymbolRef {
   FileId file = kNone;
   uint32_t index = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that a comparison is tested against
   friend auto operator<=>(const SymbolRef&, const SymbolRef&) = default;
 };
 

@@ -36,12 +36,12 @@ Branch::Branch(const RelocationType& type, const uint8_t* instruction, uint32_t 
 
 void Branch::aim_at(const Target& target) {
   destination_ = (target.address + displacement_) & ~1U;
-  const bool is_function = target.type == elf::SymbolType::function;
-  if (target.thumb || (target.address & 1) != 0) {
-    to_thumb_ = true;
-  } else if (is_function && (core_.has_arm_state || target.section != kNone)) {
-    to_thumb_ = false;
-  } else if (!core_.has_arm_state) {
+  const bool is_odd = (target.value() & 1) != 0;
+  // On a Cortex-M, a bare address can only be of Thumb code, whatever its symbol says.
+  if (target.type == elf::SymbolType::function &&
+      (core_.has_arm_state || target.section != kNone)) {
+    to_thumb_ = is_odd;
+  } else if (is_odd || !core_.has_arm_state) {
     to_thumb_ = true;
   }
 }
