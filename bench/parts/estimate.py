@@ -4,7 +4,7 @@ tools/fit-time-model does not use. The error is the difference as a share of the
 import json
 from collections.abc import Iterator
 
-from harness import TOOLS, Bench, judged, kernel_path, output_of
+from harness import Bench, judged, kernel_path, meter, millions, output_of
 
 # name: (the reference kernel, the core for piggy, the board for bootmeter)
 KERNELS = {
@@ -21,8 +21,8 @@ def measure(bench: Bench) -> Iterator[list[str]]:
         output_of([bench.piggy, "unpack", kernel_path(file), "-o", parts / name])
         for codec in bench.codecs:
             output_of([bench.piggy, "zimage", kernel_path(file), "--codec", codec, "-o", zimage])
-            estimate, count = (json.loads(output_of(command))["instructions"] for command in (
-                [bench.piggy, "check", zimage, "--core", core, "--json"],
-                [TOOLS / "bootmeter", zimage, parts / name / "Image", "--board", board]))
-            yield [name, codec, f"{estimate / 1e6:,.1f} M", f"{count / 1e6:,.1f} M",
+            report = output_of([bench.piggy, "check", zimage, "--core", core, "--json"])
+            estimate = json.loads(report)["instructions"]
+            count, _ = meter(zimage, parts / name / "Image", "--board", board)
+            yield [name, codec, millions(estimate), millions(count),
                    judged(abs(estimate - count) / count, 0.10)]
