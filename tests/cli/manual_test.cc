@@ -57,6 +57,10 @@ TEST_P(Manual, ShowsCommandsThatWork) {
        kernel_path("initrd.cpio") + " rootfs.cpio");
   write("board.dts", R"(/dts-v1/; / { #address-cells = <1>; #size-cells = <1>; compatible = "a,b";
     memory@80000000 { device_type = "memory"; reg = <0x80000000 0x20000000>; }; };)");
+  write("start.c", "int f(void); void _start(void) { f(); }");
+  write("f.c", "int helper(void) { return 0; } int f(void) { return helper(); }");
+  write("main.c", "int f(void) { return 0; } int main(void) { return f(); }");
+  write("board.ld", "ENTRY(_start) SECTIONS { .text 0 : { *(.text*) } }");
   // No link to a reference kernel stays, since the manual's commands write files of those names.
   must(R"sh(set -e
     for file in vmlinux Image; do cp --remove-destination "$(realpath $file)" $file; done
@@ -68,6 +72,7 @@ TEST_P(Manual, ShowsCommandsThatWork) {
     dtc -q -o board.dtb board.dts
     for copy in a b u-boot; do cp board.dtb $copy.dtb; done
     openssl genpkey -quiet -algorithm RSA -out dev.key
+    arm-none-eabi-gcc -mcpu=cortex-m3 -ffunction-sections -c start.c f.c main.c
     cp rootfs.cpio initrd.img
     gzip <rootfs.cpio >initrd.cpio.gz
     echo boot >boot.cmd)sh");
