@@ -6,7 +6,7 @@ namespace {
 using Usage = Shell;
 
 TEST_F(Usage, MistakesExitWithTwoAndSayWhatToDo) {
-  EXPECT_THAT(said(2, "piggy"), HasSubstr("the commands are build, flat"));
+  EXPECT_THAT(said(2, "piggy"), HasSubstr("the commands are build, link"));
   EXPECT_THAT(said(2, "piggy bulid"), HasSubstr("\"bulid\" is not a command"));
   EXPECT_THAT(said(2, "piggy flat vmlinux"), HasSubstr("--output is required"));
   EXPECT_THAT(said(2, "piggy flat vmlinux -o a --fast"), HasSubstr("--fast"));
