@@ -187,6 +187,20 @@ TEST_F(Arm, BxCanBeReplacedForArmV4) {
   EXPECT_THAT(must("arm-none-eabi-objdump -d out"), HasSubstr("movne\tpc, lr"));
 }
 
+TEST_F(Arm, StaticBaseIsTheStartOfWritableData) {
+  write("f.c", "int a = 30, b = 12, zero; int f(void) { return a + b + zero; }\n");
+  assemble("start", std::string("function _start; ldr r9, =base; bl f") + kExit);
+  write("s.ld",
+        "SECTIONS { .text 0x10000 : { *(.text*) } .data 0x20040 : { base = .; *(.data) } }");
+  // clang takes an offset from a literal for the first core, and from MOVW and MOVT for the others.
+  for (const char* core : {"-march=armv5te", "-march=armv7a", "-march=armv7a -mthumb"}) {
+    must(fmt::format("clang --target=arm-none-eabi {} -O1 -frwpi -c f.c", core));
+    EXPECT_THAT(must("arm-none-eabi-readelf -rW f.o"), HasSubstr("BREL")) << core;
+    link("-T s.ld -e _start start.o f.o");
+    EXPECT_EQ(exit_status(), 42) << core;
+  }
+}
+
 TEST_F(Arm, ThreadLocalModelsAgree) {
   const char* source =
       "__thread int a = 1, b = 2; static __thread int c = 3, d = 4;\n"

@@ -121,9 +121,13 @@ TEST_F(LinkCommand, WritesFlatImagesAndMakeRules) {
   write("my board.ld", "SECTIONS { .text 0x8000 : { *(.text*) } }");
   link("a.o -T 'my board.ld' --dependency-file deps");
   EXPECT_EQ(must("cat deps"), "out: \\\n  my\\ board.ld \\\n  a.o\n\nmy\\ board.ld:\n\na.o:\n");
-  must(
-      "arm-none-eabi-objcopy -O binary out expected && "
-      "piggy-ld a.o -T 'my board.ld' --oformat binary -o flat && cmp flat expected");
+  // An S-record file holds its own name.
+  for (const char* format : {"binary", "ihex", "srec"}) {
+    must(
+        fmt::format("arm-none-eabi-objcopy -O {0} out flat && mv flat expected && "
+                    "piggy-ld a.o -T 'my board.ld' --oformat {0} -o flat && cmp flat expected",
+                    format));
+  }
 }
 
 TEST_F(LinkCommand, WarningsCanBeFatal) {

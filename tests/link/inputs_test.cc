@@ -67,6 +67,36 @@ TEST_F(Inputs, StrongBeatsCommonBeatsWeak) {
   EXPECT_EQ(result_of("f.o strong.o again.o -z muldefs"), 3);
 }
 
+TEST_F(Inputs, CommonSymbolsCanBeSortedAndWarnedOf) {
+  assemble("f", "function f; bx lr; .comm half, 2, 2; .comm wide, 8, 8; .comm byte, 1, 1");
+  const auto order = [&](const std::string& flag) {
+    link("start.o f.o " + flag);
+    return must("arm-none-eabi-nm -n out | grep -owE 'byte|half|wide' | xargs");
+  };
+  EXPECT_EQ(order("--sort-common"), "wide half byte\n");
+  EXPECT_EQ(order("--sort-common=ascending"), "byte half wide\n");
+  assemble("again", ".comm half, 2, 2");
+  EXPECT_EQ(link("start.o f.o again.o"), "");
+  EXPECT_THAT(link("start.o f.o again.o --warn-common"),
+              AllOf(HasSubstr("warning: "), HasSubstr("half"), HasSubstr("again.o")));
+}
+
+TEST_F(Inputs, ALibraryCanWarnThoseWhoUseASymbol) {
+  assemble("library", R"(
+    function f; bx lr
+    function g; bx lr
+    .section .gnu.warning.f; .asciz "f always fails"
+    .section .gnu.warning.g; .asciz "g always fails")");
+  EXPECT_THAT(link("start.o library.o"), AllOf(HasSubstr("warning: f always fails"),
+                                               HasSubstr("start.o"), Not(HasSubstr("g always"))));
+}
+
+TEST_F(Inputs, FilesAndSymbolsCanBeTraced) {
+  assemble("f", "function f; bx lr");
+  EXPECT_EQ(must("piggy-ld start.o f.o -t"), must("arm-none-eabi-ld start.o f.o -t"));
+  EXPECT_EQ(must("piggy-ld start.o f.o -y f"), "start.o: reference to f\nf.o: definition of f\n");
+}
+
 TEST_F(Inputs, AWeakReferenceBringsNothingIn) {
   compile("f", "__attribute__((weak)) int g(void); int f(void) { return g ? g() : 9; }");
   compile("g", "int g(void) { return 4; }");
