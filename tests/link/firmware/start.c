@@ -20,7 +20,11 @@ __attribute__((naked)) void __aeabi_read_tp(void) {
 }
 
 /* libstdc++ refers to it, and this newlib has none. */
-int getentropy(void* buffer, size_t size) { return -1; }
+int getentropy(void* buffer, size_t size) {
+  (void)buffer;
+  (void)size;
+  return -1;
+}
 
 __attribute__((used)) void run(void) {
   memcpy(data_start, data_load, data_end - data_start);
