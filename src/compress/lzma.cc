@@ -30,16 +30,16 @@ constexpr uint32_t kFindableDictionary = 16 << 20;
 
 // The initramfs reader allocates the dictionary; the others unpack into one flat buffer.
 uint32_t largest_dictionary(const Options& options) {
-  if (options.dialect == Dialect::kernel) return 8 << 20;
-  return options.best ? 32 << 20 : kFindableDictionary;
+  return options.dialect == Dialect::kernel ? 8 << 20 : 32 << 20;
 }
 
 Bytes encode(ByteView input, Contexts contexts, const Options& options,
              const std::function<void(size_t)>& progress) {
   lzma_options_lzma settings =
       encoder_settings(contexts, input.size(), largest_dictionary(options), options.best);
-  // With the usual contexts, only longer matches can win back the size of the stub.
-  if (!options.best) settings.nice_len = 160;
+  // With the usual contexts, only a longer search can win back the size of the stub.
+  settings.nice_len = std::max(settings.nice_len, 96U);
+  settings.depth = std::max(settings.depth, 48U);
   // The kernel gets what its own build makes. Old U-Boots need the size, and no marker.
   const bool marker = options.dialect == Dialect::kernel;
   const uint32_t least_stated = options.dialect == Dialect::stub ? kFindableDictionary : 0;
