@@ -1,6 +1,7 @@
 """What the parts of the benchmark share: the inputs, a timer, and the way a ratio is judged."""
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -37,6 +38,12 @@ def output_of(command: Command) -> str:
     if run.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stdout}{run.stderr}")
     return run.stdout
+
+
+def cpu_of_children() -> float:
+    """time(1) would round it down to hundredths of a second."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def meter(zimage: Path, image: Path, *options: str) -> tuple[int, int]:
@@ -77,11 +84,10 @@ class Bench:
         """One run on two cores."""
         cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
         report = self.work / "cost"
-        start = time.perf_counter()
-        output_of(["taskset", "-c", cores, "time", "-o", report, "-f", "%U %S %M", *command])
+        start, cpu_before = time.perf_counter(), cpu_of_children()
+        output_of(["taskset", "-c", cores, "time", "-o", report, "-f", "%M", *command])
         wall = time.perf_counter() - start
-        user, system, peak_kib = map(float, report.read_text().split())
-        return Cost(wall, user + system, peak_kib / 1024)
+        return Cost(wall, cpu_of_children() - cpu_before, int(report.read_text()) / 1024)
 
     def race(self, *commands: Command) -> list[Cost]:
         """The fastest run of each. They take turns, so that a busy spell slows them alike."""

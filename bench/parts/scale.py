@@ -1,5 +1,5 @@
 """What ten times the input costs: the Image, and ten copies of it, each with its bytes renumbered
-so that no copy matches another. CPU time and peak memory, of one run.
+so that no copy matches another. CPU time and peak memory.
 """
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,7 +26,7 @@ def measure(bench: Bench) -> Iterator[list[str]]:
                                for key in range(10)))
     yield ["Command", "Usual", "Ten times", "Time", "Memory"]
     for (name, small), big in zip(steps(bench, usual).items(), steps(bench, large).values()):
-        one, ten = bench.cost_of(small), bench.cost_of(big)
+        one, ten = bench.race(small, big)
         yield [name, *(f"{cost.cpu:.2f} s, {cost.peak_mib:.0f} MiB" for cost in (one, ten)),
                judged(ten.cpu / one.cpu, MOST, digits=1),
                judged(ten.peak_mib / one.peak_mib, MOST, digits=1)]
