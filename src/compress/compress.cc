@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "compress/filter.h"
 #include "compress/formats.h"
@@ -61,7 +62,7 @@ Bytes compress(ByteView input, const Options& options) {
   }
   if (options.filter == Filter::none || options.codec == Codec::xz) return encode(input, options);
 
-  Bytes filtered = input.copy();
+  Bytes filtered = large_buffer(input);
   apply_filter(filtered, options.filter);
   return encode(filtered, options);
 }

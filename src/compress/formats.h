@@ -23,7 +23,6 @@ Unpacked decompress_zstd(ByteView input, size_t limit);
 
 // An empty buffer with room for what `input` is likely to unpack to. Unused room costs nothing.
 Bytes reserve_output(ByteView input, size_t limit);
-void prefer_huge_pages(uint8_t* memory, size_t size);
 
 // A format's name, for the errors below.
 struct Format {

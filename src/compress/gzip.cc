@@ -15,6 +15,7 @@
 #include <new>
 #include <stdexcept>
 
+#include "base/pages.h"
 #include "base/parallel.h"
 #include "compress/formats.h"
 

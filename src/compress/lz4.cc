@@ -19,6 +19,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/pages.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "compress/formats.h"
@@ -117,7 +118,7 @@ Piece pack_piece(ByteView block, size_t index, int level) {
 }
 
 Bytes splice(ByteView block, std::span<const Piece> pieces) {
-  Bytes packed;
+  Bytes packed = large_buffer({}, LZ4_compressBound(block.size()));
   size_t done = 0;
   for (const Piece& piece : pieces) {
     if (piece.middle.empty()) continue;
@@ -152,7 +153,7 @@ void append_block(Bytes& stream, ByteView block, uint32_t flags = 0) {
 }
 
 Bytes write_legacy(ByteView input, const Options& options) {
-  Bytes stream = bytes_of(Le32(kLegacyMagic)).copy();
+  Bytes stream = large_buffer(bytes_of(Le32(kLegacyMagic)), input.size());
   for (const Bytes& block : pack_blocks(input, kLegacyChunkSize, options)) {
     append_block(stream, block);
   }

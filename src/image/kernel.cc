@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "base/limits.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "elf/attributes.h"
 #include "elf/reader.h"
@@ -126,7 +127,7 @@ FoundKernel read_vmlinux(ByteView input, const KernelOptions& options, Diagnosti
 
 FoundKernel read_raw_image(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
   const Kind kind = identify(input);
-  if (kind == Kind::arm64_image) return {input.copy()};
+  if (kind == Kind::arm64_image) return {large_buffer(input)};
   if (kind != Kind::unknown) {
     throw Error(fmt::format("this is {}, not a kernel", describe(input)),
                 "give a vmlinux, an Image, or a zImage, uImage or FIT that holds one");
@@ -138,7 +139,7 @@ FoundKernel read_raw_image(ByteView input, const KernelOptions& options, Diagnos
     }
     diagnostics.warn("the input has no \"Linux version\" banner, so it may be cut or no kernel");
   }
-  return {input.copy()};
+  return {large_buffer(input)};
 }
 
 uint32_t guess_bss_size(size_t image_size, Diagnostics& diagnostics) {

@@ -7,6 +7,7 @@
 #include "abi/checksum.h"
 #include "abi/zimage.h"
 #include "base/limits.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "elf/reader.h"
 #include "image/device_tree.h"
@@ -167,6 +168,7 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
                                                     .progress = options.progress});
   const size_t stream_size = payload.size();
   compress::append_size_word(payload, options.codec, kernel.image.size());
+  file = large_buffer(file, payload.size() + stub.initrd.size() + tree.size() + kKiB);
   descriptor.payload = append_part(file, payload, stream_size);
   if (!stub.initrd.empty()) descriptor.initrd = append_part(file, stub.initrd, stub.initrd.size());
 
