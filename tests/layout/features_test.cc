@@ -63,6 +63,20 @@ TEST_F(LayoutFeatures, AnOrphanNeverSplitsAnOverlay) {
   EXPECT_EQ(addresses(".orphan"), "00001010 00000118");
 }
 
+TEST_F(LayoutFeatures, ZerosNeedNoRoomInTheirLoadRegion) {
+  EXPECT_EQ(warnings(".bss; .space 4096", kMemory + R"(SECTIONS { .text : { *(.text) } >FLASH
+                       .bss : ALIGN_WITH_INPUT { *(.bss) } >RAM AT>FLASH })"),
+            "");
+}
+
+TEST_F(LayoutFeatures, DataCommandsUnderASectionStartAreWritableAsInGnuLd) {
+  const std::string script = "SECTIONS { .text : { *(.text) } .id : { BYTE(1) id = .; } }";
+  warnings("", script);
+  EXPECT_EQ(symbol("id"), "00000003 R");
+  warnings("", script, "--section-start=.id=0x100");
+  EXPECT_EQ(symbol("id"), "00000101 D");
+}
+
 TEST_F(LayoutFeatures, SectionFlagsChooseInputs) {
   EXPECT_EQ(warnings(R"(.section .x.a, "aw"; a: .byte 1; .section .x.b, "a"; b: .byte 2)", R"(
     SECTIONS { .ro 0x100 : { INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) *(.x.*) }

@@ -162,7 +162,9 @@ class Placer {
     if (!matches_.is_disabled(statement)) {
       output.name = statement.name;
       output.statement = &statement;
-      if (mentioned_.contains(output.name)) bring_into_being(output);
+      if (mentioned_.contains(output.name) || has_section_start(output.name)) {
+        bring_into_being(output);
+      }
       if (!destination.segments.empty()) output.segments = &destination.segments;
       if (!statement.destination.segments.empty()) {
         output.segments = &statement.destination.segments;
@@ -263,6 +265,13 @@ class Placer {
       }
     }
     return found;
+  }
+
+  bool has_section_start(std::string_view name) const {
+    const auto& starts = options_.section_starts;
+    return std::any_of(starts.begin(), starts.end(), [&](const SectionStart& start) {
+      return start.name == name && !is_segment_start(name);
+    });
   }
 
   void apply_section_starts() {
