@@ -4,7 +4,7 @@ decodes and verifies the same stream. Both run on one core.
 import json
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from harness import Bench, judged, kernel_path, output_of
 
@@ -13,9 +13,16 @@ TESTERS = {"lzma": "lzma -t", "xz": "xz -t", "gzip": "libdeflate-gzip -t", "lzo"
            "lz4": "lz4 -t", "zstd": "zstd -t"}
 
 
+def times_of(bench: Bench, commands: Sequence[str]) -> list[float]:
+    """One turn each. A run may take a hundredth of a second, so the timer starts no shell."""
+    report = bench.work / "times.json"
+    output_of(["taskset", "-c", str(min(os.sched_getaffinity(0))), "hyperfine", "--shell=none",
+               "--runs=3", "--export-json", report, *commands])
+    return [result["min"] for result in json.loads(report.read_text())["results"]]
+
+
 def measure(bench: Bench) -> Iterator[list[str]]:
     yield ["Codec", "Stub", "piggy info", "The library's tool", "Ratio"]
-    core = str(min(os.sched_getaffinity(0)))
     for codec in bench.codecs:
         # The kernel's own stub has no zstd.
         if codec == "zstd":
@@ -29,12 +36,8 @@ def measure(bench: Bench) -> Iterator[list[str]]:
         stream = bench.work / "stream.gz"  # libdeflate-gzip wants the suffix
         stream.write_bytes(zimage.read_bytes()[payload["offset"]:end])
 
-        # A run may take a hundredth of a second, so it needs a timer that starts no shell.
-        report = bench.work / "times.json"
-        output_of(["taskset", "-c", core, "hyperfine", "--shell=none", "--warmup=1",
-                   f"--min-runs={max(bench.runs, 2)}", "--export-json", report,
-                   shlex.join([str(bench.piggy), "info", str(zimage)]),
-                   f"{TESTERS[codec]} {shlex.quote(str(stream))}"])
-        ours, theirs = (result["min"] for result in json.loads(report.read_text())["results"])
+        commands = (shlex.join([str(bench.piggy), "info", str(zimage)]),
+                    f"{TESTERS[codec]} {shlex.quote(str(stream))}")
+        ours, theirs = map(min, zip(*(times_of(bench, commands) for _ in range(bench.runs))))
         yield [codec, tree["stub"], f"{1000 * ours:.1f} ms", f"{1000 * theirs:.1f} ms",
                judged(ours / theirs, LONGEST, digits=2)]

@@ -1,5 +1,6 @@
 """What ten times the input costs: the Image, and ten copies of it, each with its bytes renumbered
-so that no copy matches another. CPU time and peak memory.
+so that no copy matches another. CPU time and peak memory. The usual time is the mean of ten runs in
+a row, since a short run alone would fit into a quiet spell more often than the long one.
 """
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from harness import Bench, Command, judged
 
 MOST = 12.5
+REPEAT = 'for _ in $(seq 10); do "$@"; done'
 
 
 def steps(bench: Bench, image: Path) -> dict[str, Command]:
@@ -26,7 +28,8 @@ def measure(bench: Bench) -> Iterator[list[str]]:
                                for key in range(10)))
     yield ["Command", "Usual", "Ten times", "Time", "Memory"]
     for (name, small), big in zip(steps(bench, usual).items(), steps(bench, large).values()):
-        one, ten = bench.race(small, big)
+        batch, ten = bench.race(["sh", "-ec", REPEAT, "sh", *small], big)
+        one = batch._replace(cpu=batch.cpu / 10)
         yield [name, *(f"{cost.cpu:.2f} s, {cost.peak_mib:.0f} MiB" for cost in (one, ten)),
                judged(ten.cpu / one.cpu, MOST, digits=1),
                judged(ten.peak_mib / one.peak_mib, MOST, digits=1)]
