@@ -4,6 +4,7 @@
 #include <lz4.h>
 
 #include <memory>
+#include <numeric>
 
 #include "compress/bzip2.h"
 #include "compress/filter.h"
@@ -56,8 +57,20 @@ struct DeviceDecoder {
     return ByteView(out.get(), result.out_size).copy();
   }
 
+  // LZ4 is the one codec whose streams the stub joins, and the host gives one at a time.
+  Bytes through_library(ByteView input, size_t wanted) const {
+    Bytes data;
+    do {
+      const compress::Unpacked unpacked = compress::decompress(input, codec, kCapacity);
+      append(data, unpacked.data);
+      input = input.from(unpacked.stream_size);
+    } while (codec == Codec::lz4 && data.size() < wanted && image::codec_of(input) == codec);
+    return data;
+  }
+
   // The library undoes an xz stream's filter, which the stub does afterwards.
-  bool agrees(const Bytes& ours, const Bytes& theirs) const {
+  bool agrees(const Bytes& ours, ByteView input) const {
+    const Bytes theirs = through_library(input, ours.size());
     for (const Filter filter : kFilters) {
       Bytes unfiltered = ours;
       compress::undo_filter(unfiltered, codec == Codec::xz ? filter : Filter::none);
@@ -66,13 +79,24 @@ struct DeviceDecoder {
     return false;
   }
 
+  // The least of `input` that gives `data`. For gzip and xz, only the host reads a second stream.
+  ByteView first_stream(ByteView input, const Bytes& data) const {
+    size_t too_short = 0;
+    size_t enough = input.size();
+    while (enough - too_short > 1) {
+      const size_t size = std::midpoint(too_short, enough);
+      (unpack(input.slice(0, size), data.size(), 0x00) == data ? enough : too_short) = size;
+    }
+    return input.slice(0, enough);
+  }
+
   void check(ByteView input) const {
     const std::optional<Bytes> data = unpack(input, kCapacity, 0x00);
     if (!data) return;
     require(unpack(input, data->size(), 0xff) == data,
             "the exact capacity will do, whatever the memory held");
     require(data->empty() || !unpack(input, data->size() - 1, 0xff), "a byte less will not do");
-    require(agrees(*data, compress::decompress(input, codec, kCapacity).data),
+    require(agrees(*data, input) || agrees(*data, first_stream(input, *data)),
             "the codec's library gives the same bytes, if it gives any");
   }
 };
