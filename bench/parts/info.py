@@ -38,6 +38,7 @@ def measure(bench: Bench) -> Iterator[list[str]]:
 
         commands = (shlex.join([str(bench.piggy), "info", str(zimage)]),
                     f"{TESTERS[codec]} {shlex.quote(str(stream))}")
-        ours, theirs = map(min, zip(*(times_of(bench, commands) for _ in range(bench.runs))))
+        rounds = [times_of(bench, commands) for _ in range(bench.runs)]
+        ours, theirs = (min(times[turn] for times in rounds) for turn in (0, 1))
         yield [codec, tree["stub"], f"{1000 * ours:.1f} ms", f"{1000 * theirs:.1f} ms",
                judged(ours / theirs, LONGEST, digits=2)]
