@@ -40,6 +40,11 @@ def output_of(command: Command) -> str:
     return run.stdout
 
 
+def repeated(times: int, command: Command) -> Command:
+    """Stops at the first failure, and drops what is printed."""
+    return ["sh", "-ec", f'for _ in $(seq {times}); do "$@"; done >/dev/null', "sh", *command]
+
+
 def cpu_of_children() -> float:
     """time(1) would round it down to hundredths of a second."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -3,7 +3,7 @@ so each figure is the mean of a batch.
 """
 from collections.abc import Iterator
 
-from harness import Bench, Command, judged, output_of
+from harness import Bench, Command, judged, output_of, repeated
 
 BATCH = 20
 HEADER = "-A arm -O linux -T kernel -C none -a 0x40008000 -e 0x40008000 -n Linux"
@@ -40,8 +40,7 @@ JOBS = {
 
 
 def batch(bench: Bench, program: str, flags: str) -> Command:
-    loop = f'cd "$1" && for _ in $(seq {BATCH}); do "$0" {flags} || exit; done >/dev/null'
-    return ["sh", "-c", loop, program, bench.work]
+    return ["env", "-C", bench.work, *repeated(BATCH, [program, *flags.split()])]
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:

@@ -5,10 +5,10 @@ a row, since a short run alone would fit into a quiet spell more often than the 
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Bench, Command, judged
+from harness import Bench, Command, judged, repeated
 
 MOST = 12.5
-REPEAT = 'for _ in $(seq 10); do "$@"; done'
+BATCH = 10
 
 
 def steps(bench: Bench, image: Path) -> dict[str, Command]:
@@ -28,8 +28,8 @@ def measure(bench: Bench) -> Iterator[list[str]]:
                                for key in range(10)))
     yield ["Command", "Usual", "Ten times", "Time", "Memory"]
     for (name, small), big in zip(steps(bench, usual).items(), steps(bench, large).values()):
-        batch, ten = bench.race(["sh", "-ec", REPEAT, "sh", *small], big)
-        one = batch._replace(cpu=batch.cpu / 10)
+        batch, ten = bench.race(repeated(BATCH, small), big)
+        one = batch._replace(cpu=batch.cpu / BATCH)
         yield [name, *(f"{cost.cpu:.2f} s, {cost.peak_mib:.0f} MiB" for cost in (one, ten)),
                judged(ten.cpu / one.cpu, MOST, digits=1),
                judged(ten.peak_mib / one.peak_mib, MOST, digits=1)]
