@@ -1,3 +1,10 @@
-add_test(NAME Differential.LinksAsGnuLdDoes
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare --piggy $<TARGET_FILE:piggy> --count 200)
-set_tests_properties(Differential.LinksAsGnuLdDoes PROPERTIES LABELS differential TIMEOUT 900)
+file(GLOB modules CONFIGURE_DEPENDS *.py)
+foreach(module IN LISTS modules)
+  file(STRINGS ${module} is_family REGEX "^FAMILY = ")
+  if(is_family)
+    cmake_path(GET module STEM family)
+    add_test(NAME Differential.${family}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare --piggy $<TARGET_FILE:piggy> --family ${family})
+    set_tests_properties(Differential.${family} PROPERTIES LABELS differential TIMEOUT 900)
+  endif()
+endforeach()

@@ -1,8 +1,8 @@
 """One random link from one seed: objects, a script and options."""
 import random
-from typing import NamedTuple
 
 from expressions import Expressions
+from family import Case
 from objects import FILES, OVERLAY_INPUTS, Objects
 
 # Output sections in their usual order: the name, whether it belongs in RAM, and its patterns.
@@ -27,14 +27,6 @@ FILE_PATTERNS = ("*",) * 16 + ("main.o", "*a.o", "[ab].o", "m?.o", "*lib.a:", "l
                                ":*.o", "*:m0.o", "SORT(*)", "EXCLUDE_FILE(b.o) *")
 SORTS = ("SORT({})", "SORT_BY_NAME({})", "SORT_BY_ALIGNMENT({})", "SORT_NONE({})",
          "SORT_BY_NAME(SORT_BY_ALIGNMENT({}))", "SORT_BY_ALIGNMENT(SORT_BY_NAME({}))")
-
-
-class Case(NamedTuple):
-    sources: dict[str, str]  # by the name of the object
-    archive_members: tuple[str, ...]
-    script: str
-    arguments: list[str]
-    overlays: list[list[str]]  # the names of each one's members
 
 
 class Generator:
@@ -278,7 +270,7 @@ class Generator:
         members = tuple(file for file in self.objects.files if file in FILES[3:])
         arguments += ["-e", "_start"] + [file for file in self.objects.files if file not in members]
         arguments += ["--whole-archive", "lib.a"] * bool(members)
-        return Case(self.objects.sources(), members, script, arguments, self.overlays)
+        return Case(self.objects.sources(), arguments, script, members)
 
 
 def generate(seed: int) -> Case:
