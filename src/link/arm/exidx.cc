@@ -48,8 +48,8 @@ bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSect
   return any;
 }
 
-// Rewrites one output section's entries. The changes take the form of new contents and
-// relocations, so that no later pass needs to know of them.
+// Rewrites the entries. The changes take the form of new contents and relocations,
+// so that no later pass needs to know of them.
 class Editor {
  public:
   Editor(Inputs& inputs, bool merge) : inputs_(inputs), merge_(merge) {}
@@ -140,35 +140,31 @@ std::vector<SectionId> code_by_address(const Layout& layout, const Inputs& input
   std::vector<SectionId> code;
   for (const OutputSection& output : layout.sections) {
     std::copy_if(output.inputs.begin(), output.inputs.end(), std::back_inserter(code),
-                 [&](SectionId id) { return inputs.sections[id].is_code(); });
+                 [&](SectionId id) {
+                   return inputs.sections[id].is_code() &&
+                          inputs.sections[id].type == elf::SectionType::progbits;
+                 });
   }
   sort_by(code, [&](SectionId id) { return order_key(layout, inputs, id); });
   return code;
 }
 
+// There is one index however many output sections hold it, for orphans get one each.
 void edit_indexes(const Layout& layout, const Options& options, Inputs& inputs) {
-  std::vector<SectionId> code;
-  for (const OutputSection& output : layout.sections) {
-    std::vector<SectionId> index_of;
-    for (const SectionId id : output.inputs) {
-      if (!is_index(inputs.sections[id])) continue;
-      index_of.resize(inputs.sections.size(), kNone);
-      index_of[inputs.sections[id].linked_to] = id;
-    }
-    if (index_of.empty()) continue;
-    if (code.empty()) code = code_by_address(layout, inputs);
-
-    Editor editor(inputs, options.merge_exidx);
-    for (const SectionId id : code) {
-      if (index_of[id] != kNone) {
-        editor.add(index_of[id]);
-      } else if (inputs.sections[id].size != 0) {
-        editor.end_coverage();
-      }
-    }
-    editor.end_coverage();
-    editor.flush();
+  std::vector<SectionId> index_of(inputs.sections.size(), kNone);
+  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+    if (is_index(inputs.sections[id])) index_of[inputs.sections[id].linked_to] = id;
   }
+  Editor editor(inputs, options.merge_exidx);
+  for (const SectionId id : code_by_address(layout, inputs)) {
+    if (index_of[id] == kNone) {
+      if (inputs.sections[id].size != 0) editor.end_coverage();
+    } else if (inputs.sections[index_of[id]].is_live()) {
+      editor.add(index_of[id]);
+    }
+  }
+  editor.end_coverage();
+  editor.flush();
 }
 
 }  // namespace
