@@ -139,6 +139,19 @@ TEST_F(Arm, UnwindTableIsSortedMergedAndEnded) {
   expect_as_gnu("-T s.ld a.o --no-merge-exidx-entries");
 }
 
+TEST_F(Arm, OrphanUnwindTablesAreMergedToo) {
+  std::string text = ".thumb\n";
+  for (int index = 0; index < 200; ++index) {
+    text += fmt::format(
+        ".section .text.f{0}, \"ax\"; function f{0}; .fnstart; .cantunwind; bx lr; .fnend\n",
+        index);
+  }
+  assemble("a", text);
+  write("s.ld",
+        "MEMORY { F (rx) : ORIGIN = 0, LENGTH = 1K } SECTIONS { .text : { *(.text*) } >F }");
+  expect_as_gnu("-T s.ld a.o");
+}
+
 TEST_F(Arm, ALabelWithoutATypeIsAWarning) {
   const std::string m3 = "-mcpu=cortex-m3";
   assemble("label", ".thumb; .global handler; handler: bx lr", m3);
@@ -156,6 +169,45 @@ TEST_F(Arm, ALabelWithoutATypeIsAWarning) {
   assemble("label", ".thumb; .global handler; handler: bx lr");
   assemble("call", "function _start; bl handler");
   EXPECT_THAT(link("call.o label.o"), HasSubstr("calls it in the wrong state"));
+}
+
+TEST_F(Arm, LabelsThatAreNoFunctionsDrawNoWarning) {
+  assemble("labels", R"(
+    .thumb; .global table, table_end, resume, blob, blob_end, handlers_end, callback, alias
+    table: .word 0, _start
+    table_end: alias: function idle; bkpt
+    handlers_end: .balign 8
+    function from_isr; bl idle
+    resume: svc 0; b .; .balign 8
+    callback: bx lr
+    blob: movs r0, #0; bx lr
+    blob_end:)",
+           "-mcpu=cortex-m3");
+  const auto said_of = [&](const std::string& body, const std::string& flags = "") {
+    compile(
+        "user",
+        "extern char table[], table_end[], resume[], blob[], blob_end[], handlers_end[], alias[];"
+        "void idle(void), from_isr(void), callback(void); void* volatile p;" +
+            body,
+        "-mcpu=cortex-m3 " + flags);
+    return link("user.o labels.o");
+  };
+  EXPECT_EQ(said_of("void _start(void) { p = (void*)(table_end - table); }"), "");
+  EXPECT_EQ(said_of("void _start(void) { p = handlers_end; }"), "");
+  EXPECT_EQ(said_of("void _start(void) { p = from_isr; p = resume; }"), "");
+  EXPECT_EQ(said_of("void _start(void) { p = blob; p = blob_end; }"), "");
+  EXPECT_EQ(said_of("void _start(void) { ((void (*)(void))resume)(); }"), "");
+  EXPECT_EQ(said_of("void _start(void) {} void* range[] = {blob, blob_end};"), "");
+
+  const auto warns_of = [](const std::string& label) {
+    return HasSubstr("warning: " + label + " is Thumb code, but is not marked as a function");
+  };
+  EXPECT_THAT(said_of("void _start(void) { p = callback; }"), warns_of("callback"));
+  EXPECT_THAT(said_of("void _start(void) { p = callback; }", "-mpure-code"), warns_of("callback"));
+  EXPECT_THAT(said_of("void _start(void) {} void* vectors[] = {0, resume};"), warns_of("resume"));
+  EXPECT_THAT(said_of("void _start(void) {} void* vectors[] = {idle, alias};"), warns_of("alias"));
+  EXPECT_THAT(said_of("void _start(void) { callback(); }"), HasSubstr("note: callback"));
+  link("user.o labels.o --fatal-warnings");
 }
 
 TEST_F(Arm, ConflictingObjectsAreNamed) {

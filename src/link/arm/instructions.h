@@ -30,6 +30,11 @@ inline void store32(uint8_t* place, uint32_t value) {
 }
 inline void store_thumb32(uint8_t* place, uint32_t value) { store32(place, std::rotl(value, 16)); }
 
+inline bool is_first_half(uint32_t half) { return half >= 0xe800; }
+inline uint32_t load_thumb(const uint8_t* place, uint32_t length) {
+  return length == 4 ? load_thumb32(place) : load16(place);
+}
+
 // `count` bits of `value`, from bit `low` up.
 constexpr uint32_t bits(uint32_t value, int low, int count) {
   return value >> low & ((1U << count) - 1);

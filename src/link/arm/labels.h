@@ -2,6 +2,9 @@
 //
 // Only a function's symbol says whether its code is ARM or Thumb. A plain label's address lacks the
 // Thumb bit and a call to it never changes state, so the link succeeds and the program faults.
+//
+// Such an address is often meant, though: as the bound of a range, or as the place at which an
+// exception frame resumes. So the code round the label, and the words round the address, decide.
 #pragma once
 
 #include "link/arm/attributes.h"
@@ -10,7 +13,7 @@
 namespace piggy::link::arm {
 
 // Warns of each global label that is called from the other state. On a Cortex-M, it also warns of
-// any call to one, and of its address without the Thumb bit in another section's table.
+// what looks like a pointer to a function and lacks the Thumb bit.
 void check_labels(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
                   const Options& options, Diagnostics& diagnostics);
 
