@@ -2,9 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "link/symbols.h"
 
 namespace piggy::link {
+
+bool InputSection::is_debug_information() const {
+  constexpr std::string_view kPrefixes[] = {
+      ".debug", ".zdebug", ".gnu.debuglto_.debug_", ".gnu.linkonce.wi.", ".line", ".stab"};
+  return !is_allocated() &&
+         (name == ".gdb_index" || std::ranges::any_of(kPrefixes, [&](std::string_view prefix) {
+            return name.starts_with(prefix);
+          }));
+}
 
 std::string to_string(const ObjectFile& file) {
   return file.archive.empty() ? file.name : fmt::format("{}({})", file.archive, file.name);

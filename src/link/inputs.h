@@ -40,6 +40,7 @@ struct InputSection {
   std::string_view name;  // "COMMON" for a file's common symbols
   // As in the file. Empty for NOBITS, and for a synthetic section until it is filled.
   ByteView content = {};
+  // Those of a section that is dropped as its file is read are not checked.
   std::span<const Relocation> relocations = {};
   FileId file = kNone;
   elf::SectionType type = elf::SectionType::progbits;
@@ -57,7 +58,9 @@ struct InputSection {
   bool is_writable() const { return (flags & elf::kSectionWrite) != 0; }
   bool is_code() const { return (flags & elf::kSectionExecute) != 0; }
   bool is_thread_local() const { return (flags & elf::kSectionTls) != 0; }
+  bool is_excluded() const { return (flags & elf::kSectionExclude) != 0; }
   bool has_content() const { return type != elf::SectionType::nobits; }
+  bool is_debug_information() const;
 };
 
 inline elf::SymbolType type_of(const SymbolEntry& symbol) {
@@ -135,6 +138,16 @@ struct Inputs {
   }
   ByteView keep(Bytes bytes) { return buffers.emplace_back(std::move(bytes)).bytes(); }
   FileId synthetic_file() const { return files.size() - 1; }
+
+  // Calls `visit` on a section and the rest of its group.
+  template <class Visit>
+  void for_each_member(SectionId first, Visit visit) const {
+    SectionId id = first;
+    do {
+      visit(id);
+      id = sections[id].next_in_group;
+    } while (id != first && id != kNone);
+  }
 };
 
 // "main.o" or "libc.a(printf.o)"

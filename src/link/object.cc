@@ -53,12 +53,6 @@ FileHeader read_header(ByteView bytes) {
   }
 }
 
-bool is_debug_information(const InputSection& section) {
-  return !section.is_allocated() &&
-         (section.name.starts_with(".debug") || section.name.starts_with(".zdebug") ||
-          section.name.starts_with(".stab") || section.name == ".line");
-}
-
 class Reader {
  public:
   Reader(ObjectFile file, ByteView bytes, bool keep_debug_information)
@@ -152,9 +146,8 @@ class Reader {
     if (section.name == ".note.GNU-stack") {
       file().stack = section.is_code() ? ObjectFile::Stack::executable : ObjectFile::Stack::plain;
       section.fate = Fate::dropped;
-    } else if ((section.flags & elf::kSectionExclude) != 0 ||
-               section.name.starts_with(".gnu.warning") ||
-               (!keep_debug_ && is_debug_information(section))) {
+    } else if (section.is_excluded() || section.name.starts_with(".gnu.warning") ||
+               (!keep_debug_ && section.is_debug_information())) {
       section.fate = Fate::dropped;
     } else if ((section.flags & elf::kSectionCompressed) != 0) {
       unpack(section);

@@ -296,6 +296,7 @@ constexpr OptionEntry kTable[] = {
     {"use-blx", "", "Use BLX whatever the objects' architecture", set<&Options::use_blx>},
     {"fix-arm1176", "", "Avoid BLX if the core may be an ARM1176 (the default)", set<&Options::fix_arm1176>},
     {"no-fix-arm1176", "", "Use it from ARMv5T on", set<&Options::fix_arm1176, false>},
+    {"no-fix-cortex-a8", "", "Do not mention branches that the Cortex-A8's erratum affects", set<&Options::note_cortex_a8, false>},
     {"fix-v4bx", "", "Turn BX into MOV PC, for ARMv4", set<&Options::fix_v4bx>},
     {"no-merge-exidx-entries", "", "Keep equal neighbours in the unwind table", set<&Options::merge_exidx, false>},
     {"target1-rel", "", "R_ARM_TARGET1 is relative", set<&Options::target1_is_relative>},
@@ -341,7 +342,7 @@ constexpr OptionEntry kTable[] = {
      "enable-new-dtags disable-new-dtags no-undefined-version d dc dp g Qy relax no-relax "
      "warn-once warn-execstack no-warn-execstack no-warn-search-mismatch "
      "no-keep-memory reduce-memory-overheads stats no-omagic p no-pipeline-knowledge "
-     "no-fix-cortex-a8 merge-exidx-entries no-apply-dynamic-relocs fno-lto", "", "", ignore},
+     "merge-exidx-entries no-apply-dynamic-relocs fno-lto", "", "", ignore},
     {"flto", "[STYLE]", "", ignore},
     {"plugin plugin-opt O G rpath rpath-link hash-style hash-size exclude-libs stub-group-size "
      "A architecture fuse-ld flto-partition", "VALUE", "", ignore},

@@ -63,6 +63,9 @@ struct Options {
   // Garbage collection.
   bool gc_sections = false;
   bool keep_exported = false;
+  bool boundaries_keep = true;  // __start_NAME keeps NAME; cleared by -z start-stop-gc
+  std::string init_function = "_init";
+  std::string fini_function = "_fini";
 
   // Layout.
   OrphanHandling orphan_handling = OrphanHandling::place;
@@ -84,7 +87,8 @@ struct Options {
   // ARM.
   bool pic_veneers = false;
   bool use_blx = false;
-  bool fix_arm1176 = true;  // no BLX on a core that may be an ARM1176
+  bool fix_arm1176 = true;     // no BLX on a core that may be an ARM1176
+  bool note_cortex_a8 = true;  // of branches that its erratum affects
   bool fix_v4bx = false;
   bool merge_exidx = true;
   bool target1_is_relative = false;
@@ -103,6 +107,7 @@ struct Options {
   BuildId build_id = BuildId::none;
   Bytes given_build_id;
   bool emit_relocations = false;
+  bool write_despite_errors = false;  // --noinhibit-exec
   bool fatal_warnings = false;
   bool no_warnings = false;
   bool demangle = true;  // in the map

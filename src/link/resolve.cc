@@ -19,16 +19,6 @@ void rebase(SectionId& id, SectionId base) {
   if (id != kNone) id += base;
 }
 
-// Calls `visit` on a section and the rest of its group.
-template <class Visit>
-void for_each_member(const Inputs& inputs, SectionId first, Visit visit) {
-  SectionId id = first;
-  do {
-    visit(id);
-    id = inputs.sections[id].next_in_group;
-  } while (id != first && id != kNone);
-}
-
 }  // namespace
 
 Resolver::Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols,
@@ -71,11 +61,11 @@ void Resolver::keep_first_groups(const std::vector<ComdatGroup>& groups, Section
 
 // Debug information refers to the macro tables of a group by local symbols, so it needs the twins.
 void Resolver::drop_group(SectionId member, SectionId kept) {
-  for_each_member(inputs_, member, [&](SectionId id) {
+  inputs_.for_each_member(member, [&](SectionId id) {
     InputSection& section = inputs_.sections[id];
     section.fate = Fate::duplicate;
     if (section.is_allocated()) return;
-    for_each_member(inputs_, kept, [&](SectionId other) {
+    inputs_.for_each_member(kept, [&](SectionId other) {
       const InputSection& twin = inputs_.sections[other];
       if (twin.name == section.name && twin.size == section.size) inputs_.twins[id] = other;
     });

@@ -33,6 +33,8 @@ struct Symbol {
   bool thumb : 1 = false;       // a function in Thumb state
   bool weak : 1 = false;        // defined weakly or, if undefined, only wanted weakly
   bool referenced : 1 = false;  // by an object, -u, EXTERN or ENTRY
+  // Made by a script from numbers or the location counter, not from a symbol of an object.
+  bool is_bare_address : 1 = false;
 
   bool is_defined() const { return definition != Definition::none; }
 };
