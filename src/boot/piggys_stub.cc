@@ -30,6 +30,9 @@ stub::Situation survey(const Subject& subject, const Entry& entry, const Memory&
         Range::sized(stub::sum(entry.address, zimage.file_size), subject.appended_tree.size());
   }
   stub::locate_zimage(zimage, entry.address, situation);
+  // The stubs that wrote the shortest tag believed any bank.
+  if (!subject.is_arm64 && 4 * size_t{zimage.words} > abi::kShortestDescriptor)
+    stub::doubt_banks(situation);
   return situation;
 }
 
@@ -126,6 +129,7 @@ std::optional<Entry> run_piggys_stub(const Subject& subject, const Entry& entry,
   }
 
   make_moves(situation, plan, entry, subject.is_arm64, memory);
+  if (situation.payload_lead != 0) memory.release(kPayload);  // it is used up in time
   memory.write({kImage, situation.image, kernel.knob});
   memory.end_stage("unpacked");
   for (const char* name : {kStub, kPayload, kWorkspace}) memory.release(name);

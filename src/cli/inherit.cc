@@ -24,6 +24,15 @@ bool takes_appended_dtb(const Heritage& heritage) {
   return heritage.stub && (heritage.stub->reads_appended_dtb || !heritage.dtb.empty());
 }
 
+// The kernel's own stub folds ATAGs only with CONFIG_ARM_ATAG_DTB_COMPAT.
+image::Atags atags_of(const Heritage& heritage) {
+  if (const std::optional<abi::Descriptor> own = descriptor_of(heritage))
+    return image::atags_of(*own);
+  const bool ignores =
+      heritage.stub && heritage.stub->reads_appended_dtb && !heritage.stub->folds_atags;
+  return ignores ? image::Atags::ignore : image::Atags::replace;
+}
+
 // Each as the option that would give it.
 Lines carried_settings(const image::Kernel& kernel, const Arguments& arguments) {
   const Heritage& old = kernel.heritage;
@@ -44,8 +53,9 @@ Lines carried_settings(const image::Kernel& kernel, const Arguments& arguments) 
       fmt::format("{:#x}", old.kernel_address.value_or(0)));
   add(takes_appended_dtb(old), "--appended-dtb", "");
   add(!old.dtb.empty(), "--dtb", sized(old.dtb));
+  add(atags_of(old) != image::Atags::replace, "--atags-cmdline",
+      std::string(name_of(atags_of(old))));
   if (!descriptor) return lines;
-  add(has_option(old, abi::kExtendCommandLine), "--atags-cmdline", "extend");
   add(!has_option(old, abi::kCheckPayload), "--no-check", "");
   add(descriptor->uart != abi::Uart::none, "--report",
       to_string(image::serial_port_of(*descriptor)));
@@ -107,12 +117,6 @@ void warn_of_differences(const image::Kernel& kernel, Diagnostics& diagnostics) 
     diagnostics.warn("the old image is signed for UEFI Secure Boot, and that signature is lost");
   }
   if (!old.stub || old.stub->descriptor) return;
-  if (old.stub->reads_appended_dtb && !old.stub->folds_atags) {
-    diagnostics.warn(
-        "the old stub ignores ATAGs beside an appended device tree, but piggy's folds "
-        "them into it",
-        "see that the loader's command line and memory size are right");
-  }
   if (old.stub->start != 0) {
     diagnostics.warn(
         fmt::format("the old zImage is linked to run at {:#x}, as from flash", old.stub->start),
@@ -131,11 +135,9 @@ image::ZImageOptions with_inherited(image::ZImageOptions options, const image::K
   if (stub.initrd.empty()) stub.initrd = old.initrd;
   if (stub.hook.empty()) stub.hook = old.hook;
   if (!stub.kernel_address) stub.kernel_address = old.kernel_address;
+  if (!arguments.has("--atags-cmdline")) stub.atags = atags_of(old);
   if (const std::optional<abi::Descriptor> descriptor = descriptor_of(old)) {
     options.check &= has_option(old, abi::kCheckPayload);
-    if (!arguments.has("--atags-cmdline")) {
-      stub.extend_command_line = has_option(old, abi::kExtendCommandLine);
-    }
     if (!arguments.has("--report")) stub.report = image::serial_port_of(*descriptor);
     if (!options.filter && arguments.text("--codec") == compress::name_of(descriptor->codec)) {
       options.filter = descriptor->filter != abi::Filter::none;

@@ -55,8 +55,8 @@ Options stub_options() {
       {.name = "--appended-dtb", .help = "Use a device tree that is appended later, with cat"},
       {.name = "--atags-cmdline",
        .takes = Takes::choice,
-       .help = "What the ATAGs' command line does to an appended tree's: replace (default), extend",
-       .choices = {"replace", "extend"}},
+       .help = "ATAGs replace (default) or extend an appended tree's command line; or ignore them",
+       .choices = {"replace", "extend", "ignore"}},
       {.name = "--initrd", .takes = Takes::input_file, .help = "Carry an initrd in the image"},
       {.name = "--zreladdr",
        .takes = Takes::address,
@@ -77,9 +77,11 @@ image::StubOptions read_stub_options(const Arguments& arguments, image::Cpu cpu)
   image::StubOptions options = {
       .appended_dtb = arguments.has("--appended-dtb"),
       .dtb = content_of(arguments, "--dtb", [](ByteView tree) { image::checked_tree(tree); }),
-      .extend_command_line = arguments.text("--atags-cmdline") == "extend",
       .initrd = content_of(arguments, "--initrd"),
       .kernel_address = arguments.number("--zreladdr")};
+  for (const image::Atags atags : {image::Atags::extend, image::Atags::ignore}) {
+    if (arguments.text("--atags-cmdline") == name_of(atags)) options.atags = atags;
+  }
   if (const ByteView hook = content_of(arguments, "--hook"); !hook.empty()) {
     const std::string name = arguments.text("--hook");
     options.hook = within(name, [&] { return image::hook_code(hook, name, cpu); });

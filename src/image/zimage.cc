@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/pages.h"
 #include "base/text.h"
+#include "compress/device_run.h"
 #include "elf/reader.h"
 #include "image/device_tree.h"
 #include "image/stubs.h"
@@ -27,6 +28,8 @@ constexpr uint32_t kArm64TextOffsetField = 0x08;
 constexpr uint32_t kArm64SizeField = 0x10;
 constexpr uint32_t kArm64FlagsField = 0x18;
 constexpr size_t kMaxHookSize = 64 * kKiB;
+// booti moves only what the header claims, so that must hold a tree that is appended later.
+constexpr size_t kRoomForLaterTree = 512 * kKiB;
 
 // The tag that kexec and U-Boot read.
 struct SizeTag {
@@ -91,7 +94,8 @@ abi::Descriptor start_descriptor(const Kernel& kernel, const ZImageOptions& opti
           .code = kernel.code,
           .options = (options.check ? abi::kCheckPayload : 0U) |
                      (stub.appended_dtb || !stub.dtb.empty() ? abi::kAppendedDtb : 0U) |
-                     (stub.extend_command_line ? abi::kExtendCommandLine : 0U),
+                     (stub.atags == Atags::extend ? abi::kExtendCommandLine : 0U) |
+                     (stub.atags == Atags::ignore ? abi::kIgnoreAtags : 0U),
           .image_size = static_cast<uint32_t>(kernel.image.size()),
           .bss_size = kernel.bss_size,
           .text_offset = kernel.text_offset,
@@ -120,13 +124,34 @@ abi::Part append_part(Bytes& file, ByteView content, size_t size) {
           abi::checksum(file.data() + offset, align_up(size, abi::kChecksumBlock))};
 }
 
+// Loaders' default addresses leave room for what the kernel's own header claims, and little more.
+void tell_of_arm64_claim(const abi::Descriptor& descriptor, Diagnostics& diagnostics) {
+  if (const uint32_t excess = descriptor.claimed_size - descriptor.bss_size; excess != 0) {
+    const uint64_t claim = uint64_t{descriptor.image_size} + descriptor.claimed_size;
+    const bool is_much = excess > kMiB;
+    diagnostics.add(
+        {is_much ? Severity::warning : Severity::note,
+         fmt::format("this image asks the loader for {} of RAM, {} more than the kernel's own",
+                     human_size(claim), human_size(excess)),
+         {},
+         fmt::format(
+             "{}keep the DTB and any initrd at least {:#x} bytes past its start",
+             is_much && descriptor.initrd.size != 0 ? "load the initrd on its own, or " : "",
+             claim)});
+  }
+  if (descriptor.initrd.size != 0) {
+    diagnostics.note(fmt::format("the initrd takes {} of free RAM past what the header claims",
+                                 human_size(descriptor.initrd.size)));
+  }
+}
+
 void write_header(Bytes& file, const abi::Descriptor& descriptor, ByteView image) {
   const uint32_t stream_end = descriptor.payload.offset + descriptor.payload.size;
   const SizeTag sizes = {
       .size_word_offset = descriptor.codec == Codec::gzip ? stream_end - 4 : stream_end,
       .bss_size = descriptor.claimed_size,
       .text_offset = descriptor.text_offset,
-      .heap_size = static_cast<uint32_t>(stub::room_needed(descriptor) - descriptor.file_size)};
+      .heap_size = static_cast<uint32_t>(stub::heap_needed(descriptor))};
   if (descriptor.cpu == Cpu::arm64) {
     const uint64_t all_memory = uint64_t{descriptor.image_size} + descriptor.claimed_size;
     overwrite(file, kArm64TextOffsetField, bytes_of(Le64(descriptor.text_offset)));
@@ -173,10 +198,28 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
   if (!stub.initrd.empty()) descriptor.initrd = append_part(file, stub.initrd, stub.initrd.size());
 
   descriptor.file_size = file.size();
-  descriptor.claimed_size = std::max<uint64_t>(kernel.bss_size, stub::room_needed(descriptor));
+  size_t appended_size = 0;
+  if (kernel.cpu == Cpu::arm64) {
+    descriptor.payload_lead = compress::run_device_decoder({payload.data(), stream_size},
+                                                           options.codec, kernel.image.size())
+                                  .lead;
+    appended_size = tree.empty() && stub.appended_dtb ? kRoomForLaterTree : tree.size();
+  }
+  descriptor.claimed_size =
+      std::max<uint64_t>(kernel.bss_size, stub::room_needed(descriptor, appended_size));
+  if (kernel.cpu == Cpu::arm64) tell_of_arm64_claim(descriptor, diagnostics);
   write_header(file, descriptor, kernel.image);
   append(file, tree);
   return {std::move(file), descriptor.stub_size, payload.size(), descriptor.filter};
+}
+
+Atags atags_of(const abi::Descriptor& descriptor) {
+  if ((descriptor.options & abi::kIgnoreAtags) != 0) return Atags::ignore;
+  return (descriptor.options & abi::kExtendCommandLine) != 0 ? Atags::extend : Atags::replace;
+}
+
+std::string_view name_of(Atags atags) {
+  return atags == Atags::ignore ? "ignore" : atags == Atags::extend ? "extend" : "replace";
 }
 
 SerialPort serial_port_of(const abi::Descriptor& descriptor) {

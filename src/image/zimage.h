@@ -19,11 +19,19 @@ SerialPort serial_port_of(const abi::Descriptor& descriptor);
 // As --report takes it; empty for none.
 std::string to_string(const SerialPort& port);
 
+// What ATAGs do to an appended tree. Unless they are ignored, their memory, initrd and serial
+// number go into it, and their command line replaces or extends its own.
+enum class Atags { replace, extend, ignore };
+
+Atags atags_of(const abi::Descriptor& descriptor);
+// As --atags-cmdline takes it.
+std::string_view name_of(Atags atags);
+
 // How the stub meets the board. The views must outlive the call of make_zimage.
 struct StubOptions {
   bool appended_dtb = false;  // look for a device tree at the end of the file
   ByteView dtb;               // one to put there; it implies the above
-  bool extend_command_line = false;
+  Atags atags = Atags::replace;
   ByteView initrd;
   std::optional<uint32_t> kernel_address;
   SerialPort report;

@@ -49,7 +49,10 @@ void read_descriptor(ByteView tag, ZImageFacts& facts) {
                             version, abi::kDescriptorVersion),
                 "use a newer piggy");
   }
-  const auto descriptor = tag.read<abi::Descriptor>(0, "piggy's tag");
+  tag.slice(0, abi::kShortestDescriptor, "piggy's tag");
+  Bytes fields = tag.copy();
+  fields.resize(sizeof(abi::Descriptor));
+  const auto descriptor = ByteView(fields).read<abi::Descriptor>(0);
   if (version == 0 || !is_well_formed(descriptor)) {
     throw Error(fmt::format("piggy's tag at offset {:#x} has impossible values", tag.origin()),
                 std::string(kCopyAgain));
@@ -57,7 +60,8 @@ void read_descriptor(ByteView tag, ZImageFacts& facts) {
   facts.descriptor = descriptor;
   facts.size = descriptor.file_size;
   facts.reads_appended_dtb = (descriptor.options & abi::kAppendedDtb) != 0;
-  facts.folds_atags = facts.reads_appended_dtb && descriptor.cpu != abi::Cpu::arm64;
+  facts.folds_atags = facts.reads_appended_dtb && descriptor.cpu != abi::Cpu::arm64 &&
+                      (descriptor.options & abi::kIgnoreAtags) == 0;
   facts.finds_own_address = descriptor.kernel_address == 0;
   if (descriptor.kernel_address != 0) facts.kernel_address = descriptor.kernel_address;
 }

@@ -5,7 +5,7 @@
 // For the entry code, which runs before there is a stack.
 #define PIGGY_TABLE_OFFSET 0x40
 #define PIGGY_DESCRIPTOR_OFFSET 0x58
-#define PIGGY_DESCRIPTOR_SIZE 0x5c
+#define PIGGY_DESCRIPTOR_SIZE 0x60
 #define PIGGY_DESCRIPTOR_KERNEL_ADDRESS 0x24
 #define PIGGY_DESCRIPTOR_FILE_SIZE 0x2c
 #ifdef __aarch64__
@@ -32,6 +32,7 @@ enum StubOption : uint32_t {
   kCheckPayload = 1 << 0,
   kAppendedDtb = 1 << 1,        // look for a device tree at the end of the file
   kExtendCommandLine = 1 << 2,  // add the ATAGs' command line to the tree's, rather than replace it
+  kIgnoreAtags = 1 << 3,        // leave an appended tree as it is
 };
 
 // A part of the file. Its checksum covers it up to the next multiple of kChecksumBlock.
@@ -66,7 +67,11 @@ struct Descriptor {
   uint16_t unused;
   uint32_t uart_address_low;
   uint32_t uart_address_high;
+  // The first tags ended here. What a tag lacks reads as 0.
+  uint32_t payload_lead;  // the payload may lie this far into the Image, or further; 0: not in it
 };
+
+constexpr size_t kShortestDescriptor = offsetof(Descriptor, payload_lead);
 
 static_assert(sizeof(Descriptor) == PIGGY_DESCRIPTOR_SIZE);
 static_assert(offsetof(Descriptor, kernel_address) == PIGGY_DESCRIPTOR_KERNEL_ADDRESS);

@@ -16,6 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "decode/lead.h"
+
 namespace piggy::decode {
 
 enum class Status : uint32_t {
@@ -46,6 +48,16 @@ struct Job {
   void beat() const {
     if (heartbeat != nullptr) heartbeat(heartbeat_argument);
   }
+
+  // No input before `read` is needed again, and the output has reached `written`. See lead.h.
+#if __STDC_HOSTED__
+  LeadGauge* gauge = nullptr;
+  void milestone(const uint8_t* read, const uint8_t* written) const {
+    if (gauge != nullptr) gauge->pass(read - in, written - out);
+  }
+#else
+  void milestone(const uint8_t* /*read*/, const uint8_t* /*written*/) const {}
+#endif
 };
 
 // What a stream makes its decoder do. Each decoder counts those that drive its running time, so

@@ -88,6 +88,7 @@ class Inflater {
 
   Status read_block() {
     job_.beat();
+    milestone();
     const unsigned type = input_.take(2);
     if (type == 0) return copy_stored_block();
     const bool has_codes = type == 1 ? use_fixed_codes() : type == 2 && read_codes();
@@ -174,6 +175,7 @@ class Inflater {
 
   Status read_symbols() {
     for (;;) {
+      milestone();
       if (const size_t length = safe_sprint_length(); length != 0) {
         const Stop stop = sprint(length);
         if (stop != Stop::goal) return stop == Stop::end_of_block ? Status::ok : Status::corrupt;
@@ -227,6 +229,7 @@ class Inflater {
     return Status::ok;
   }
 
+  void milestone() const { job_.milestone(input_.next(), job_.out + out_size_); }
   size_t room() const { return job_.out_capacity - out_size_; }
 
   const Job& job_;

@@ -131,6 +131,7 @@ class Stream : public Cursor {
   static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
   void beat_if_due() {
+    job_.milestone(in, out);
     if (static_cast<size_t>(out - last_beat_) < kStride) return;
     job_.beat();
     last_beat_ = out;

@@ -51,8 +51,9 @@ inline bool settle_range(Model& model) {
 // Returns `paused` when the output has reached model.out_end, with the range settled.
 template <class Loop>
 Stop fill_output(Model& model, const Job& job, Loop loop) {
-  constexpr size_t kBetweenBeats = (1 << 20) - kLongestMatch;
+  constexpr size_t kBetweenBeats = 256 << 10;
   while (model.out != model.out_end) {
+    job.milestone(model.in, model.out);
     const size_t room = model.out_end - model.out;
     model.pause = model.out + (room < kBetweenBeats ? room : kBetweenBeats);
     const Stop stop = loop(model);

@@ -9,10 +9,11 @@ constexpr size_t kWorkspaceSize = 0;
 
 template <class Meter>
 Result decode_portably(const Job& job, Meter& meter) {
-  constexpr size_t kSlice = size_t{1} << 20;
+  constexpr size_t kSlice = size_t{256} << 10;
   if (job.in_size > job.out_capacity) return {Status::output_full, 0};
   for (size_t done = 0; done < job.in_size; done += kSlice) {
     const size_t size = job.in_size - done < kSlice ? job.in_size - done : kSlice;
+    job.milestone(job.in + done, job.out + done);
     __builtin_memcpy(job.out + done, job.in + done, size);
     meter.count(Event::copy_round, size / 32);
     job.beat();

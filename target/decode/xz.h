@@ -122,10 +122,11 @@ class StreamDecoder {
     const uint8_t* lzma2 = filtered ? at + 2 : at;
     if ((filtered && at[1] != 0) || lzma2[0] != kLzma2Filter) return Status::unsupported;
 
+    const uint8_t filter = at[0];  // the output may cover the header
     uint8_t* start = model_.out;
     const Status status = chunks();
     if (status != Status::ok || !filtered) return status;
-    return unfilter(at[0], start, model_.out - start) ? Status::ok : Status::unsupported;
+    return unfilter(filter, start, model_.out - start) ? Status::ok : Status::unsupported;
   }
 
   // A chunk's first byte is 0 for the end, 1 or 2 if it is stored, and from 0x80 for LZMA. From
@@ -135,6 +136,7 @@ class StreamDecoder {
     bool has_properties = false;
     for (;;) {
       if (in_left() == 0) return Status::truncated;
+      job_.milestone(in_, model_.out);
       const uint32_t kind = *in_++;
       if (kind == 0) return Status::ok;
       if (kind == 1 || kind >= 0xe0) {

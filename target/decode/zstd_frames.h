@@ -77,6 +77,7 @@ class FrameDecoder {
     literals_.has_table = false;
     for (int8_t& log : tables_.logs) log = -1;
     for (bool last = false; !last;) {
+      job_.milestone(in_.at, copier_.out);
       if (in_.size() < 3) return Status::truncated;
       const uint32_t header = in_.take_number(3);
       last = (header & 1) != 0;

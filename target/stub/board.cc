@@ -29,6 +29,14 @@ void read_reserved_memory(const fdt::Tree& tree, fdt::Node parent, Board& board)
   }
 }
 
+void read_command_line(const uint8_t* text, uint32_t size, Board& board) {
+  static constexpr char kWanted[] = " mem=";
+  for (uint32_t i = 0, matched = 1; i < size && text[i] != '\0'; ++i) {
+    matched = text[i] == kWanted[matched] ? matched + 1 : text[i] == ' ' ? 1 : 0;
+    if (kWanted[matched] == '\0') board.has_mem_option = true;
+  }
+}
+
 }  // namespace
 
 // One pass over the tree, since it is read with the data cache off.
@@ -37,6 +45,8 @@ void read_board(const fdt::Tree& tree, Board& board) {
   Range usable;
   for (fdt::Node node = tree.first_child(tree.root()); node != 0; node = tree.next_sibling(node)) {
     if (tree.is_named(node, "chosen")) {
+      const fdt::Value command_line = tree.property(node, "bootargs");
+      read_command_line(command_line.data, command_line.size, board);
       usable = counts.range(tree.property(node, "linux,usable-memory-range"), 0);
       board.initrd = {tree.property(node, "linux,initrd-start").number(),
                       tree.property(node, "linux,initrd-end").number()};
@@ -63,6 +73,8 @@ void read_board(const atags::Tag* list, Board& board) {
       add_bank(Range::sized(tag->data()[1], tag->data()[0]), board);
     } else if (tag->has_pair(atags::kInitrd) && tag->data()[1] != 0) {
       board.initrd = Range::sized(tag->data()[0], tag->data()[1]);
+    } else if (tag->kind == atags::kCommandLine) {
+      read_command_line(reinterpret_cast<const uint8_t*>(tag->data()), 4 * (tag->words - 2), board);
     }
   }
 }

@@ -14,6 +14,7 @@ struct Board {
   RangeSet<24> reserved;  // somebody else's
   Range initrd;
   bool is_crash_kernel = false;  // the banks are cut down to the part that it may use
+  bool has_mem_option = false;   // on a command line
 };
 
 // Each adds to what `board` holds. ATAGs that name banks or an initrd replace the tree's.

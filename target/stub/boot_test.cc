@@ -157,6 +157,24 @@ TEST_F(Boot, ExtendsTheCommandLineWithAtagsThatTheLoaderDidNotPointAt) {
   expect_tree(tree_source(R"(chosen { bootargs = "ro quiet"; };)"));
 }
 
+TEST_F(Boot, LeavesAnAppendedTreeAsItIsWhenToldToIgnoreAtags) {
+  board.load(kRam + 0x100, test::atag_list({4, atags::kMemory, 0x100000, 0x40000000,  //
+                                            4, atags::kSerial, 1, 2,                  //
+                                            4, atags::kInitrd, kRam + 0x9000, 0x1000},
+                                           "root=/dev/wrong"));
+  const std::string tree = tree_source(R"(chosen { bootargs = "root=/dev/right"; };)");
+  Bytes file = zimage(abi::kAppendedDtb | abi::kIgnoreAtags);
+  append(file, test::compile_tree(tree));
+  boot(file, kAside, kRam + 0x100);
+  expect_tree(tree);
+}
+
+TEST_F(Boot, PassesAtagsOnWhenThereIsNoTreeToIgnoreThemFor) {
+  board.load(kRam + 0x4000, test::atag_list({}, "ro"));
+  boot(zimage(abi::kAppendedDtb | abi::kIgnoreAtags), kAside, kRam + 0x4000);
+  EXPECT_TRUE(board.at(board.parameters, 28) == test::atag_list({}, "ro"));
+}
+
 TEST_F(Boot, AddsTheNodesThatAnAppendedTreeLacks) {
   board.load(kRam + 0x100, test::atag_list({4, atags::kMemory, 0x1000000, 0x40000000}, "ro"));
   Bytes file = zimage(abi::kAppendedDtb);
@@ -205,6 +223,37 @@ TEST_F(Boot, HaltsBeforeItUnpacksACorruptPayloadOrInitrd) {
     board.boot(kAside, 0);
     EXPECT_EQ(board.failure, failure);
     EXPECT_THAT(board.operations, testing::Not(testing::Contains("unpack")));
+  }
+}
+
+std::string placeholder_tree(const std::string& chosen) {
+  return tree_source("chosen { " + chosen + " };", "", "0 0x40000000 0 0x200000");
+}
+
+TEST_F(Boot, GoesPastAPlaceholderBankWhenTheCommandLineGivesTheMemory) {
+  for (const std::string line : {"mem=16M", "ro  mem=16M@0x40000000 quiet"}) {
+    board.load(kHigh, test::compile_tree(placeholder_tree("bootargs = \"" + line + "\";")));
+    boot(zimage(), kRam + 0x8000, kHigh);
+  }
+  board.load(kRam + 0x100, test::atag_list({4, atags::kMemory, 0x100000, 0x40000000}, "mem=16M"));
+  boot(zimage(), kRam + 0x8000, kRam + 0x100);
+}
+
+// The kernel's own command line may have the option.
+TEST_F(Boot, GoesPastAPlaceholderBankThatLeavesOutTheZImage) {
+  board.load(kHigh, test::compile_tree(tree_source("", "", "0 0x40000000 0 0x100000")));
+  boot(zimage(), kAside, kHigh);
+}
+
+TEST_F(Boot, BelievesTheBanksOfACrashKernelAndOtherOptionsThatEndInMem) {
+  for (const char* chosen :
+       {R"(bootargs = "gpu_mem=16M mem";)",
+        R"(bootargs = "mem=16M"; linux,usable-memory-range = <0 0x40000000 0 0x200000>;)"}) {
+    board.load(kHigh, test::compile_tree(placeholder_tree(chosen)));
+    board.load(kRam + 0x8000, zimage());
+    board.failure = Failure::none;
+    board.boot(kRam + 0x8000, kHigh);
+    EXPECT_EQ(board.failure, Failure::no_room) << chosen;
   }
 }
 

@@ -34,25 +34,28 @@ bool rewrite_tree(const abi::Descriptor& zimage, const Moves& moves, const Range
   return tree.succeeded();
 }
 
-}  // namespace
-
-Failure make_moves(const abi::Descriptor& zimage, const Moves& moves) {
+bool move_parameters(const abi::Descriptor& zimage, const Moves& moves) {
   const Parts& from = moves.from;
   const Parts& to = moves.to;
-  move(from.payload, to.payload);
-  move(from.initrd, to.initrd);
-  if (to.parameters == from.parameters) return Failure::none;
+  if (to.parameters == from.parameters) return true;
 
   // A carried initrd is moved with its padding, which is no part of it.
   const Range initrd =
       zimage.initrd.size != 0 ? Range::sized(to.initrd.start, zimage.initrd.size) : to.initrd;
-  if (moves.parameters_are_tree) {
-    return rewrite_tree(zimage, moves, initrd) ? Failure::none : Failure::bad_tree;
-  }
+  if (moves.parameters_are_tree) return rewrite_tree(zimage, moves, initrd);
   move(from.parameters, to.parameters);
   if (to.parameters.size() > from.parameters.size()) {
     atags::set_initrd(pointer_to(to.parameters.start), initrd);
   }
+  return true;
+}
+
+}  // namespace
+
+Failure make_moves(const abi::Descriptor& zimage, const Moves& moves) {
+  move(moves.from.initrd, moves.to.initrd);
+  if (!move_parameters(zimage, moves)) return Failure::bad_tree;
+  move(moves.from.payload, moves.to.payload);
   return Failure::none;
 }
 

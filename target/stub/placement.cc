@@ -9,6 +9,8 @@ constexpr Address kKernelPageTablesSize = 0x5000;
 constexpr Address kInitrdPropertiesSize = 128;
 // The kernel reserves and frees an initrd by whole pages, which are up to 64 KiB on arm64.
 constexpr Address kLargestPageSize = 64 * kKiB;
+constexpr Address kArm32AddressEnd = 0xffff0000;
+constexpr auto kArm64AddressEnd = static_cast<Address>(uint64_t{1} << 48);
 
 Address workspace_size(Address decoder_workspace, Address moved_stub_size) {
   return kPageTablesSize + kStackSize + round_up(decoder_workspace, kPageSize) +
@@ -39,11 +41,12 @@ class Allocator {
   const Range* obstacle_in(const Range& range, const Range* own) const {
     const Parts& before = situation_.parts;
     const Parts& after = plan_.parts;
-    const Range* const parts[] = {&before.stub,   &before.payload,         &before.parameters,
-                                  &before.initrd, &after.payload,          &after.parameters,
-                                  &after.initrd,  &situation_.folded_atags};
-    for (const Range* part : parts) {
-      if (part != own && part->overlaps(range)) return part;
+    const Range* const parts[] = {&before.parameters, &before.initrd,          &before.stub,
+                                  &before.payload,    &after.payload,          &after.parameters,
+                                  &after.initrd,      &situation_.folded_atags};
+    const bool comes_last = own == &before.payload && situation_.payload_lead != 0;
+    for (size_t i = comes_last ? 2 : 0; i < sizeof parts / sizeof *parts; ++i) {
+      if (parts[i] != own && parts[i]->overlaps(range)) return parts[i];
     }
     return situation_.board.reserved.overlapping(range);
   }
@@ -86,12 +89,20 @@ Range place_parameters(const Situation& situation, bool initrd_moves, Allocator&
   return memory.take(grown.size(), kLargestPageSize, claimed.end);
 }
 
+Range place_payload(const Situation& situation, Allocator& memory) {
+  const Range& payload = situation.parts.payload;
+  Range too_near = situation.image;
+  if (situation.payload_lead != 0) too_near.end = sum(too_near.start, situation.payload_lead);
+  if (!payload.overlaps(too_near)) return payload;
+  return memory.take(payload.size(), kPageSize, too_near.end, &payload);
+}
+
 }  // namespace
 
 void locate_zimage(const abi::Descriptor& zimage, Address load_address, Situation& situation) {
   const bool is_arm64 = zimage.cpu == abi::Cpu::arm64;
   Board& board = situation.board;
-  const Range addressable = {0, static_cast<Address>(is_arm64 ? uint64_t{1} << 48 : 0xffff0000)};
+  const Range addressable = {0, is_arm64 ? kArm64AddressEnd : kArm32AddressEnd};
   board.banks.keep_only(addressable);
 
   Address start = zimage.kernel_address;
@@ -114,6 +125,7 @@ void locate_zimage(const abi::Descriptor& zimage, Address load_address, Situatio
   }
 
   situation.decoder_workspace = zimage.decoder_workspace;
+  situation.payload_lead = zimage.payload_lead;
   situation.parts.stub = Range::sized(load_address, zimage.stub_size);
   situation.parts.payload = Range::sized(load_address + zimage.payload.offset,
                                          round_up(zimage.payload.size, abi::kChecksumBlock));
@@ -123,6 +135,15 @@ void locate_zimage(const abi::Descriptor& zimage, Address load_address, Situatio
     board.reserved.add(board.initrd);
     situation.parts.initrd = Range::sized(load_address + zimage.initrd.offset,
                                           round_up(zimage.initrd.size, abi::kChecksumBlock));
+  }
+}
+
+void doubt_banks(Situation& situation) {
+  Board& board = situation.board;
+  if (board.banks.empty() || board.is_crash_kernel) return;
+  const Range last = board.banks.end()[-1];
+  if (board.has_mem_option || situation.parts.payload.end > last.end) {
+    board.banks.add({last.start, kArm32AddressEnd});
   }
 }
 
@@ -138,10 +159,7 @@ Plan plan_moves(const Situation& situation) {
   plan.parts.initrd = place_initrd(situation, memory);
   const bool initrd_moves = situation.initrd_is_carried || plan.parts.initrd != before.initrd;
   plan.parts.parameters = place_parameters(situation, initrd_moves, memory);
-  plan.parts.payload =
-      before.payload.overlaps(image)
-          ? memory.take(before.payload.size(), kPageSize, image.end, &before.payload)
-          : before.payload;
+  plan.parts.payload = place_payload(situation, memory);
 
   const bool stub_moves = before.stub.overlaps(image);
   const Address moved_stub_size = stub_moves ? before.stub.size() : 0;
@@ -155,11 +173,18 @@ Plan plan_moves(const Situation& situation) {
   return plan;
 }
 
-Address room_needed(const abi::Descriptor& zimage) {
-  const Address slack = kPageSize + 2 * kWorkspaceAlignment;
-  return round_up(
-      zimage.file_size + workspace_size(zimage.decoder_workspace, zimage.stub_size) + slack,
-      kPageSize);
+Address heap_needed(const abi::Descriptor& zimage) {
+  const Address gaps = kPageSize + 2 * kWorkspaceAlignment;
+  return workspace_size(zimage.decoder_workspace, zimage.stub_size) + gaps;
+}
+
+// The workspace is filled before anything moves, so it lies past the file as well as the payload.
+Address room_needed(const abi::Descriptor& zimage, Address appended_size) {
+  const Address file_end = zimage.file_size + appended_size;
+  const Address end = zimage.payload_lead == 0
+                          ? zimage.image_size + file_end
+                          : higher(file_end, Address{zimage.payload_lead} + zimage.payload.size);
+  return round_up(end - lower(end, zimage.image_size) + heap_needed(zimage), kPageSize);
 }
 
 }  // namespace piggy::stub

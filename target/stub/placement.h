@@ -4,6 +4,10 @@
 // until the kernel starts, so they may lie in its bss; the boot parameters and the initrd may not.
 // Nothing is put below the kernel, where firmware often lives unannounced. No destination touches
 // another part's source or destination, so the moves can be made in any order.
+//
+// The exception is a payload that is unpacked in place, as on arm64, where loaders leave little
+// more room than the kernel's own. It is moved last, perhaps over what has left, and only so far up
+// that the output never catches up with it (decode/lead.h).
 #pragma once
 
 #include "abi/zimage.h"
@@ -35,6 +39,7 @@ struct Situation {
   bool parameters_are_appended = false;
   bool initrd_is_carried = false;
   Address decoder_workspace = 0;
+  Address payload_lead = 0;
   Board board;
 };
 
@@ -60,9 +65,15 @@ struct Plan {
 // it. The caller has filled in `board` and what concerns the boot parameters.
 void locate_zimage(const abi::Descriptor& zimage, Address load_address, Situation& situation);
 
+// An ARM32 kernel forgets the banks when it is given `mem=`, so many trees hold only a placeholder.
+// Where that option or the zImage's own place shows it, RAM is taken to go on past the last bank.
+void doubt_banks(Situation& situation);
+
 Plan plan_moves(const Situation& situation);
 
+// What the stub takes besides its file, with any gaps.
+Address heap_needed(const abi::Descriptor& zimage);
 // The memory past the Image that is enough for any plan that moves only the zImage.
-Address room_needed(const abi::Descriptor& zimage);
+Address room_needed(const abi::Descriptor& zimage, Address appended_size = 0);
 
 }  // namespace piggy::stub

@@ -94,6 +94,43 @@ TEST(Placement, StaysWithinWhatItClaims) {
   }
 }
 
+// The zImage lies at the kernel's address, with whatever it carries behind the payload.
+TEST(Placement, InPlaceKeepsTheLeadAndStaysWithinWhatItClaims) {
+  std::mt19937 random(5);
+  for (int round = 0; round < 20000; ++round) {
+    SCOPED_TRACE(round);
+    abi::Descriptor zimage = random_zimage(random);
+    zimage.cpu = abi::Cpu::arm64;
+    zimage.text_offset = 0;
+    zimage.bss_size *= random() % 2;
+    zimage.payload_lead = zimage.image_size - zimage.payload.size + 1 + random() % (256 * kKiB);
+    if (random() % 2 == 0) {
+      zimage.initrd = {zimage.file_size, static_cast<uint32_t>(1 + random() % (16 * kMiB))};
+      zimage.file_size += round_up(zimage.initrd.size, abi::kChecksumBlock);
+    }
+    const Address appended_size = random() % 2 * (random() % 90000);
+    zimage.claimed_size = higher(zimage.bss_size, room_needed(zimage, appended_size));
+
+    Situation situation = {.parameters_are_tree = true,
+                           .parameters_are_appended = appended_size != 0};
+    situation.parts.parameters =
+        appended_size != 0 ? Range::sized(kRam + zimage.file_size, appended_size)
+                           : Range::sized(kRam + zimage.image_size + zimage.claimed_size, 5000);
+    locate_zimage(zimage, kRam, situation);
+    const Plan plan = plan_moves(situation);
+    ASSERT_EQ(plan.failure, Failure::none);
+    const Parts& from = situation.parts;
+    const Parts& to = plan.parts;
+    ASSERT_GE(to.payload.start, kRam + zimage.payload_lead);
+    ASSERT_LE(higher(to.payload.end, plan.workspace.end), situation.claimed_end);
+    for (const Range& other : {to.parameters, to.initrd, to.stub, plan.workspace}) {
+      ASSERT_FALSE(other.overlaps(to.payload) || other.overlaps(from.payload) ||
+                   other.overlaps(situation.image));
+    }
+    ASSERT_FALSE(plan.workspace.overlaps(from.initrd) || plan.workspace.overlaps(from.parameters));
+  }
+}
+
 TEST(RangeSet, LosesNoAddressWhenItIsFull) {
   std::mt19937 random(3);
   RangeSet<4> set;

@@ -24,7 +24,7 @@ Range usual_atags(const abi::Descriptor& zimage, Address load_address, const Boa
 
 void survey(const abi::Descriptor& zimage, Address load_address, Address parameters,
             Situation& situation) {
-  const bool knows_atags = zimage.cpu != abi::Cpu::arm64;
+  const bool is_arm32 = zimage.cpu != abi::Cpu::arm64;
   const Range loaders_tree = tree_at(parameters);
   const Range appended =
       tree_at((zimage.options & abi::kAppendedDtb) != 0 ? load_address + zimage.file_size : 0);
@@ -33,7 +33,8 @@ void survey(const abi::Descriptor& zimage, Address load_address, Address paramet
   if (!tree.empty()) read_board(fdt::Tree(pointer_to(tree.start)), board);
 
   Range list;
-  if (knows_atags && loaders_tree.empty()) {
+  const bool ignores_atags = !appended.empty() && (zimage.options & abi::kIgnoreAtags) != 0;
+  if (is_arm32 && loaders_tree.empty() && !ignores_atags) {
     list = atags_at(parameters);
     if (list.empty() && !appended.empty()) list = usual_atags(zimage, load_address, board);
   }
@@ -49,6 +50,7 @@ void survey(const abi::Descriptor& zimage, Address load_address, Address paramet
     board.reserved.add(loaders_tree);
   }
   locate_zimage(zimage, load_address, situation);
+  if (is_arm32) doubt_banks(situation);
 }
 
 }  // namespace piggy::stub

@@ -1,0 +1,78 @@
+// An arm64 image lives in the memory that loaders leave for the kernel's own.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "base/limits.h"
+#include "boot/board.h"
+#include "stub/inputs.h"
+
+namespace piggy::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr size_t kClaimField = 0x10;
+
+class InPlace : public testing::Test, public BootFolder {
+ protected:
+  uint64_t claim_of(const std::string& file) const {
+    return ByteView(read(file)).read<Le64>(kClaimField);
+  }
+
+  // The hardest kind of kernel: it has no bss, and ends in what does not pack.
+  void make_image() const {
+    Bytes image = read("kernels/debian/arm64.vmlinuz");
+    image.resize(500'000);
+    image[0] = 0;  // the EFI header would show that it is cut
+    image.resize(900'000);
+    append(image, noise(400'001, 1));
+    overwrite(image, kClaimField, bytes_of(Le64(image.size())));
+    write("Image", image);
+  }
+};
+
+TEST_F(InPlace, EveryCodecTakesAtMostAMiBMoreAndSaysSo) {
+  make_image();
+  Bytes hook = bytes_of(Le32(0xd65f03c0)).copy();  // ret
+  hook.resize(64 * kKiB);
+  write("hook", hook);
+  for (const char* codec : {"none", "gzip", "lzo", "lzma", "xz", "lz4", "zstd"}) {
+    SCOPED_TRACE(codec);
+    EXPECT_THAT(
+        run(fmt::format("piggy zimage Image -o zImage --hook hook --codec {}", codec)).err,
+        AllOf(HasSubstr("note: this image asks the loader for"), Not(HasSubstr("warning"))));
+    EXPECT_LE(claim_of("zImage"), claim_of("Image") + kMiB);
+    EXPECT_TRUE(keeps_the_rules(*this, "zImage", "Image"));
+  }
+}
+
+TEST_F(InPlace, TheHeaderCoversWhatTheFileCarriesAndAWarningSaysIfThatIsMuch) {
+  make_image();
+  write("initrd", noise(2 * kMiB, 2));
+  write("board.dtb", compile_tree("/ { padded; };", "-S 100000"));
+  EXPECT_THAT(run("piggy zimage Image -o zImage --codec lz4 --initrd initrd --dtb board.dtb").err,
+              AllOf(HasSubstr("warning: this image asks the loader for"),
+                    HasSubstr("load the initrd on its own")));
+  EXPECT_GE(claim_of("zImage"), read("zImage").size());
+
+  must("piggy zimage Image -o zImage --codec none --appended-dtb");
+  EXPECT_GE(claim_of("zImage"), read("zImage").size() + 512 * kKiB);
+  EXPECT_LE(claim_of("zImage"), claim_of("Image") + kMiB);
+}
+
+// The payload is moved over the place where the initrd was.
+TEST_F(InPlace, DebiansKernelTakesNoMoreAndRunsTheInitrdThatItCarries) {
+  Bytes initrd = read("kernels/initrd.cpio");
+  initrd.insert(initrd.begin(), 6 * kMiB, 0);
+  write("initrd", initrd);
+  EXPECT_THAT(
+      run("piggy zimage kernels/debian/arm64.vmlinuz -o zImage --codec lz4 --initrd initrd").err,
+      AllOf(HasSubstr("note: the initrd takes"), Not(HasSubstr("asks the loader"))));
+  EXPECT_EQ(claim_of("zImage"), claim_of("kernels/debian/arm64.vmlinuz"));
+  EXPECT_TRUE(boots_directly(*this, "zImage", "", kUserSpace, "arm64"));
+}
+
+}  // namespace
+}  // namespace piggy::test
