@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "link/overlay/veneers.h"
@@ -14,10 +15,11 @@ using Kind = Reference::Kind;
 
 class Checker {
  public:
-  Checker(const Graph& graph, const Members& members, const Inputs& inputs,
-          const SymbolTable& symbols, Diagnostics& diagnostics)
+  Checker(const Graph& graph, const Members& members, const Evictions& evictions,
+          const Inputs& inputs, const SymbolTable& symbols, Diagnostics& diagnostics)
       : graph_(graph),
         members_(members),
+        evictions_(evictions),
         inputs_(inputs),
         symbols_(symbols),
         diagnostics_(diagnostics) {}
@@ -46,14 +48,15 @@ class Checker {
     const Routes routes = graph_.routes_to([&](const Function& each) {
       return each.member != kNone && !members_.overlays[each.member].pinned;
     });
+    size_t reports = 0;
     for (const FunctionId handler : handlers) {
-      if (routes[handler] == kNone) continue;
+      if (!routes[handler].exists()) continue;
       const std::string& overlay = overlay_at_end(routes, handler);
       diagnostics_.add(
           {Severity::error,
            fmt::format("the handler {} {} overlay {}, which an interrupt may not load",
                        function_name(handler), verb(routes, handler), overlay),
-           chain(routes, handler),
+           chain_or_ends(routes, handler, ++reports),
            fmt::format("make that code resident, or keep it loaded with --overlay-pin={}",
                        overlay)});
     }
@@ -70,7 +73,7 @@ class Checker {
         graph_.routes_to([](const Function& each) { return each.member != kNone; });
     for (const std::string_view name : kHooks) {
       const FunctionId hook = graph_.named(name, symbols_);
-      if (hook == kNone || routes[hook] == kNone) continue;
+      if (hook == kNone || !routes[hook].exists()) continue;
       diagnostics_.add({Severity::error,
                         fmt::format("the hook {} {} overlay {}, but it runs during a load", name,
                                     verb(routes, hook), overlay_at_end(routes, hook)),
@@ -105,10 +108,10 @@ class Checker {
     std::set<MemberId> reported;
     for (FunctionId id = 0; id < routes.size(); ++id) {
       const MemberId member = graph_.functions[id].member;
-      if (member == kNone || routes[id] == kNone || !reported.insert(member).second) continue;
+      if (member == kNone || !routes[id].exists() || !reported.insert(member).second) continue;
       diagnostics_.add({Severity::warning,
                         fmt::format("{} could leave overlay {}", what, name_of(member)),
-                        chain(routes, id), help});
+                        chain_or_ends(routes, id, reported.size()), help});
     }
   }
 
@@ -121,6 +124,8 @@ class Checker {
       const MemberId to = members_.of(each.target.section);
       if (to != kNone && leaves_or_enters(each)) is_used[to] = true;
     }
+    const RangeIndex images(members_,
+                            [&](MemberId id) { return !members_.overlays[id].is_buffer; });
     for (MemberId id = 0; id < members_.overlays.size(); ++id) {
       const Member& member = members_.overlays[id];
       if (member.is_named) continue;
@@ -129,27 +134,48 @@ class Checker {
                           "if the compiler has inlined its functions, mark them noinline or use "
                           "PIGGY_IN_OVERLAY");
       }
-      const auto rival = std::ranges::find_if(
-          member.rivals, [&](MemberId each) { return !members_.overlays[each].is_buffer; });
-      if (member.is_buffer && is_used[id] && rival != member.rivals.end()) {
+      const MemberId rival = images.overlapping(member.range, id);
+      if (member.is_buffer && is_used[id] && rival != kNone) {
         diagnostics_.note(fmt::format("the buffer {} shares RAM with overlay {}, and the manager "
                                       "cannot see it being written",
-                                      member.name, name_of(*rival)),
+                                      member.name, name_of(rival)),
                           "call piggy_overlay_load or piggy_overlay_pin on it before each use");
       }
     }
   }
 
-  std::vector<EvictingCall> evictions_and_constants() {
+  // One warning for each overlay.
+  void constants() {
+    std::map<MemberId, std::vector<std::string>> dangers;
+    for (const Reference& each : graph_.references) {
+      const MemberId member = members_.of(each.target.section);
+      if (member == kNone || dangers.contains(member) || !is_to_a_passing_constant(each)) continue;
+      std::vector<std::string> lines = danger_of(each, member, dangers.size() + 1);
+      if (!lines.empty()) dangers[member] = std::move(lines);
+    }
+    for (auto& [member, lines] : dangers) {
+      diagnostics_.add(
+          {Severity::warning,
+           fmt::format("the address of a constant in overlay {} can outlive it", name_of(member)),
+           std::move(lines), "keep the constant resident, or pin the overlay while it is in use"});
+    }
+  }
+
+  std::vector<EvictingCall> evicting_calls() const {
+    std::set<std::tuple<MemberId, FunctionId, FunctionId>> leaving;
+    for (FunctionId id = 0; id < graph_.functions.size(); ++id) {
+      const MemberId member = graph_.functions[id].member;
+      if (member == kNone || members_.overlays[member].is_buffer) continue;
+      for (const FunctionId callee : graph_.functions[id].callees) {
+        if (graph_.functions[callee].member != member) leaving.emplace(member, id, callee);
+      }
+    }
     std::vector<EvictingCall> calls;
-    for (MemberId id = 0; id < members_.overlays.size(); ++id) {
-      const Member& member = members_.overlays[id];
-      if (member.is_buffer) continue;
-      const Routes routes = graph_.routes_to([&](const Function& each) {
-        return std::ranges::binary_search(member.rivals, each.member);
-      });
-      add_evicting_calls(calls, id, routes);
-      if (!member.pinned) constants(id, routes);
+    for (const auto& [member, caller, callee] : leaving) {
+      const MemberId rival = evictions_.rival_reached(member, callee);
+      if (rival == kNone) continue;
+      calls.push_back(
+          {function_name(caller), function_name(callee), name_of(member), name_of(rival)});
     }
     return calls;
   }
@@ -165,50 +191,57 @@ class Checker {
     return members_.of(reference.place.section) != members_.of(reference.target.section);
   }
   static std::string_view verb(const Routes& routes, FunctionId start) {
-    return routes[start] == start ? "is in" : "reaches";
+    return routes[start].goal == start ? "is in" : "reaches";
   }
   const std::string& overlay_at_end(const Routes& routes, FunctionId start) const {
-    return name_of(graph_.functions[Graph::chain(routes, start).back()].member);
+    return name_of(graph_.functions[routes[start].goal].member);
+  }
+
+  std::string step(std::string_view verb, FunctionId id) const {
+    const Function& function = graph_.functions[id];
+    return fmt::format("{}{} ({}{})", verb, function_name(id),
+                       to_string(inputs_.files[inputs_.sections[function.section].file]),
+                       function.member == kNone ? "" : ", in overlay " + name_of(function.member));
   }
 
   std::vector<std::string> chain(const Routes& routes, FunctionId start) const {
     std::vector<std::string> lines;
     for (const FunctionId id : Graph::chain(routes, start)) {
-      const Function& function = graph_.functions[id];
-      lines.push_back(
-          fmt::format("{}{} ({}{})", id == start ? "" : "calls ", function_name(id),
-                      to_string(inputs_.files[inputs_.sections[function.section].file]),
-                      function.member == kNone ? "" : ", in overlay " + name_of(function.member)));
+      lines.push_back(step(id == start ? "" : "calls ", id));
     }
     return lines;
   }
 
-  void add_evicting_calls(std::vector<EvictingCall>& calls, MemberId member,
-                          const Routes& to_rivals) const {
-    for (FunctionId id = 0; id < graph_.functions.size(); ++id) {
-      const Function& caller = graph_.functions[id];
-      if (caller.member != member) continue;
-      for (const FunctionId callee : std::set(caller.callees.begin(), caller.callees.end())) {
-        if (graph_.functions[callee].member == member || to_rivals[callee] == kNone) continue;
-        calls.push_back({function_name(id), function_name(callee), name_of(member),
-                         overlay_at_end(to_rivals, callee)});
+  // Every overlay of a deep chain could repeat all of it, so only the first reports of a kind do.
+  std::vector<std::string> chain_or_ends(const Routes& routes, FunctionId start,
+                                         size_t report) const {
+    const Route& route = routes[start];
+    if (report <= kMostReports || route.next == route.goal) return chain(routes, start);
+    return {step("", start), step("leads to ", route.goal)};
+  }
+
+  bool has_symbol(Location location) {
+    const FileId id = inputs_.sections[location.section].file;
+    if (files_read_.insert(id).second) {
+      const ObjectFile& file = inputs_.files[id];
+      std::map<SectionId, std::vector<RangeIndex::Entry>> by_section;
+      for (uint32_t index = 1; index < file.symbols.size(); ++index) {
+        const SymbolEntry& symbol = file.symbols[index];
+        if (symbol.size == 0 || members_.of(file.section_of(index)) == kNone) continue;
+        by_section[file.section_of(index)].push_back({{symbol.value, symbol.size}, index});
       }
+      for (auto& [section, entries] : by_section) symbols_in_.emplace(section, std::move(entries));
     }
+    const auto found = symbols_in_.find(location.section);
+    return found != symbols_in_.end() && found->second.overlapping({location.offset, 1}) != kNone;
   }
 
   // A string that has no symbol of its own, as a literal has none.
-  bool is_string_literal(Location location) const {
+  bool is_string_literal(Location location) {
     const InputSection& section = inputs_.sections[location.section];
     if (section.is_code() || location.offset >= section.content.size()) return false;
     if ((section.flags & elf::kSectionStrings) != 0) return true;
-    const ObjectFile& file = inputs_.files[section.file];
-    for (uint32_t index = 1; index < file.symbols.size(); ++index) {
-      const SymbolEntry& symbol = file.symbols[index];
-      if (file.section_of(index) == location.section &&
-          location.offset - symbol.value < symbol.size) {
-        return false;
-      }
-    }
+    if (has_symbol(location)) return false;
     const std::string_view text = section.content.text().substr(location.offset);
     const auto* end = std::ranges::find_if(
         text, [](uint8_t each) { return each < ' ' && each != '\n' && each != '\t'; });
@@ -217,12 +250,18 @@ class Checker {
 
   // The linker sees who takes an address, but not what becomes of it. These are the three cases in
   // which it is likely to be used while the overlay is gone.
-  std::vector<std::string> danger_of(const Reference& reference, const Routes& to_rivals) const {
+  std::vector<std::string> danger_of(const Reference& reference, MemberId member, size_t report) {
     const std::string taking = fmt::format("{} refers to {}", place_name(reference),
                                            describe(inputs_, reference.target.section));
     if (leaves_or_enters(reference)) return {taking + " from outside the overlay"};
-    if (reference.from != kNone && to_rivals[reference.from] != kNone) {
-      std::vector<std::string> lines = chain(to_rivals, reference.from);
+    if (const MemberId rival = evictions_.rival_reached(member, reference.from); rival != kNone) {
+      std::vector<std::string> lines{"", "leads to overlay " + name_of(rival)};
+      if (report <= kMostReports) {
+        const auto is_rival = [&](const Function& each) {
+          return members_.are_rivals(member, each.member);
+        };
+        lines = chain(graph_.routes_to(is_rival), reference.from);
+      }
       lines.front() = taking + ", and may pass it on as it";
       return lines;
     }
@@ -235,73 +274,36 @@ class Checker {
     return {};
   }
 
-  void constants(MemberId member, const Routes& to_rivals) {
-    for (const Reference& each : graph_.references) {
-      if (each.kind != Kind::address || members_.of(each.target.section) != member) continue;
-      // An address within a function is a label of a switch.
-      if (each.to != kNone && (graph_.functions[each.to].is_typed || !leaves_or_enters(each)))
-        continue;
-      // A program that names an overlay is taken to load it before it reads from it.
-      if (leaves_or_enters(each) && members_.overlays[member].is_named) continue;
-      if (inputs_.sections[each.target.section].is_writable()) continue;
-      std::vector<std::string> lines = danger_of(each, to_rivals);
-      if (lines.empty()) continue;
-      diagnostics_.add(
-          {Severity::warning,
-           fmt::format("the address of a constant in overlay {} can outlive it", name_of(member)),
-           std::move(lines), "keep the constant resident, or pin the overlay while it is in use"});
-      return;
-    }
+  // To a constant in an overlay that can be evicted.
+  bool is_to_a_passing_constant(const Reference& reference) const {
+    const Member& member = members_.overlays[members_.of(reference.target.section)];
+    if (reference.kind != Kind::address || member.is_buffer || member.pinned) return false;
+    const bool is_outside = leaves_or_enters(reference);
+    // An address within a function is a label of a switch.
+    if (reference.to != kNone && (graph_.functions[reference.to].is_typed || !is_outside))
+      return false;
+    // A program that names an overlay is taken to load it before it reads from it.
+    if (is_outside && member.is_named) return false;
+    return !inputs_.sections[reference.target.section].is_writable();
   }
 
   const Graph& graph_;
   const Members& members_;
+  const Evictions& evictions_;
   const Inputs& inputs_;
   const SymbolTable& symbols_;
   Diagnostics& diagnostics_;
+  std::set<FileId> files_read_;
+  std::map<SectionId, RangeIndex> symbols_in_;  // the sections of overlays in those files
 };
 
 }  // namespace
 
-void check_placement(const Members& members, const Runtime& runtime, const Layout& layout,
-                     const Inputs& inputs, bool automatic, Diagnostics& diagnostics) {
-  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
-    const InputSection& section = inputs.sections[id];
-    if (!runtime.owns(section) || (section.fate != Fate::discarded && members.of(id) == kNone)) {
-      continue;
-    }
-    throw Error(fmt::format("the script {} the overlay manager's {}",
-                            members.of(id) == kNone
-                                ? "discards"
-                                : "lets overlay " + members.overlays[members.of(id)].name + " take",
-                            section.name),
-                fmt::format("let a resident section take *({}) first", section.name));
-  }
-
-  for (const Member& member : members.overlays) {
-    const OutputSection& stored = member.in(layout);
-    if (member.is_buffer || !(automatic || member.is_named)) continue;
-    for (const Member& other : members.overlays) {
-      const OutputSection& running = other.in(layout);
-      if (stored.load_address - running.address >= running.size &&
-          running.address - stored.load_address >= stored.stored_size) {
-        continue;
-      }
-      diagnostics.add({.message = fmt::format("overlay {} is stored at {:#010x}, where {} runs, so "
-                                              "a load would destroy its image",
-                                              member.name, stored.load_address,
-                                              &other == &member ? "it" : other.name),
-                       .help = "give the OVERLAY a load address with AT(...) or AT>REGION"});
-      break;
-    }
-  }
-}
-
 std::vector<EvictingCall> check_program(const Graph& graph, const Members& members,
-                                        const Handlers& handlers, FunctionId entry,
-                                        const Inputs& inputs, const SymbolTable& symbols,
-                                        Diagnostics& diagnostics) {
-  Checker check(graph, members, inputs, symbols, diagnostics);
+                                        const Handlers& handlers, const Evictions& evictions,
+                                        FunctionId entry, const Inputs& inputs,
+                                        const SymbolTable& symbols, Diagnostics& diagnostics) {
+  Checker check(graph, members, evictions, inputs, symbols, diagnostics);
   check.writable_data();
   check.handlers(handlers.functions);
   check.hooks(entry);
@@ -314,7 +316,8 @@ std::vector<EvictingCall> check_program(const Graph& graph, const Members& membe
   check.escapes({"longjmp", "_longjmp", "siglongjmp"}, "a longjmp",
                 "the manager must know of it: use PIGGY_OVERLAY_SETJMP and PIGGY_OVERLAY_LONGJMP");
   check.unused_overlays();
-  return check.evictions_and_constants();
+  check.constants();
+  return check.evicting_calls();
 }
 
 }  // namespace piggy::link::overlay

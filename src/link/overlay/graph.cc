@@ -196,19 +196,24 @@ struct Target {
   bool thumb;
 };
 
-// A script can give a function another name: PROVIDE(NMI_Handler = Default_Handler).
-std::optional<Target> script_target(const Symbol& symbol, Position position, const Inputs& inputs,
-                                    const Layout& layout) {
-  if (symbol.type != SymbolType::function || position.output == kNone) return {};
-  for (const SectionId id : layout.sections[position.output].inputs) {
-    const uint32_t offset = (position.address & ~1U) - layout.inputs[id].address;
-    if (offset < inputs.sections[id].size) return Target{{id, offset}, symbol.type, symbol.thumb};
+void add_aliases(Graph& graph, const Inputs& inputs, const SymbolTable& symbols,
+                 const Layout& layout) {
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    if (symbols[id].definition != Definition::script) continue;
+    const Position position = layout.symbols[id];
+    if (symbols[id].type != SymbolType::function || position.output == kNone) continue;
+    const uint32_t address = position.address & ~1U;
+    const std::vector<SectionId>& in_order = layout.sections[position.output].inputs;
+    const auto holder = std::ranges::partition_point(in_order, [&](SectionId each) {
+      return uint64_t{layout.inputs[each].address} + inputs.sections[each].size <= address;
+    });
+    if (holder == in_order.end() || address < layout.inputs[*holder].address) continue;
+    graph.aliases[id] = {*holder, address - layout.inputs[*holder].address};
   }
-  return {};
 }
 
-std::optional<Target> target_of(const ObjectFile& file, uint32_t index, const Inputs& inputs,
-                                const SymbolTable& symbols, const Layout& layout) {
+std::optional<Target> target_of(const ObjectFile& file, uint32_t index, const Graph& graph,
+                                const SymbolTable& symbols) {
   if (index < file.first_global) {
     const SymbolEntry& entry = file.symbols[index];
     if (file.section_of(index) == kNone) return {};
@@ -216,8 +221,8 @@ std::optional<Target> target_of(const ObjectFile& file, uint32_t index, const In
   }
   const SymbolId id = file.globals[index - file.first_global];
   const Symbol& symbol = symbols[id];
-  if (symbol.definition == Definition::script) {
-    return script_target(symbol, layout.symbols[id], inputs, layout);
+  if (const auto alias = graph.aliases.find(id); alias != graph.aliases.end()) {
+    return Target{alias->second, symbol.type, symbol.thumb};
   }
   if (symbol.definition != Definition::section) return {};
   return Target{{symbol.section, symbol.value}, symbol.type, symbol.thumb};
@@ -271,20 +276,23 @@ FunctionId Graph::at(Location location) const {
 
 FunctionId Graph::named(std::string_view name, const SymbolTable& symbols) const {
   const SymbolId id = symbols.find(name);
+  if (const auto alias = aliases.find(id); alias != aliases.end()) return at(alias->second);
   if (id == kNone || symbols[id].definition != Definition::section) return kNone;
   return at({symbols[id].section, symbols[id].value});
 }
 
 Routes Graph::routes_to(const std::function<bool(const Function&)>& is_goal) const {
-  Routes routes(functions.size(), kNone);
+  Routes routes(functions.size());
   std::vector<FunctionId> queue;
   for (FunctionId id = 0; id < functions.size(); ++id) {
-    if (is_goal(functions[id])) queue.push_back(routes[id] = id);
+    if (!is_goal(functions[id])) continue;
+    routes[id] = {id, id};
+    queue.push_back(id);
   }
   for (size_t next = 0; next < queue.size(); ++next) {
     for (const FunctionId caller : functions[queue[next]].callers) {
-      if (routes[caller] != kNone) continue;
-      routes[caller] = queue[next];
+      if (routes[caller].exists()) continue;
+      routes[caller] = {queue[next], routes[queue[next]].goal};
       queue.push_back(caller);
     }
   }
@@ -293,13 +301,14 @@ Routes Graph::routes_to(const std::function<bool(const Function&)>& is_goal) con
 
 std::vector<FunctionId> Graph::chain(const Routes& routes, FunctionId start) {
   std::vector<FunctionId> chain{start};
-  while (routes[chain.back()] != chain.back()) chain.push_back(routes[chain.back()]);
+  while (chain.back() != routes[start].goal) chain.push_back(routes[chain.back()].next);
   return chain;
 }
 
 Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout& layout,
                  const Members& members) {
   Graph graph;
+  add_aliases(graph, inputs, symbols, layout);
   const std::map<SectionId, Marks> all_marks = read_marks(inputs);
   for (const auto& [id, marks] : all_marks) add_functions(graph, id, marks, inputs, members);
   for (const auto& [id, marks] : all_marks) read_code(graph, id, marks, inputs.sections[id]);
@@ -311,7 +320,7 @@ Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout&
       const Relocation& relocation = section.relocations[index];
       const arm::RelocationType& type = arm::relocation_type(relocation.type());
       const auto target =
-          target_of(inputs.files[section.file], relocation.symbol(), inputs, symbols, layout);
+          target_of(inputs.files[section.file], relocation.symbol(), graph, symbols);
       if (!target || type.field == Field::none) continue;
 
       Reference reference = classify(

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "link/layout/layout.h"
@@ -52,12 +53,20 @@ struct Reference {
   FunctionId to = kNone;
 };
 
-// For each function the next on a shortest way to a goal, itself if it is one, or kNone.
-using Routes = std::vector<FunctionId>;
+// From a function, by the fewest calls, to one that is sought. Both are kNone if there is no way.
+struct Route {
+  FunctionId next = kNone;  // itself, if it is the goal
+  FunctionId goal = kNone;
+
+  bool exists() const { return goal != kNone; }
+};
+using Routes = std::vector<Route>;  // by function
 
 struct Graph {
   std::vector<Function> functions;    // by section and start
   std::vector<Reference> references;  // by place
+  // The names that the script gives to functions: PROVIDE(NMI_Handler = Default_Handler).
+  std::unordered_map<SymbolId, Location> aliases;
 
   // kNone outside code.
   FunctionId at(Location location) const;

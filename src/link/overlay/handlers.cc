@@ -120,8 +120,10 @@ Handlers find_handlers(const Graph& graph, const Inputs& inputs, const SymbolTab
                             (has_name_of_table(layout.sections[output].name) && !section.is_code());
       if (!is_named && id != first) continue;
       ReferencesByOffset references;
-      for (const Reference& each : graph.references) {
-        if (each.place.section == id) references[each.place.offset] = &each;
+      const auto section_of = [](const Reference& each) { return each.place.section; };
+      for (auto each = std::ranges::lower_bound(graph.references, id, {}, section_of);
+           each != graph.references.end() && each->place.section == id; ++each) {
+        references[each->place.offset] = &*each;
       }
       if (!is_cortex_m) {
         read_classic_table(handlers, graph, id, section, references);

@@ -8,15 +8,16 @@
 namespace piggy::link::overlay {
 namespace {
 
-bool overlap(const OutputSection& a, const OutputSection& b) {
-  return a.address - b.address < b.size || b.address - a.address < a.size;
-}
-
+// An option may name an overlay by its section, or as that appears in a symbol.
 void mark(Members& members, const std::vector<std::string>& names, bool Member::*flag,
           std::string_view option, Diagnostics& diagnostics) {
+  if (names.empty()) return;
+  std::unordered_map<std::string, Member*> by_name;
+  for (Member& member : members.overlays) by_name.try_emplace(member.name, &member);
+  for (Member& member : members.overlays) by_name.try_emplace(symbol_part(member.name), &member);
   for (const std::string& name : names) {
-    if (const MemberId id = members.find(name); id != kNone) {
-      members.overlays[id].*flag = true;
+    if (const auto found = by_name.find(name); found != by_name.end()) {
+      found->second->*flag = true;
     } else {
       diagnostics.add({.message = fmt::format("{} {}: there is no such overlay", option, name),
                        .help = members.list()});
@@ -24,19 +25,27 @@ void mark(Members& members, const std::vector<std::string>& names, bool Member::
   }
 }
 
-}  // namespace
-
-const OutputSection& Member::in(const Layout& layout) const {
-  return *std::ranges::find(layout.sections, placed, &OutputSection::placed);
+// Resident code that has grown into a window is the layout's to report.
+std::vector<bool> sections_that_take_turns(const Layout& layout) {
+  std::vector<bool> takes_turns(layout.sections.size());
+  for (const Window& window : layout.windows) {
+    std::unordered_map<uint32_t, size_t> starting_at;
+    for (const OutputId id : window.members) ++starting_at[layout.sections[id].address];
+    for (const OutputId id : window.members) {
+      const OutputSection& section = layout.sections[id];
+      takes_turns[id] = section.load_address != section.address || !section.has_content() ||
+                        starting_at[section.address] > 1;
+    }
+  }
+  return takes_turns;
 }
 
-MemberId Members::find(std::string_view name) const {
-  auto found = std::ranges::find(overlays, name, &Member::name);
-  if (found == overlays.end()) {
-    found = std::ranges::find_if(
-        overlays, [&](const Member& each) { return symbol_part(each.name) == name; });
+}  // namespace
+
+MemberSections::MemberSections(const Layout& layout) : layout_(layout) {
+  for (OutputId id = 0; id < layout.sections.size(); ++id) {
+    by_placed_.try_emplace(layout.sections[id].placed, id);
   }
-  return found == overlays.end() ? kNone : found - overlays.begin();
 }
 
 std::string Members::list() const {
@@ -49,27 +58,17 @@ std::string Members::list() const {
 
 Members find_members(const Layout& layout, Placement& placement, const Inputs& inputs,
                      SectionId manager, const Options& options, Diagnostics& diagnostics) {
-  std::vector<bool> in_window(layout.sections.size());
-  for (const Window& window : layout.windows) {
-    // Resident code that has grown into a window is the layout's to report.
-    for (const OutputId id : window.members) {
-      const OutputSection& section = layout.sections[id];
-      in_window[id] = section.load_address != section.address || !section.has_content() ||
-                      std::ranges::count(window.members, section.address, [&](OutputId each) {
-                        return layout.sections[each].address;
-                      }) > 1;
-    }
-  }
-
+  const std::vector<bool> in_window = sections_that_take_turns(layout);
   Members members{.by_section = std::vector<MemberId>(inputs.sections.size(), kNone)};
-  std::vector<const OutputSection*> outputs;
   for (OutputId id = 0; id < layout.sections.size(); ++id) {
     const OutputSection& section = layout.sections[id];
     if (!section.takes_memory() || section.placed == kNone) continue;
     PlacedSection& placed = placement.sections[section.placed];
     const bool moves = section.has_content() && section.load_address != section.address;
-    const Member member{
-        .name = section.name, .placed = section.placed, .is_buffer = !section.has_content()};
+    const Member member{.name = section.name,
+                        .placed = section.placed,
+                        .range = {section.address, section.size},
+                        .is_buffer = !section.has_content()};
     if (in_window[id] || (placed.overlay != nullptr && (moves || member.is_buffer))) {
       placed.for_each_list([&](const InputList& list) {
         for (const SectionId input : list.sections) {
@@ -77,17 +76,11 @@ Members find_members(const Layout& layout, Placement& placement, const Inputs& i
         }
       });
       members.overlays.push_back(member);
-      outputs.push_back(&section);
     } else if (moves && layout.inputs[manager].output != id) {
       members.data.push_back(member);
     }
   }
 
-  for (MemberId a = 0; a < outputs.size(); ++a) {
-    for (MemberId b = 0; b < outputs.size(); ++b) {
-      if (a != b && overlap(*outputs[a], *outputs[b])) members.overlays[a].rivals.push_back(b);
-    }
-  }
   mark(members, options.pinned, &Member::pinned, "--overlay-pin", diagnostics);
   mark(members, options.wiped, &Member::wiped_after_use, "--overlay-wipe", diagnostics);
   return members;

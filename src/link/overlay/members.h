@@ -2,32 +2,56 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "link/layout/layout.h"
 
 namespace piggy::link::overlay {
 
-// Gives the relocated bytes of an output section.
-using Render = std::function<Bytes(const Layout& layout, const OutputSection& section)>;
+// Gives the relocated bytes of each of these output sections.
+using Render =
+    std::function<std::vector<Bytes>(const Layout& layout, std::span<const OutputId> sections)>;
+
+struct Range {
+  uint32_t start = 0;
+  uint32_t size = 0;
+
+  uint64_t end() const { return uint64_t{start} + size; }
+  bool overlaps(Range other) const { return start < other.end() && other.start < end(); }
+};
 
 // An index in Members::overlays; kNone stands for resident code.
 using MemberId = uint32_t;
 
-// A section with a row in the table. Its addresses still change, so they are not kept here.
+// A section with a row in the table.
 struct Member {
   std::string name;
   uint32_t placed = kNone;  // in Placement::sections
+  Range range{};            // where it runs in the first layout, which tells who its rivals are
   bool is_buffer = false;
   bool pinned = false;
   bool wiped_after_use = false;
-  bool is_named = false;           // by PIGGY_OVERLAY in the program
-  std::vector<MemberId> rivals{};  // the overlays whose addresses overlap its own
-  Bytes packed{};                  // its load image, unless that is the section as it is
+  bool is_named = false;  // by PIGGY_OVERLAY in the program
+  Bytes packed{};         // its load image, unless that is the section as it is
+};
 
-  const OutputSection& in(const Layout& layout) const;
+// Finds the members' sections in one layout.
+class MemberSections {
+ public:
+  explicit MemberSections(const Layout& layout);
+
+  OutputId id_of(const Member& member) const { return by_placed_.at(member.placed); }
+  const OutputSection& operator[](const Member& member) const {
+    return layout_.sections[id_of(member)];
+  }
+
+ private:
+  const Layout& layout_;
+  std::unordered_map<uint32_t, OutputId> by_placed_;
 };
 
 struct Members {
@@ -38,8 +62,10 @@ struct Members {
   MemberId of(SectionId section) const {
     return section < by_section.size() ? by_section[section] : kNone;
   }
-  // By its section's name, or by that as it appears in a symbol.
-  MemberId find(std::string_view name) const;
+  // Two overlays whose addresses overlap. `b` may be kNone.
+  bool are_rivals(MemberId a, MemberId b) const {
+    return a != b && b != kNone && overlays[a].range.overlaps(overlays[b].range);
+  }
   // "the overlays are .a, .b and .c"
   std::string list() const;
 };

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "link/overlay/checks.h"
+#include "link/overlay/copies.h"
 #include "link/overlay/debugging.h"
 #include "link/overlay/packing.h"
+#include "link/overlay/places.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -53,7 +55,7 @@ void Overlays::plan(const LayOut& lay_out, const std::optional<std::string>& ent
     }
   }
   name_rows(members_, runtime_, inputs_, symbols_, diagnostics_);
-  check_placement(members_, runtime_, layout, inputs_, options_.automatic, diagnostics_);
+  check_manager_is_resident(members_, runtime_, inputs_);
   if (options_.automatic) route_calls(layout, entry);
   size_table(members_, parts_, runtime_, inputs_, symbols_);
 }
@@ -66,10 +68,11 @@ void Overlays::route_calls(const Layout& layout, const std::optional<std::string
   const Graph graph = read_graph(inputs_, symbols_, layout, members_);
   const Handlers handlers = find_handlers(graph, inputs_, symbols_, layout,
                                           runtime_.core != Core::v7ar, options_, diagnostics_);
-  evicting_calls_ =
-      check_program(graph, members_, handlers, graph.named(entry.value_or(kDefaultEntry), symbols_),
-                    inputs_, symbols_, diagnostics_);
-  veneers_ = add_veneers(graph, members_, handlers, runtime_, inputs_, symbols_);
+  const Evictions evictions(graph, members_);
+  evicting_calls_ = check_program(graph, members_, handlers, evictions,
+                                  graph.named(entry.value_or(kDefaultEntry), symbols_), inputs_,
+                                  symbols_, diagnostics_);
+  veneers_ = add_veneers(graph, members_, handlers, evictions, runtime_, inputs_, symbols_);
 }
 
 // Without automatic calls, an overlay that the program does not name is still copied by hand.
@@ -97,6 +100,12 @@ std::vector<Member*> Overlays::members_to_pack(const Layout& layout) {
 }
 
 Layout Overlays::pack(Layout layout, const LayOut& lay_out, const Render& render) {
+  layout = pack_if_asked(std::move(layout), lay_out, render);
+  check_images_survive(members_, layout, inputs_, options_.automatic, diagnostics_);
+  return layout;
+}
+
+Layout Overlays::pack_if_asked(Layout layout, const LayOut& lay_out, const Render& render) {
   const std::vector<Member*> members = members_to_pack(layout);
   if (members.empty() || diagnostics_.has_errors()) return layout;
 
@@ -104,8 +113,8 @@ Layout Overlays::pack(Layout layout, const LayOut& lay_out, const Render& render
   const auto decoder_size = [&](OverlayCodec codec) {
     return size_of(manager_sections(codec), true) - bare;
   };
-  parts_.codec =
-      options_.codec ? *options_.codec : choose_codec(members, layout, render, decoder_size);
+  Packer packer(members, render);
+  parts_.codec = options_.codec ? *options_.codec : packer.choose_codec(layout, decoder_size);
   if (parts_.codec == OverlayCodec::none) {
     diagnostics_.note(
         fmt::format("nothing is compressed: that would save less than the {} bytes "
@@ -114,25 +123,22 @@ Layout Overlays::pack(Layout layout, const LayOut& lay_out, const Render& render
     return layout;
   }
   keep_only(manager_sections(parts_.codec), runtime_, inputs_);
-  return pack_images(members, parts_.codec, lay_out(), placement_, lay_out, render);
+  return packer.pack_all(parts_.codec, placement_, lay_out);
 }
 
 Layout Overlays::finish(const Layout& layout, const Render& render) {
   write_veneers(veneers_, members_, runtime_, layout, symbols_, inputs_);
   write_table(members_, parts_, runtime_, layout, symbols_, render, inputs_);
   Layout in_file = layout;
-  for (const auto* list : {&members_.overlays, &members_.data}) {
-    for (const Member& member : *list) {
-      if (!member.packed.empty()) store_packed(member, in_file);
-    }
-  }
+  store_packed(members_, in_file);
   add_debug_index(members_, inputs_, symbols_, in_file);
   return in_file;
 }
 
 Summary Overlays::summarize(const Layout& layout) const {
+  const MemberSections sections(layout);
   const auto image_of = [&](const Member& member) {
-    ImageSummary image = summary_of(member.in(layout));
+    ImageSummary image = summary_of(sections[member]);
     if (!member.packed.empty()) image.codec = name_of(parts_.codec);
     image.pinned = member.pinned;
     image.wiped_after_use = member.wiped_after_use;

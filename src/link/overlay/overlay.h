@@ -36,14 +36,32 @@ class Overlays {
   // Returns the layout of the file, which has more sections than that of the program.
   Layout finish(const Layout& layout, const Render& render);
 
+  using RenderOne = std::function<Bytes(const Layout&, const OutputSection&)>;
+  static Render each_by(const RenderOne& render) {
+    return [&](const Layout& layout, std::span<const OutputId> sections) {
+      std::vector<Bytes> images;
+      for (const OutputId id : sections) images.push_back(render(layout, layout.sections[id]));
+      return images;
+    };
+  }
+  Layout pack(Layout layout, const LayOut& lay_out, const RenderOne& render) {
+    return pack(std::move(layout), lay_out, each_by(render));
+  }
+  Layout finish(const Layout& layout, const RenderOne& render) {
+    return finish(layout, each_by(render));
+  }
+
   Summary summarize(const Layout& layout) const;
 
  private:
   void route_calls(const Layout& layout, const std::optional<std::string>& entry);
+  Layout pack_if_asked(Layout layout, const LayOut& lay_out, const Render& render);
   std::vector<Member*> members_to_pack(const Layout& layout);
   std::vector<SectionId> manager_sections(abi::OverlayCodec codec) const;
   uint32_t size_of(const std::vector<SectionId>& sections, bool in_flash) const;
-  bool uses(std::string_view name) const { return program_uses(name, runtime_, inputs_, symbols_); }
+  bool uses(std::string_view name) const {
+    return used_symbols(runtime_, inputs_, symbols_)[symbols_.find(name)];
+  }
 
   const Options& options_;
   const Runtime runtime_;

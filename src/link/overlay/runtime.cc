@@ -167,12 +167,11 @@ std::optional<Runtime> add_runtime(const Options& options, Resolver& resolver, I
   return runtime;
 }
 
-bool program_uses(std::string_view name, const Runtime& runtime, const Inputs& inputs,
-                  const SymbolTable& symbols) {
-  const SymbolId wanted = symbols.find(name);
-  bool found = false;
-  for_each_use(runtime, inputs, [&](SymbolId id) { found |= id == wanted; });
-  return found;
+std::vector<bool> used_symbols(const Runtime& runtime, const Inputs& inputs,
+                               const SymbolTable& symbols) {
+  std::vector<bool> is_used(symbols.size());
+  for_each_use(runtime, inputs, [&](SymbolId id) { is_used[id] = true; });
+  return is_used;
 }
 
 std::vector<SectionId> needed_sections(const std::vector<std::string_view>& roots,

@@ -49,9 +49,9 @@ struct Runtime {
 std::optional<Runtime> add_runtime(const Options& options, Resolver& resolver, Inputs& inputs,
                                    SymbolTable& symbols);
 
-// Whether live code or data outside the manager refers to the symbol.
-bool program_uses(std::string_view name, const Runtime& runtime, const Inputs& inputs,
-                  const SymbolTable& symbols);
+// For each symbol, whether live code or data outside the manager refers to it.
+std::vector<bool> used_symbols(const Runtime& runtime, const Inputs& inputs,
+                               const SymbolTable& symbols);
 
 // The manager's sections that these functions and the program's own references lead to.
 std::vector<SectionId> needed_sections(const std::vector<std::string_view>& roots,

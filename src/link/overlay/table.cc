@@ -16,24 +16,42 @@ constexpr size_t kMostOverlays = 16000;  // an id has 16 bits
 uint32_t row_count(const Members& members) { return 1 + members.overlays.size(); }
 uint32_t counters_offset(const Members& members) { return abi::overlay_id(row_count(members)); }
 
-abi::OverlayRow row_for(const Member& member, const TableParts& parts, const Layout& layout,
-                        const Render& render) {
-  const OutputSection& section = member.in(layout);
+abi::OverlayRow row_for(const Member& member, const OutputSection& section,
+                        const TableParts& parts) {
   const bool is_packed = !member.packed.empty();
-  abi::OverlayRow row{
-      .address = section.address,
-      .size = section.size,
-      .load_address = section.load_address,
-      .stored_size = section.stored_size,
-      .flags = static_cast<uint8_t>((is_packed ? abi::kOverlayPacked : 0) |
-                                    (member.is_buffer ? abi::kOverlayBuffer : 0) |
-                                    (member.pinned ? abi::kOverlayPinnedOnLoad : 0)),
-      .codec = is_packed ? parts.codec : abi::OverlayCodec::none};
-  if (parts.checksums && !member.is_buffer) {
-    const Bytes image = render(layout, section);
-    row.checksum = abi::overlay_checksum(image.data(), image.size());
+  return {.address = section.address,
+          .size = section.size,
+          .load_address = section.load_address,
+          .stored_size = section.stored_size,
+          .flags = static_cast<uint8_t>((is_packed ? abi::kOverlayPacked : 0) |
+                                        (member.is_buffer ? abi::kOverlayBuffer : 0) |
+                                        (member.pinned ? abi::kOverlayPinnedOnLoad : 0)),
+          .codec = is_packed ? parts.codec : abi::OverlayCodec::none};
+}
+
+// Those of the overlays, then those of the data.
+std::vector<abi::OverlayRow> rows_for(const Members& members, const TableParts& parts,
+                                      const Layout& layout, const Render& render) {
+  const MemberSections sections(layout);
+  std::vector<abi::OverlayRow> rows;
+  std::vector<OutputId> checked;
+  for (const auto* list : {&members.overlays, &members.data}) {
+    for (const Member& member : *list) {
+      rows.push_back(row_for(member, sections[member], parts));
+      if (parts.checksums && !member.is_buffer) checked.push_back(sections.id_of(member));
+    }
   }
-  return row;
+  for (MemberId id = 0; id < members.overlays.size(); ++id) rows[id].id = id_of(id);
+  if (checked.empty()) return rows;
+
+  const std::vector<Bytes> images = render(layout, checked);
+  auto image = images.begin();
+  for (abi::OverlayRow& row : rows) {
+    if ((row.flags & abi::kOverlayBuffer) != 0) continue;
+    row.checksum = abi::overlay_checksum(image->data(), image->size());
+    ++image;
+  }
+  return rows;
 }
 
 }  // namespace
@@ -45,12 +63,14 @@ void name_rows(Members& members, const Runtime& runtime, const Inputs& inputs, S
                             members.overlays.size(), kMostOverlays),
                 "put several functions in each");
   }
+  const std::vector<bool> is_used = used_symbols(runtime, inputs, symbols);
+  std::unordered_map<std::string, const Member*> by_symbol;
   for (MemberId id = 0; id < members.overlays.size(); ++id) {
     Member& member = members.overlays[id];
     const std::string name = std::string(kRowPrefix) + symbol_part(member.name);
     const SymbolId known = symbols.find(name);
+    const Member& twin = *by_symbol.try_emplace(name, &member).first->second;
     if (known != kNone && symbols[known].size != 0) {
-      const Member& twin = members.overlays[members.find(symbol_part(member.name))];
       if (&twin == &member || !twin.is_named) continue;
       diagnostics.add({.message = fmt::format("PIGGY_OVERLAY({}) could mean {} or {}",
                                               symbol_part(member.name), twin.name, member.name),
@@ -63,12 +83,9 @@ void name_rows(Members& members, const Runtime& runtime, const Inputs& inputs, S
            elf::SymbolType::object);
   }
 
-  for (SymbolId id = 0; id < symbols.size(); ++id) {
+  for (SymbolId id = 0; id < is_used.size(); ++id) {
     const std::string_view name = symbols[id].name;
-    if (symbols[id].size != 0 || !name.starts_with(kRowPrefix) ||
-        !program_uses(name, runtime, inputs, symbols)) {
-      continue;
-    }
+    if (symbols[id].size != 0 || !name.starts_with(kRowPrefix) || !is_used[id]) continue;
     diagnostics.add({.message = fmt::format("PIGGY_OVERLAY({}): there is no such overlay",
                                             name.substr(kRowPrefix.size())),
                      .help = members.list()});
@@ -113,13 +130,8 @@ void write_table(const Members& members, const TableParts& parts, const Runtime&
          bytes_of(abi::OverlayRow{.address = UINT32_MAX,
                                   .id = static_cast<uint16_t>(id_of(kNone)),
                                   .flags = abi::kOverlayBuffer | abi::kOverlayPinnedOnLoad}));
-  for (MemberId id = 0; id < members.overlays.size(); ++id) {
-    abi::OverlayRow row = row_for(members.overlays[id], parts, layout, render);
-    row.id = id_of(id);
+  for (const abi::OverlayRow& row : rows_for(members, parts, layout, render)) {
     append(bytes, bytes_of(row));
-  }
-  for (const Member& member : members.data) {
-    append(bytes, bytes_of(row_for(member, parts, layout, render)));
   }
   inputs.sections[runtime.table].content = inputs.keep(std::move(bytes));
 }

@@ -30,8 +30,14 @@ uint32_t size_of(const Veneer& veneer, const Members& members) {
 // For each overlay, the resident functions that it calls through a veneer.
 class CallsOut {
  public:
-  CallsOut(const Graph& graph, const Members& members, const SymbolTable& symbols)
-      : graph_(graph), members_(members), has_constants_(members.overlays.size()) {
+  CallsOut(const Graph& graph, const Members& members, const Evictions& evictions,
+           const SymbolTable& symbols)
+      : graph_(graph),
+        members_(members),
+        evictions_(evictions),
+        has_constants_(members.overlays.size()),
+        pointed_into_(overlays_pointed_into(graph, members)),
+        to_pointer_calls_(graph.routes_to(&Function::calls_pointers)) {
     for (const Reference& each : graph.references) {
       const MemberId member = members.of(each.target.section);
       if (each.kind == Kind::address && each.to == kNone && member != kNone) {
@@ -48,32 +54,31 @@ class CallsOut {
 
   // The callee may have been given the caller's constants. Without a veneer they stay in place
   // whenever it runs.
-  bool needs_veneer(MemberId caller, FunctionId callee) {
+  bool needs_veneer(MemberId caller, FunctionId callee) const {
     if (must_be_called_directly(graph_.functions[callee].name)) return false;
-    if (to_loaders_[callee] != kNone) return true;
-    return !has_constants_[caller] && to_rivals_of(caller)[callee] != kNone;
+    if (to_loaders_[callee].exists()) return true;
+    if (has_constants_[caller]) return false;
+    return evictions_.rival_reached(caller, callee) != kNone ||
+           (to_pointer_calls_[callee].exists() &&
+            pointed_into_.overlapping(members_.overlays[caller].range, caller) != kNone);
   }
 
  private:
-  const Routes& to_rivals_of(MemberId member) {
-    if (const auto known = to_rivals_.find(member); known != to_rivals_.end()) return known->second;
-    const std::vector<MemberId>& rivals = members_.overlays[member].rivals;
-    const auto is_rival = [&](const Function& each) {
-      return std::ranges::binary_search(rivals, each.member);
-    };
-    const bool by_pointer = std::ranges::any_of(graph_.functions, [&](const Function& each) {
-      return each.is_pointed_at && is_rival(each);
-    });
-    return to_rivals_[member] = graph_.routes_to([&](const Function& each) {
-      return is_rival(each) || (by_pointer && each.calls_pointers);
-    });
+  static RangeIndex overlays_pointed_into(const Graph& graph, const Members& members) {
+    std::vector<bool> is_pointed_into(members.overlays.size());
+    for (const Function& each : graph.functions) {
+      if (each.is_pointed_at && each.member != kNone) is_pointed_into[each.member] = true;
+    }
+    return {members, [&](MemberId id) -> bool { return is_pointed_into[id]; }};
   }
 
   const Graph& graph_;
   const Members& members_;
+  const Evictions& evictions_;
   std::vector<bool> has_constants_;
+  RangeIndex pointed_into_;
+  Routes to_pointer_calls_;
   Routes to_loaders_;
-  std::map<MemberId, Routes> to_rivals_;
 };
 
 template <class T>
@@ -119,14 +124,21 @@ void redirect(FileId id, const std::vector<Redirection>& redirections, Inputs& i
   file.symbols = keep(inputs, entries);
 }
 
-std::string unused_name(std::string_view function, const SymbolTable& symbols) {
-  const std::string name = fmt::format("__{}_overlay_veneer", function);
-  std::string candidate = name;
-  for (int number = 2; symbols.find(candidate) != kNone; ++number) {
-    candidate = fmt::format("{}{}", name, number);
+// Static functions of many files may have one name.
+class VeneerNames {
+ public:
+  std::string next(std::string_view function, const SymbolTable& symbols) {
+    for (int& number = last_numbers_[function];;) {
+      ++number;
+      std::string name =
+          fmt::format("__{}_overlay_veneer{}", function, number > 1 ? std::to_string(number) : "");
+      if (symbols.find(name) == kNone) return name;
+    }
   }
-  return candidate;
-}
+
+ private:
+  std::unordered_map<std::string_view, int> last_numbers_;
+};
 
 // They tell a disassembler which bytes are instructions.
 void add_mapping_symbols(const std::vector<Veneer>& veneers, const Members& members,
@@ -216,9 +228,9 @@ bool must_be_called_directly(std::string_view function) {
 }
 
 std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
-                                const Handlers& handlers, const Runtime& runtime, Inputs& inputs,
-                                SymbolTable& symbols) {
-  CallsOut calls_out(graph, members, symbols);
+                                const Handlers& handlers, const Evictions& evictions,
+                                const Runtime& runtime, Inputs& inputs, SymbolTable& symbols) {
+  const CallsOut calls_out(graph, members, evictions, symbols);
   const auto needs_veneer = [&](const Reference& reference) {
     if (reference.kind == Kind::address || runtime.owns(inputs.sections[reference.place.section]) ||
         std::ranges::count(handlers.direct_vectors, reference.place) != 0) {
@@ -231,6 +243,7 @@ std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
   };
 
   std::vector<Veneer> veneers;
+  VeneerNames names;
   std::map<Location, SymbolId> by_target;
   std::map<FileId, std::vector<Redirection>> redirections;
   uint32_t size = 0;
@@ -240,7 +253,7 @@ std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
     if (is_new) {
       const Function& function = graph.functions[reference.to];
       const Veneer veneer{size, reference.target, reference.thumb, function.member};
-      known->second = define(symbols, runtime, unused_name(function.name, symbols), runtime.veneers,
+      known->second = define(symbols, runtime, names.next(function.name, symbols), runtime.veneers,
                              size, size_of(veneer, members), elf::SymbolType::function);
       veneers.push_back(veneer);
       size += size_of(veneer, members);

@@ -11,6 +11,7 @@
 
 #include "link/overlay/graph.h"
 #include "link/overlay/handlers.h"
+#include "link/overlay/rivals.h"
 #include "link/overlay/runtime.h"
 
 namespace piggy::link::overlay {
@@ -24,8 +25,8 @@ struct Veneer {
 
 // Sizes the section and gives the veneers their symbols.
 std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
-                                const Handlers& handlers, const Runtime& runtime, Inputs& inputs,
-                                SymbolTable& symbols);
+                                const Handlers& handlers, const Evictions& evictions,
+                                const Runtime& runtime, Inputs& inputs, SymbolTable& symbols);
 
 void write_veneers(const std::vector<Veneer>& veneers, const Members& members,
                    const Runtime& runtime, const Layout& layout, const SymbolTable& symbols,

@@ -1,0 +1,17 @@
+// Where a script must not put the manager and the load images.
+#pragma once
+
+#include "link/overlay/members.h"
+#include "link/overlay/runtime.h"
+
+namespace piggy::link::overlay {
+
+void check_manager_is_resident(const Members& members, const Runtime& runtime,
+                               const Inputs& inputs);
+
+// Nothing is written over an image that the manager may still load. Veneers, the table and packing
+// all move the images, so this needs the last layout.
+void check_images_survive(const Members& members, const Layout& layout, const Inputs& inputs,
+                          bool automatic, Diagnostics& diagnostics);
+
+}  // namespace piggy::link::overlay
