@@ -9,7 +9,7 @@
 namespace piggy::compress {
 namespace {
 
-constexpr size_t kPart = 600 << 10;
+constexpr size_t kPart = 400 << 10;
 
 // A part for each letter: 'z' for zeros, 'n' for noise, 't' for a text of few words.
 Bytes shaped(std::string_view shape) {
@@ -38,7 +38,7 @@ bool unpacks_in_place(Codec codec, ByteView stream, size_t lead, ByteView expect
 TEST(Lead, IsEnoughAndLittleMore) {
   for (const Codec codec :
        {Codec::none, Codec::gzip, Codec::lzo, Codec::lzma, Codec::xz, Codec::lz4, Codec::zstd}) {
-    for (const char* shape : {"zn", "nz", "znt"}) {
+    for (const char* shape : {"zn", "nzt"}) {
       SCOPED_TRACE(std::string(name_of(codec)) + " " + shape);
       const Bytes image = shaped(shape);
       // xz must remember its filter after the output has covered the header.

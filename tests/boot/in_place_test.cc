@@ -74,5 +74,20 @@ TEST_F(InPlace, DebiansKernelTakesNoMoreAndRunsTheInitrdThatItCarries) {
   EXPECT_TRUE(boots_directly(*this, "zImage", "", kUserSpace, "arm64"));
 }
 
+// QEMU starts U-Boot at the kernel's address, so the image is copied there, as `load` would.
+TEST_F(InPlace, DebiansKernelBootsARaspberryPi3AtUBootsDefaultAddresses) {
+  const std::string initrd = "kernels/initrd.cpio";
+  for (const auto& [options, until] :
+       {std::pair{"--codec lz4", kUserSpace}, {"", "Freeing initrd memory"}}) {
+    must(fmt::format("piggy zimage kernels/rpi3/vmlinuz -o zImage {}", options));
+    EXPECT_TRUE(u_boot_shows(
+        *this, {{0x10000000, "zImage"}, {0x2600000, "kernels/rpi3/board.dtb"}, {0x2700000, initrd}},
+        {fmt::format("cp.q 0x10000000 $kernel_addr_r {:#x}", read("zImage").size() / 8),
+         "setenv bootargs earlycon=pl011,0x3f201000 console=ttyAMA0",
+         fmt::format("booti $kernel_addr_r $ramdisk_addr_r:{:x} $fdt_addr_r", read(initrd).size())},
+        until, "rpi3"));
+  }
+}
+
 }  // namespace
 }  // namespace piggy::test
