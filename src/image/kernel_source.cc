@@ -1,6 +1,8 @@
 // A kernel that comes out of another image, and one that takes such a kernel's place.
 #include <fmt/core.h>
 
+#include "base/limits.h"
+#include "base/text.h"
 #include "elf/reader.h"
 #include "image/kernel.h"
 #include "image/nest.h"
@@ -43,6 +45,11 @@ void check_architecture(const std::vector<const Part*>& path) {
 
 FoundKernel find_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
   if (elf::is_elf(input)) return read_bare_kernel(input, options, diagnostics);
+  if (input.size() > kMaxUnpackedSize) {
+    throw OverLimit(fmt::format("the file has {}, and the limit for a kernel is {}",
+                                human_size(input.size()), human_size(kMaxUnpackedSize)),
+                    "if it is a disk image, cut out the kernel with dd");
+  }
   const Part root = open_nest(input);
   require_sound(root);
   const std::vector<const Part*> path = path_to_kernel(root, options.configuration);
