@@ -6,8 +6,9 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <thread>
 #include <vector>
+
+#include "base/thread.h"
 
 namespace piggy {
 namespace {
@@ -42,7 +43,11 @@ void parallel_for(size_t count, unsigned threads, const std::function<void(size_
   {
     const size_t wanted = std::min<size_t>(count, threads != 0 ? threads : usable_cores());
     std::vector<std::jthread> others;
-    while (others.size() + 1 < wanted) others.emplace_back(take_work);
+    while (others.size() + 1 < wanted) {
+      std::jthread thread = thread_if_possible(take_work);
+      if (!thread.joinable()) break;
+      others.push_back(std::move(thread));
+    }
     take_work();
   }
   if (failure) std::rethrow_exception(failure);

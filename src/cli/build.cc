@@ -1,13 +1,15 @@
 // piggy build: the whole chain, redoing only what changed, as kbuild's if_changed does.
 //
-// Every step is worked out in memory before any file is written, so that a mistake which shows only
-// in the last step leaves the folder as it was.
+// Every step is worked out in memory, and then all files are replaced together, so that a mistake
+// in the last step or a full disk leaves the folder as it was.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <list>
 
+#include "base/destination.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/fit_step.h"
@@ -169,10 +171,28 @@ bool wants_fit(const Arguments& arguments) {
                      [&](const Option& option) { return arguments.has(option.name); });
 }
 
-void write(const Step& step, const Arguments& arguments) {
-  if (step.reasons.empty()) return;
-  for (const Output& output : step.outputs) write_file(output.product.path, output.bytes);
-  write_file(stamp_path(arguments, step), ByteView(to_string(step.stamp)));
+// An Image that is built in its own folder is the same again, and is left alone.
+bool is_unchanged_input(const Output& output, const Arguments& arguments) {
+  return overwrites(output.product.path, arguments.text("INPUT")) &&
+         ByteView(output.bytes) == arguments.file("INPUT");
+}
+
+void write(const std::vector<Step>& steps, const Arguments& arguments) {
+  std::list<std::string> stamps;
+  std::vector<FileToWrite> files;
+  std::vector<std::string> paths;  // also of what is up to date, which no other step may overwrite
+  for (const Step& step : steps) {
+    const auto add = [&](const std::string& path, ByteView bytes) {
+      paths.push_back(path);
+      if (!step.reasons.empty()) files.push_back({path, {{0, bytes}}});
+    };
+    for (const Output& output : step.outputs) {
+      if (!is_unchanged_input(output, arguments)) add(output.product.path, output.bytes);
+    }
+    add(stamp_path(arguments, step), ByteView(stamps.emplace_back(to_string(step.stamp))));
+  }
+  require_separate(paths, arguments.paths(Takes::input_file));
+  write_files(files);
 }
 
 Report report_steps(const std::vector<Step>& steps, bool why) {
@@ -212,7 +232,7 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const Arguments addressed = with_old_load_address(arguments, kernel);
   steps.push_back(uimage_step(kernel, steps[1], addressed, diagnostics));
   if (wants_fit(arguments)) steps.push_back(fit_step(kernel, steps[1], addressed, diagnostics));
-  for (const Step& step : steps) write(step, arguments);
+  write(steps, arguments);
 
   Report report = report_steps(steps, arguments.has("--why"));
   report.fields.emplace_back("kernel", facts_of(kernel));

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
-#include <set>
+#include <list>
 
+#include "base/destination.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
@@ -49,26 +50,32 @@ std::optional<std::string> either(const std::optional<std::string>& option,
   return option || !command ? option : command->text;
 }
 
-void refuse_to_overwrite(const std::string& output, const Program& program) {
-  std::error_code missing;
-  if (!std::filesystem::is_regular_file(output, missing)) return;
-  const std::filesystem::path name = std::filesystem::canonical(output, missing).filename();
-  for (const std::string& input : link::files_read(program)) {
-    if (input.ends_with(name.native()) && std::filesystem::equivalent(input, output, missing)) {
-      throw UsageError(fmt::format("{} is both an input and an output", output),
-                       "name another output");
-    }
+// The files of one link. They are replaced together, and none may be an input or another of them.
+class Outputs {
+ public:
+  void add(const std::string& path, std::string text) {
+    files_.push_back({path, {{0, ByteView(texts_.emplace_back(std::move(text)))}}});
   }
-}
+  void add(FileToWrite file, FileContent owner) {
+    files_.push_back(std::move(file));
+    owners_.push_back(std::move(owner));
+  }
 
-// Each output is checked first, so that a slip in a makefile costs no source.
-void write_report(const std::string& path, const std::string& text, const Program& program) {
-  refuse_to_overwrite(path, program);
-  write_file(path, ByteView(text));
-}
+  void write(const std::vector<std::string>& inputs) const {
+    std::vector<std::string> paths;
+    for (const FileToWrite& file : files_) paths.push_back(file.path);
+    require_separate(paths, inputs);
+    write_files(files_);
+  }
 
-void write_reports(const Program& program, const link::Options& options,
-                   const std::string& output) {
+ private:
+  std::vector<FileToWrite> files_;
+  std::list<std::string> texts_;
+  std::vector<FileContent> owners_;
+};
+
+void add_reports(const Program& program, const link::Options& options, const std::string& output,
+                 Outputs& outputs) {
   const link::MapSubject subject{program.inputs,  program.symbols,  program.placement,
                                  program.layout,  program.overlays, output,
                                  options.demangle};
@@ -81,32 +88,30 @@ void write_reports(const Program& program, const link::Options& options,
     if (std::filesystem::is_directory(*map)) {
       *map += fmt::format("/{}.map", std::filesystem::path(output).filename().native());
     }
-    write_report(*map, link::text_map(subject) + references, program);
+    outputs.add(*map, link::text_map(subject) + references);
   } else if (options.cross_references) {
     say(references);
   }
-  if (options.html_map) write_report(*options.html_map, link::html_map(subject), program);
-  if (options.print_memory_usage) say(link::memory_usage(program.layout));
+  if (options.html_map) outputs.add(*options.html_map, link::html_map(subject));
 }
 
-void write_program(const Program& program, ByteView file, const link::Options& options,
-                   const std::string& output, Diagnostics& diagnostics) {
-  refuse_to_overwrite(output, program);
+void add_program(const Program& program, const FileContent& file, const link::Options& options,
+                 const std::string& output, Outputs& outputs, Diagnostics& diagnostics) {
   const std::string format =
       either(options.output_format, program.script->output_format).value_or("elf32-littlearm");
   if (format == "elf32-littlearm" || format == "elf32-little") {
-    write_file(output, file, 0777);
-  } else if (const auto flat = image::flat_format_named(format)) {
+    outputs.add({output, {{0, file.bytes()}}, true}, file);
+  } else if (const auto flat_format = image::flat_format_named(format)) {
     const image::FlatOptions how{
-        .as_objcopy = true, .allow_padding = true, .format = *flat, .title = output};
-    write_pieces(output, image::flatten(elf::read_elf(file), how, diagnostics).pieces);
+        .as_objcopy = true, .allow_padding = true, .format = *flat_format, .title = output};
+    const image::Flat flat = image::flatten(elf::read_elf(file.bytes()), how, diagnostics);
+    outputs.add({output, flat.pieces}, flat.own);
   } else {
     throw Error(fmt::format("the output format {} is not supported", format),
                 "use elf32-littlearm, binary, ihex or srec, or link with GNU ld");
   }
-  if (options.dependency_file) {
-    write_report(*options.dependency_file, link::make_rule(program, output), program);
-  }
+  if (options.dependency_file)
+    outputs.add(*options.dependency_file, link::make_rule(program, output));
 }
 
 bool has_warnings(const Diagnostics& diagnostics) {
@@ -117,12 +122,17 @@ bool has_warnings(const Diagnostics& diagnostics) {
 void link_and_write(const link::Options& options, Program& program, Diagnostics& diagnostics) {
   program = link::link(options, link::read_from_disk, diagnostics);
   const std::string output = either(options.output, program.script->output).value_or("a.out");
-  write_reports(program, options, output);
-  if (!program.file) return;
-  if (options.fatal_warnings && !options.no_warnings && has_warnings(diagnostics)) {
-    throw Error("there are warnings, and --fatal-warnings is given");
+  // The maps are written also when the link fails, since they help to find out why.
+  Outputs outputs;
+  add_reports(program, options, output, outputs);
+  const bool warnings_stop_it =
+      program.file && options.fatal_warnings && !options.no_warnings && has_warnings(diagnostics);
+  if (program.file && !warnings_stop_it) {
+    add_program(program, *program.file, options, output, outputs, diagnostics);
   }
-  write_program(program, program.file->bytes(), options, output, diagnostics);
+  outputs.write(link::files_read(program));
+  if (options.print_memory_usage) say(link::memory_usage(program.layout));
+  if (warnings_stop_it) throw Error("there are warnings, and --fatal-warnings is given");
 }
 
 [[noreturn]] void run(int argc, char** argv, int wrong_usage) {

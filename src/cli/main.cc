@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 
+#include "base/destination.h"
 #include "cli/commands.h"
+#include "cli/cut_input.h"
 #include "cli/link.h"
 #include "cli/mkimage.h"
 #include "cli/objcopy.h"
@@ -19,36 +20,13 @@ constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr unsigned kJsonVersion = 1;
 
-std::vector<std::string> paths_of(const Invocation& invocation, Takes kind) {
-  std::vector<std::string> paths;
-  for (const Option& option : invocation.command->options) {
-    if (option.takes != kind) continue;
-    for (const std::string& path : invocation.arguments.all(option.name)) paths.push_back(path);
-  }
-  return paths;
-}
-
-bool same_file(const std::string& a, const std::string& b) {
-  std::error_code missing;
-  return std::filesystem::equivalent(a, b, missing) && std::filesystem::is_regular_file(a, missing);
-}
-
 // Returns whether one of the outputs takes standard output, so that the report must keep out of it.
 bool check_outputs(const Invocation& invocation) {
-  bool takes_standard_output = false;
-  const std::vector<std::string> outputs = paths_of(invocation, Takes::output_file);
-  for (const std::string& output : outputs) {
-    takes_standard_output |= is_standard_output(output);
-    if (std::count(outputs.begin(), outputs.end(), output) > 1) {
-      throw UsageError(fmt::format("{} is named for two outputs", output));
-    }
-    for (const std::string& input : paths_of(invocation, Takes::input_file)) {
-      if (same_file(input, output)) {
-        throw UsageError(fmt::format("{} is both an input and the output", output),
-                         "name another output");
-      }
-    }
-  }
+  const std::vector<std::string> outputs = invocation.arguments.paths(Takes::output_file);
+  require_separate(outputs, invocation.arguments.paths(Takes::input_file));
+  const auto printed = std::count_if(outputs.begin(), outputs.end(), is_standard_output);
+  if (printed > 1) throw UsageError("standard output is named for two outputs");
+  const bool takes_standard_output = printed == 1;
   if (takes_standard_output && isatty(STDOUT_FILENO) != 0) {
     throw UsageError("binary data is not written to a terminal", "name a file, or pipe it on");
   }
@@ -120,6 +98,11 @@ constexpr FrontEnd kFrontEnds[] = {
     {"mkimage", run_mkimage},
     {"objcopy", run_objcopy},
     {"ld", run_ld},
+    // -fuse-ld=NAME makes a compiler look for ld.NAME.
+    {"ld.bfd", run_ld},
+    {"ld.gold", run_ld},
+    {"ld.lld", run_ld},
+    {"ld.piggy", run_ld},
     {"piggy", run_piggy},
 };
 
@@ -127,6 +110,7 @@ constexpr FrontEnd kFrontEnds[] = {
 }  // namespace piggy::cli
 
 int main(int argc, char** argv) {
+  piggy::cli::report_cut_inputs();
   const std::string_view name = argc > 0 ? argv[0] : "";
   for (const piggy::cli::FrontEnd& front_end : piggy::cli::kFrontEnds) {
     if (name.ends_with(front_end.name)) return front_end.run(argc, argv);

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <ctime>
 
+#include "base/destination.h"
 #include "cli/terminal.h"
 #include "cli/uimage_step.h"
 #include "image/identify.h"
@@ -93,6 +94,7 @@ std::string run(const Request& request, Diagnostics& diagnostics) {
   }
   if (request.job != Job::make_legacy) return make_fit(request, diagnostics);
   const Bytes uimage = make_legacy(request, diagnostics);
+  if (!request.has_no_data) require_separate({{request.image}}, data_paths(request));
   write_file(request.image, uimage);
   return listing_of(parse_unverified(uimage));
 }

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 
+#include "base/destination.h"
 #include "base/file.h"
 #include "cli/terminal.h"
 #include "elf/blob.h"
@@ -140,6 +142,17 @@ image::Flat convert(const Request& request, ByteView input, Diagnostics& diagnos
   return image::flatten(file, options, diagnostics);
 }
 
+// GNU objcopy converts a file in place if it is named once or twice. A link is no such request.
+void refuse_input_behind_link(const Request& request) {
+  std::error_code missing;
+  const auto entry_of = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(path.parent_path() / ".", missing) / path.filename();
+  };
+  if (request.input == "-" || entry_of(request.input) != entry_of(request.output)) {
+    require_separate({{request.output}}, {{request.input}});
+  }
+}
+
 }  // namespace
 
 int run_objcopy(int argc, char** argv) {
@@ -147,6 +160,7 @@ int run_objcopy(int argc, char** argv) {
   try {
     const Request request = parse(argc, argv, diagnostics);
     if (!request.text.empty()) return std::fputs(request.text.c_str(), stdout) < 0 ? 1 : 0;
+    refuse_input_behind_link(request);
     const FileContent input = read_file(request.input);
     const image::Flat result =
         within(request.input, [&] { return convert(request, input.bytes(), diagnostics); });

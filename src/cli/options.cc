@@ -124,6 +124,7 @@ void Arguments::add(const Option& option, const std::string& value) {
   std::vector<std::string>& values = values_[option.name];
   if (!option.repeats) values.clear();
   values.push_back(std::move(checked));
+  kinds_[option.name] = option.takes;
 }
 
 std::vector<std::string> Arguments::all(const std::string& name) const {
@@ -136,6 +137,14 @@ std::string Arguments::text(const std::string& name) const {
 
 std::optional<uint64_t> Arguments::number(const std::string& name) const {
   return hex_or_decimal(text(name));
+}
+
+std::vector<std::string> Arguments::paths(Takes kind) const {
+  std::vector<std::string> paths;
+  for (const auto& [name, values] : values_) {
+    if (kinds_.at(name) == kind) paths.insert(paths.end(), values.begin(), values.end());
+  }
+  return paths;
 }
 
 ByteView Arguments::file(const std::string& name, size_t index) const {

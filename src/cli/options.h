@@ -52,11 +52,14 @@ class Arguments {
   std::string text(const std::string& name) const;
   // An address, a size or a number.
   std::optional<uint64_t> number(const std::string& name) const;
+  // Every file that is named as an input, or as an output.
+  std::vector<std::string> paths(Takes kind) const;
   // The content of an input file. Each is read once, so a pipe can be both hashed and used.
   ByteView file(const std::string& name, size_t index = 0) const;
 
  private:
   std::map<std::string, std::vector<std::string>> values_;
+  std::map<std::string, Takes> kinds_;
   mutable std::map<std::string, FileContent> files_;
 };
 

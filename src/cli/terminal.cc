@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "base/thread.h"
+
 namespace piggy::cli {
 namespace {
 
@@ -54,9 +56,8 @@ void print(const Diagnostic& diagnostic) {
 
 Progress::Progress(std::string label, size_t total) {
   if (!on_terminal()) return;
-  painter_ = std::jthread([this, label = std::move(label), total](const std::stop_token& stop) {
-    show(stop, label, total);
-  });
+  painter_ = thread_if_possible([this, label = std::move(label),
+                                 total](const std::stop_token& stop) { show(stop, label, total); });
 }
 
 void Progress::show(const std::stop_token& stop, const std::string& label, size_t total) const {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/destination.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/part_facts.h"
@@ -125,7 +126,7 @@ void check_destination(const std::string& path, const std::string& input) {
   if (!std::filesystem::is_regular_file(status)) {
     throw Error(fmt::format("{} is there, and is not a plain file", path), "name another folder");
   }
-  if (std::filesystem::equivalent(path, input, missing)) {
+  if (overwrites(path, input)) {
     throw UsageError(fmt::format("{} is both the input and an output", path),
                      "name another folder");
   }
@@ -157,12 +158,14 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   }
 
   std::vector<Product> products;
+  std::vector<FileToWrite> files;
   for (const File& file : listing.files) {
     products.push_back({folder / file.name, file.bytes.size(), file.summary});
     check_destination(products.back().path, input);
+    files.push_back({products.back().path, {{0, file.bytes}}});
   }
   make_folder(folder);
-  for (const File& file : listing.files) write_file(folder / file.name, file.bytes);
+  write_files(files);
   return report_of(products);
 }
 

@@ -1,5 +1,6 @@
 // piggy zimage: a kernel behind piggy's self-decompressing stub.
 #include "cli/commands.h"
+#include "cli/write_outputs.h"
 #include "cli/zimage_step.h"
 
 namespace piggy::cli {
@@ -7,13 +8,8 @@ namespace {
 
 Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
-  std::vector<Product> products;
-  for (const Output& output :
-       make_zimage_outputs(kernel, arguments.text("--output"), arguments, diagnostics)) {
-    write_file(output.product.path, output.bytes);
-    products.push_back(output.product);
-  }
-  Report report = report_of(products);
+  Report report = write_outputs(
+      make_zimage_outputs(kernel, arguments.text("--output"), arguments, diagnostics));
   report.fields.emplace_back("kernel", facts_of(kernel));
   return report;
 }

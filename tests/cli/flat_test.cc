@@ -62,7 +62,7 @@ TEST_F(FlatCommand, LeavesEarlierOutputWhole) {
   EXPECT_THAT(said(1, "piggy flat absent -o out"), HasSubstr("absent: cannot read"));
   EXPECT_THAT(said(1, "trap '' XFSZ; ulimit -f 100; piggy flat vmlinux -o out"),
               HasSubstr("out: cannot write"));
-  EXPECT_THAT(said(2, "piggy flat copy -o ./copy"), HasSubstr("both an input and the output"));
+  EXPECT_THAT(said(2, "piggy flat copy -o ./copy"), HasSubstr("both an input and an output"));
   EXPECT_EQ(must("cat out; cmp copy vmlinux && find . -name '*.tmp'"), "earlier\n");
 }
 

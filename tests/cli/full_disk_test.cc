@@ -20,7 +20,9 @@ TEST_P(FullDisk, LeavesTheOldFileAndNoOther) {
   // Now the limit's signal ends the process in the middle of the write.
   EXPECT_EQ(run("ulimit -c 0 -f 64; " + GetParam() + " into/out").status, 128 + SIGXFSZ);
   EXPECT_EQ(must("ls -A into; cat into/out"), "out\nearlier");
-  EXPECT_THAT(said(1, GetParam() + " /dev/full"), HasSubstr("No space left on device"));
+  // A descriptor stands in for the device, so that a fault here could not replace its node.
+  EXPECT_THAT(said(1, "ln -s /proc/self/fd/3 full && " + GetParam() + " full 3>/dev/full"),
+              HasSubstr("No space left on device"));
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -42,6 +44,17 @@ TEST_F(BuildOnAFullDisk, IsMadeGoodByTheNextRun) {
               HasSubstr("out/zImage: cannot write"));
   EXPECT_THAT(must("piggy build vmlinux -o out --codec none --why"), HasSubstr("--codec"));
   must("cmp out/zImage whole/zImage && tail -c +65 out/uImage | cmp - out/zImage");
+}
+
+// The uImage, which is written last, is 64 bytes longer than the zImage, and only those do not fit.
+TEST_F(BuildOnAFullDisk, LeavesEveryOldFileWhenOnlyTheLastFails) {
+  must("piggy build vmlinux -o out --codec lz4 && piggy build vmlinux -o whole --codec none");
+  const std::string before = must("ls -A out; cat out/.*.stamp out/* | cksum");
+  EXPECT_THAT(said(1,
+                   "trap '' XFSZ; prlimit --fsize=$(stat -c %s whole/zImage) "
+                   "piggy build vmlinux -o out --codec none"),
+              HasSubstr("out/uImage: cannot write"));
+  EXPECT_EQ(must("ls -A out; cat out/.*.stamp out/* | cksum"), before);
 }
 
 }  // namespace
