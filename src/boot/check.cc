@@ -3,32 +3,16 @@
 #include <fmt/core.h>
 
 #include "boot/time_model.h"
-#include "image/device_tree.h"
 #include "image/kernel.h"
 
 namespace piggy::boot {
 namespace {
 
-stub::Board board_of(const Subject& subject, const Setup& setup) {
-  Bytes tree = setup.tree;
-  if (!subject.appended_tree.empty()) {
-    tree = image::checked_tree(subject.appended_tree);
-  } else if (tree.empty() && subject.container &&
-             image::identify(subject.container->tree.bytes) == image::Kind::device_tree) {
-    tree = image::checked_tree(subject.container->tree.bytes);
+Layout layout_of(const Subject& subject, const Scenario& scenario, Layout layout) {
+  // A tree that reaches the kernel as it is may name the initrd itself.
+  if (layout.initrd.empty() && (!scenario.edits_tree || !subject.appended_tree.empty())) {
+    layout.initrd = scenario.board.initrd;
   }
-  stub::Board board;
-  if (!tree.empty() && stub::fdt::size_of_tree(tree.data()) != 0) {
-    stub::read_board(stub::fdt::Tree(tree.data()), board);
-  }
-  // A loader writes the RAM that it has found into the tree.
-  if (!setup.ram.empty()) board.banks.clear();
-  for (const Range& bank : setup.ram)
-    board.banks.add(bank, stub::Board::Banks::WhenFull::forget_highest);
-  return board;
-}
-
-Layout layout_of(const Subject& subject, Layout layout) {
   if (!subject.container) return layout;
   const auto fill = [](Range& range, const Companion& part) {
     if (range.empty() && part.load) range = Range::sized(*part.load, part.bytes.size());
@@ -41,14 +25,13 @@ Layout layout_of(const Subject& subject, Layout layout) {
 }
 
 // False if the user asked only about the file.
-bool can_rehearse(const stub::Board& board, const Setup& setup, const Layout& layout,
+bool can_rehearse(const Banks& ram, const Setup& setup, const Layout& layout,
                   Diagnostics& diagnostics) {
   const bool has_address = layout.file || layout.load;
-  if (has_address && !board.banks.empty()) return true;
-  const std::string help = has_address ? "give --ram BASE:SIZE, or a --dtb with a memory node"
-                           : board.banks.empty()
-                               ? "give --ram BASE:SIZE and --at ADDRESS"
-                               : "give --at with the address that it is loaded to";
+  if (has_address && !ram.empty()) return true;
+  const std::string help = has_address   ? "give --ram BASE:SIZE, or a --dtb with a memory node"
+                           : ram.empty() ? "give --ram BASE:SIZE and --at ADDRESS"
+                                         : "give --at with the address that it is loaded to";
   if (layout.file || !setup.ram.empty() || !setup.tree.empty() || !setup.layout.initrd.empty()) {
     throw UsageError(
         has_address ? "the board's RAM is not known" : "the file's address is not known", help);
@@ -57,16 +40,68 @@ bool can_rehearse(const stub::Board& board, const Setup& setup, const Layout& la
   return false;
 }
 
+// Empty if the core can run the kernel, as far as that shows.
+std::string why_core_cannot_run(const Subject& subject, const Core& core) {
+  if (core.architecture < subject.oldest_cpu) {
+    return fmt::format("this image needs {}, and {} is {}", image::name_of(subject.oldest_cpu),
+                       core.name, image::name_of(core.architecture));
+  }
+  if (subject.page_size == 16 * kKiB && (core.features & Core::has_16k_pages) == 0) {
+    return fmt::format("this kernel uses 16 KiB pages, which {} does not have", core.name);
+  }
+  if (!subject.is_arm64 && (core.features & Core::runs_arm32_kernels) == 0) {
+    return fmt::format("this is a 32-bit kernel, and {} runs 32-bit code only in user space",
+                       core.name);
+  }
+  if (!subject.processors) return "";
+  if (subject.processors->needs_lpae && (core.features & Core::has_lpae) == 0) {
+    return fmt::format("this kernel needs LPAE, which {} does not have", core.name);
+  }
+  if (!subject.processors->supports(core.midr)) {
+    return fmt::format("{} is not among the processors that this kernel was built for", core.name);
+  }
+  return "";
+}
+
 // False if the core cannot run the kernel at all.
 bool check_core(const Subject& subject, const Core& core, Diagnostics& diagnostics) {
-  const abi::Cpu needed = subject.oldest_cpu;
-  if (core.architecture >= needed) return true;
-  diagnostics.add({Severity::error,
-                   fmt::format("this image needs {}, and {} is {}", image::name_of(needed),
-                               core.name, image::name_of(core.architecture)),
-                   {},
-                   "take the kernel that was built for this board"});
+  const std::string reason = why_core_cannot_run(subject, core);
+  if (reason.empty()) return true;
+  diagnostics.add({Severity::error, reason, {}, "take the kernel that was built for this board"});
   return false;
+}
+
+std::vector<Omission> omissions_in(const Subject& subject, const Setup& setup, const Layout& layout,
+                                   bool has_rehearsed) {
+  std::vector<Omission> omissions;
+  const auto add_if = [&](bool is_open, const char* what, const char* option) {
+    if (is_open) omissions.push_back({what, option});
+  };
+  add_if(!has_rehearsed, "any address", "--ram and --at");
+  if (has_rehearsed) {
+    const Loader& loader = setup.loader;
+    const std::optional<Container>& container = subject.container;
+    const bool carries_tree =
+        !subject.appended_tree.empty() || (container && !container->tree.bytes.empty());
+    add_if(!layout.file, "the file's own place", "--at");
+    add_if(layout.tree.empty() && !carries_tree &&
+               (subject.is_arm64 || !setup.tree.empty() || loader.kind == Loader::Kind::unknown),
+           "the DTB's place", "--dtb FILE@ADDRESS");
+    add_if(container && container->has_overlays, "the DTB's overlays", "");
+    add_if(loader.kind != Loader::Kind::plain && !loader.environment,
+           "where U-Boot moves a DTB and an initrd", "--env");
+    add_if(loader.kind != Loader::Kind::plain && loader.own_memory.empty(),
+           "the loader's own memory", "--loader-ram");
+    add_if(!subject.bss_size, "the kernel's bss", "--bss-size");
+    add_if(!subject.text_offset && !subject.fixed_address, "the text offset", "--text-offset");
+    add_if(subject.stub && !subject.stub->descriptor && !subject.stub->finds_own_address &&
+               !subject.fixed_address,
+           "how the stub finds RAM", "--zreladdr");
+  }
+  add_if(setup.core == nullptr, "the core", "--core");
+  add_if(setup.core != nullptr && !subject.is_arm64 && !subject.processors,
+         "the kernel's list of processors", "");
+  return omissions;
 }
 
 // What the kernel's own stub leaves to chance on this core. Piggy's sees to all but the clock.
@@ -111,19 +146,23 @@ std::optional<Estimate> judge_speed(const Subject& subject, const Setup& setup,
 }  // namespace
 
 Verdict check(const Subject& subject, const Setup& setup, Diagnostics& diagnostics) {
-  const stub::Board board = board_of(subject, setup);
-  const Layout layout = layout_of(subject, setup.layout);
-  Verdict verdict = {{board.banks.begin(), board.banks.end()}};
-  if (can_rehearse(board, setup, layout, diagnostics)) {
+  const std::vector<Scenario> scenarios =
+      scenarios_of(subject, setup.loader, setup.ram, setup.tree);
+  const Banks& ram = scenarios.front().ram;
+  const Layout layout = layout_of(subject, scenarios.front(), setup.layout);
+  Verdict verdict = {{ram.begin(), ram.end()}};
+  const bool rehearses = can_rehearse(ram, setup, layout, diagnostics);
+  verdict.not_judged = omissions_in(subject, setup, layout, rehearses);
+  if (rehearses) {
     if (!subject.text_offset && !subject.fixed_address) {
       diagnostics.note("the file does not give its text offset; assuming 0x8000",
                        "if the kernel has another, give it with --text-offset");
     }
-    Trace trace = rehearse(subject, board, layout);
+    Trace trace = rehearse(subject, scenarios, layout);
     verdict.stages = std::move(trace.stages);
-    verdict.remedies = find_remedies(subject, board, layout);
+    verdict.remedies = find_remedies(subject, scenarios, layout);
     for (Finding& finding : trace.findings) {
-      finding.diagnostic.help = help_for(finding, subject, board, layout, verdict.remedies);
+      finding.diagnostic.help = help_for(finding, subject, scenarios, layout, verdict.remedies);
       diagnostics.add(std::move(finding.diagnostic));
     }
   }

@@ -13,6 +13,7 @@ struct Setup {
   Layout layout;           // without what the file itself says
   const Core* core = nullptr;
   unsigned mhz = 0;
+  Loader loader;
 };
 
 struct Estimate {
@@ -20,11 +21,18 @@ struct Estimate {
   double seconds;
 };
 
+struct Omission {
+  std::string subject;
+  std::string option;  // empty if there is none
+};
+
 struct Verdict {
   std::vector<Range> ram;
   std::vector<Stage> stages;  // none if the setup says too little
   Remedies remedies;
   std::optional<Estimate> unpacking;  // for piggy's stub, given a core
+  // What the boot depends on and the setup leaves open, each with the option that would settle it.
+  std::vector<Omission> not_judged;
 };
 
 // The boot would fail if an error is among the diagnostics.

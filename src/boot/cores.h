@@ -9,11 +9,14 @@
 namespace piggy::boot {
 
 struct Core {
+  enum Feature : unsigned { runs_arm32_kernels = 1, has_lpae = 2, has_16k_pages = 4 };
   // How the core comes to ignore its data cache though the MMU is on.
   enum class Trap { none, needs_smp_bit, needs_write_back };
 
   std::string_view name;  // as an option takes it
   abi::Cpu architecture;
+  uint32_t midr;  // of a usual revision
+  unsigned features;
   unsigned usual_mhz;
   double cycles_per_instruction;  // of a decoder's loop, with its data in the cache
   double nanoseconds_per_byte;    // waiting for RAM, for each byte that passes through the cache

@@ -11,13 +11,25 @@ namespace {
 constexpr const char* kScratch = "stub's stack and heap";
 constexpr const char* kPageTable = "stub's page table";
 constexpr Address kStackSize = 4 * kKiB;
+constexpr Address kSlack =
+    768;  // for its bss, and for the distances that differ from build to build
+constexpr Address kLongestHeader = 8 * kKiB;  // with one for EFI
 constexpr Address kUsualHeapSize = 64 * kKiB;
 constexpr Address kPageTableSize = 16 * kKiB;
 constexpr Address kGapBeforeCopy = 0x900;  // keeps the copy clear of the code that makes it
 constexpr Address kCachedSize = 256 * kMiB;
 
-Entry find_kernel(const Subject& subject, const Entry& entry, const stub::Board& board) {
+Entry find_kernel(const Subject& subject, const Entry& entry, Memory& memory) {
   if (subject.fixed_address) return {*subject.fixed_address};
+  const stub::Board& board = memory.board();
+  // The stub goes by the address of an instruction that is some way into it.
+  const Address last =
+      stub::sum(entry.address, subject.stub->has_efi_entry ? kLongestHeader : 2 * kKiB);
+  if (stub::round_down(last, kRamStep) > entry.address) {
+    memory.report(Severity::error, entry.knob,
+                  "the zImage starts just below a multiple of 128 MiB, so its stub may take either "
+                  "side for the start of RAM");
+  }
   const bool reads_tree = subject.appended_tree.empty() && !subject.is_older_than(5, 12);
   const Address ram = reads_tree ? stub::find_start_of_ram(entry.address, board, true)
                                  : stub::round_down(entry.address, kRamStep);
@@ -49,7 +61,7 @@ void report_move(const Region& zimage, const Range& image, Memory& memory) {
 
 Entry run_kernels_stub(const Subject& subject, const Entry& entry, Memory& memory) {
   const image::ZImageFacts& facts = *subject.stub;
-  const Entry kernel = find_kernel(subject, entry, memory.board());
+  const Entry kernel = find_kernel(subject, entry, memory);
   const Range image = Range::sized(kernel.address, subject.image_size);
   const Range table = Range::sized(
       stub::round_down(image.start - stub::lower(image.start, kPageTableSize), kPageTableSize),
@@ -64,7 +76,7 @@ Entry run_kernels_stub(const Subject& subject, const Entry& entry, Memory& memor
   const Address tree_size = subject.appended_tree.size();
   const Address size =
       facts.size + align_up(tree_size + (facts.folds_atags ? tree_size / 2 : 0), 8);
-  const Address scratch_size = kStackSize + facts.heap_size.value_or(kUsualHeapSize);
+  const Address scratch_size = kStackSize + facts.heap_size.value_or(kUsualHeapSize) + kSlack;
   Region zimage = {kZImage, Range::sized(entry.address, size), entry.knob};
 
   // An appended tree must end up past the bss. The zImage before it may lie there.
@@ -75,10 +87,19 @@ Entry run_kernels_stub(const Subject& subject, const Entry& entry, Memory& memor
   memory.release(kZImage);
   if (moves) {
     report_move(zimage, image, memory);
-    memory.write({kScratch, Range::sized(zimage.range.end, kStackSize), entry.knob});
+    // Where the guesses decide whether it moves, it must be safe either way.
+    const bool may_stay = stub::sum(entry.address, facts.size + tree_size + scratch_size - kSlack +
+                                                       kPageTableSize) <= image.start;
+    const Address for_atags = facts.folds_atags && tree_size != 0 ? 32 * kKiB : 0;
+    memory.write(
+        {kScratch,
+         Range::sized(zimage.range.end, may_stay ? scratch_size : kStackSize + kSlack + for_atags),
+         entry.knob});
     memory.release(kScratch);
     zimage = {"moved zImage",
-              Range::sized(stub::round_down(stub::sum(clear_from, kGapBeforeCopy), 256), size),
+              Range::sized(
+                  stub::round_down(stub::sum(clear_from, kGapBeforeCopy), 256) + entry.address % 32,
+                  size),
               kernel.knob};
     memory.write(zimage);
   } else {
@@ -93,8 +114,7 @@ Entry run_kernels_stub(const Subject& subject, const Entry& entry, Memory& memor
   if (moves) memory.end_stage("moved");
 
   // If the Image is outside RAM, that says it all.
-  const Region page_table = {kPageTable, table, kernel.knob};
-  memory.is_ram(image) ? memory.write(page_table) : memory.keep(page_table);
+  if (memory.is_ram(image)) memory.write({kPageTable, table, kernel.knob});
   memory.write({kImage, image, kernel.knob});
   memory.end_stage("unpacked");
 
@@ -104,7 +124,7 @@ Entry run_kernels_stub(const Subject& subject, const Entry& entry, Memory& memor
   if (tree_size != 0) {
     memory.release(kTree);
     memory.keep(
-        {kTree, Range::sized(stub::sum(zimage.range.start, facts.size), tree_size), zimage.knob});
+        {kTree, Range::sized(stub::sum(zimage.range.start, facts.size), tree_size), entry.knob});
   }
   return kernel;
 }

@@ -1,110 +1,92 @@
-// What U-Boot's bootz, booti and bootm do before they jump. Other loaders do the same or less.
+#include "boot/loader.h"
+
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
 #include "base/text.h"
-#include "boot/steps.h"
 
 namespace piggy::boot {
 namespace {
 
-constexpr uint64_t kDefaultBootmLength = 8 * kMiB;
-
-const char* name_of_payload(const Subject& subject) { return subject.stub ? kZImage : kImage; }
-
-void load_files(const Subject& subject, const Layout& layout, Memory& memory) {
-  if (layout.file) {
-    // booti unpacks a compressed Image somewhere else, and copies it back.
-    const uint64_t size =
-        subject.container ? subject.file_size : std::max(subject.file_size, subject.payload.size());
-    const Region file = {subject.container ? subject.container->name : name_of_payload(subject),
-                         Range::sized(*layout.file, size), Knob::file};
-    layout.is_in_flash ? memory.keep(file) : memory.write(file);
-  }
-  memory.write({kTree, layout.tree, Knob::tree});
-  memory.write({kInitrd, layout.initrd, Knob::initrd});
-  memory.end_stage("loaded");
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
-// A plain copy may overlap its source. A decoder is safe only if it never catches up with its
-// input.
-void check_unpacking(const Region& stream, const Region& output, Memory& memory) {
-  if (!stream.range.overlaps(output.range)) return;
-  const bool catches_up =
-      output.range.end >= stream.range.end || output.range.start >= stream.range.start;
-  memory.report(catches_up ? Severity::error : Severity::warning, Knob::file,
-                fmt::format("the uImage {} over itself", catches_up ? "unpacks" : "may unpack"),
-                {output, stream});
-}
-
-Entry open_container(const Subject& subject, const Container& container, const Layout& layout,
-                     Memory& memory) {
-  const Range data = layout.file ? Range::sized(stub::sum(*layout.file, container.data.origin()),
-                                                container.data.size())
-                                 : Range{};
-  const Entry entry = layout.load ? Entry{*layout.load, Knob::load}
-                                  : Entry{data.start, Knob::file, layout.is_in_flash};
-  const Region payload = {name_of_payload(subject),
-                          Range::sized(entry.address, subject.payload.size()), entry.knob};
-  if (layout.file && entry.address == data.start && !container.is_compressed) {
-    memory.release(container.name);
-    memory.keep(payload);
-    return {entry.address, entry.knob, layout.is_in_flash};
-  }
-
-  if (!container.must_stay_whole) {
-    memory.release(container.name);
-    if (container.is_compressed) check_unpacking({"its compressed data", data}, payload, memory);
-  }
-  if (!container.is_compressed && !subject.is_arm64 && payload.range.size() > kDefaultBootmLength) {
-    memory.report(Severity::warning, Knob::none,
-                  fmt::format("U-Boot has {} bytes to copy, and on ARM stops at 8 MiB by default",
-                              with_commas(payload.range.size())),
-                  {}, "raise its CONFIG_SYS_BOOTM_LEN, or use the type kernel_noload");
-  }
-  memory.write(payload);
-  memory.end_stage("placed");
-  memory.release(container.name);
-  return entry;
-}
-
-// booti moves an arm64 Image to where it may run.
-Entry align_arm64(const Subject& subject, const Entry& entry, Memory& memory) {
-  const Address offset = subject.text_offset.value_or(0);
-  const Address base = subject.runs_anywhere && !entry.is_in_flash
-                           ? entry.address - stub::lower(entry.address, offset)
-                           : memory.board().banks.begin()->start;
-  const Address aligned = stub::sum(stub::round_up(base, 2 * kMiB), offset);
-  if (aligned == entry.address) return entry;
-  if (!entry.is_in_flash) {
-    memory.report(
-        Severity::warning, entry.knob,
-        fmt::format("an arm64 Image cannot run at {:#x}; U-Boot's booti moves it to {:#x}, "
-                    "but other loaders do not",
-                    entry.address, aligned));
-  }
-  memory.release(name_of_payload(subject));
-  memory.write(
-      {name_of_payload(subject), Range::sized(aligned, subject.payload.size()), entry.knob});
-  memory.end_stage("placed");
-  return {aligned, entry.knob};
+// Whatever follows the month, such as "-rc1", is left.
+std::optional<Release> parse_release(std::string_view text) {
+  if (text.starts_with('v')) text.remove_prefix(1);
+  Release release = {};
+  if (text.size() < 7 || text[4] != '.') return std::nullopt;
+  std::from_chars(text.data(), text.data() + 4, release.year);
+  std::from_chars(text.data() + 5, text.data() + 7, release.month);
+  if (release.year < 2008 || release.month < 1 || release.month > 12) return std::nullopt;
+  return release;
 }
 
 }  // namespace
 
-Entry run_loader(const Subject& subject, const Layout& layout, Memory& memory) {
-  load_files(subject, layout, memory);
-  Entry entry = {layout.file.value_or(0), Knob::file, layout.is_in_flash};
-  if (subject.container) {
-    entry = open_container(subject, *subject.container, layout, memory);
-  } else if (subject.is_arm64) {
-    entry = align_arm64(subject, entry, memory);
+std::string to_string(Release release) {
+  return fmt::format("{}.{:02}", release.year, release.month);
+}
+
+void Environment::set(std::string_view assignment) {
+  const size_t equals = assignment.find('=');
+  values_[std::string(trimmed(assignment.substr(0, equals)))] =
+      trimmed(assignment.substr(equals + 1));
+}
+
+void Environment::read(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.find('\0') != std::string_view::npos || text.find('=') == std::string_view::npos) {
+    throw Error("this is not text with lines of NAME=VALUE",
+                "save what printenv or fw_printenv prints, as UTF-8");
   }
-  // A load address has been reviewed with its container.
-  if (entry.address % 4 != 0 && entry.knob == Knob::file) {
-    memory.report(Severity::error, entry.knob,
-                  fmt::format("ARM code cannot run at {:#x}", entry.address));
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (line.find('=') != std::string_view::npos) set(line);
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
-  return entry;
+}
+
+std::optional<std::string> Environment::text(const std::string& name) const {
+  const auto found = values_.find(name);
+  if (found == values_.end() || found->second.empty()) return std::nullopt;
+  return found->second;
+}
+
+std::optional<uint64_t> Environment::number(const std::string& name) const {
+  const std::optional<std::string> value = text(name);
+  if (!value) return std::nullopt;
+  const char* end = value->data() + value->size();
+  const size_t prefix = lower_case(*value).starts_with("0x") ? 2 : 0;
+  uint64_t number = 0;
+  const auto [stop, error] = std::from_chars(value->data() + prefix, end, number, 16);
+  if (stop != end || error != std::errc{}) {
+    throw UsageError(fmt::format("U-Boot's {} is \"{}\", which is not a hex number", name, *value),
+                     fmt::format("give its value with --env {}=NUMBER", name));
+  }
+  return number;
+}
+
+Loader loader_named(std::string_view name) {
+  constexpr std::string_view kPrefix = "u-boot-";
+  const std::string word = lower_case(name);
+  if (word == "plain") return {Loader::Kind::plain};
+  if (word == "u-boot") return {Loader::Kind::u_boot};
+  if (word.starts_with(kPrefix)) {
+    if (const auto release = parse_release(std::string_view(word).substr(kPrefix.size()))) {
+      return {Loader::Kind::u_boot, release};
+    }
+  }
+  throw UsageError(fmt::format("\"{}\" is not a loader", name),
+                   "write u-boot, u-boot with its release such as u-boot-2024.04, or plain for one "
+                   "that only loads files and jumps");
 }
 
 }  // namespace piggy::boot

@@ -8,8 +8,14 @@
 
 namespace piggy::boot {
 
-bool Memory::is_ram(const Range& range) const {
-  const Range* bank = board_.banks.containing(range.start);
+std::vector<Region> with_banks(const Region& region, const char* name, const Banks& banks) {
+  std::vector<Region> evidence = {region};
+  for (const Range& bank : banks) evidence.push_back({name, bank});
+  return evidence;
+}
+
+bool holds(const Banks& banks, const Range& range) {
+  const Range* bank = banks.containing(range.start);
   return bank != nullptr && range.end <= bank->end;
 }
 
@@ -19,16 +25,17 @@ bool Memory::is_news(const std::string& victim, Knob knob) {
 
 void Memory::check_bounds(const Region& region) {
   if (!is_ram(region.range) && is_news("RAM", region.knob)) {
-    std::vector<Region> evidence = {region};
-    for (const Range& bank : board_.banks) evidence.push_back({"RAM", bank});
-    const bool starts_inside = board_.banks.containing(region.range.start) != nullptr;
+    const bool starts_inside = ram().containing(region.range.start) != nullptr;
     report(region.is_assumed ? Severity::warning : Severity::error, region.knob,
            fmt::format("the {} {}", region.name,
                        starts_inside ? "runs past the end of RAM" : "is outside RAM"),
-           evidence);
+           with_banks(region, "RAM", ram()));
   }
+}
+
+void Memory::check_reservations(const Region& region) {
   // A tree may reserve the initrd's own place.
-  const Range* reserved = board_.reserved.overlapping(region.range);
+  const Range* reserved = board().reserved.overlapping(region.range);
   if (reserved != nullptr &&
       !(region.knob == Knob::initrd && reserved->start == region.range.start)) {
     report(Severity::warning, region.knob,
@@ -40,6 +47,7 @@ void Memory::check_bounds(const Region& region) {
 void Memory::write(Region region) {
   if (region.range.empty()) return;
   check_bounds(region);
+  check_reservations(region);
   for (Region& other : regions_) {
     const Knob knob = std::max(region.knob, other.knob);
     if (!other.range.overlaps(region.range) || !is_news(other.name, knob)) continue;
@@ -49,12 +57,20 @@ void Memory::write(Region region) {
                        region.is_assumed ? "may overwrite" : "overwrites",
                        human_size(other.range.common_part(region.range).size()), other.name),
            {region, other});
+    trace_.findings.back().topic = region.name + " over " + other.name;
   }
-  keep(std::move(region));
+  regions_.push_back(std::move(region));
 }
 
 void Memory::keep(Region region) {
-  if (!region.range.empty()) regions_.push_back(std::move(region));
+  if (region.range.empty()) return;
+  if (!region.range.overlaps(flash_)) check_bounds(region);
+  regions_.push_back(std::move(region));
+}
+
+void Memory::keep_in_flash(Region region) {
+  flash_ = region.range;
+  keep(std::move(region));
 }
 
 void Memory::release(std::string_view name) {
@@ -72,7 +88,8 @@ void Memory::report(Severity severity, Knob knob, std::string message,
   for (const Region& region : evidence) {
     diagnostic.details.push_back(fmt::format("{}  {}", to_string(region.range), region.name));
   }
-  trace_.findings.push_back({std::move(diagnostic), knob});
+  std::string topic = diagnostic.message;
+  trace_.findings.push_back({std::move(diagnostic), knob, std::move(topic)});
 }
 
 void Memory::end_stage(std::string name) {

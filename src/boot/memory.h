@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "stub/board.h"
+#include "boot/scenario.h"
 
 namespace piggy::boot {
 
@@ -15,8 +15,8 @@ using stub::Address;
 using stub::Range;
 
 // The addresses that a user can change, from the hardest to the easiest. Where two things collide,
-// the easier one gives way.
-enum class Knob { none, load, file, tree, initrd };
+// the easier one gives way. `environment` is for what U-Boot has moved by its variables.
+enum class Knob { none, load, file, tree, initrd, environment };
 
 struct Region {
   std::string name;
@@ -34,6 +34,7 @@ struct Stage {
 struct Finding {
   Diagnostic diagnostic;
   Knob knob = Knob::none;  // the one that may mend it
+  std::string topic;       // the same for findings that differ only in their numbers
 };
 
 struct Trace {
@@ -42,17 +43,26 @@ struct Trace {
   Range kernel;  // with its bss
 };
 
+// Whether one bank has all of the range.
+bool holds(const Banks& banks, const Range& range);
+// As evidence: the region, and then each bank under that name.
+std::vector<Region> with_banks(const Region& region, const char* name, const Banks& banks);
+
 class Memory {
  public:
-  explicit Memory(const stub::Board& board) : board_(board) {}
+  explicit Memory(const Scenario& scenario) : scenario_(scenario) {}
 
-  const stub::Board& board() const { return board_; }
-  bool is_ram(const Range& range) const;
+  const Scenario& scenario() const { return scenario_; }
+  // What the stub and the kernel are told, and what is really there.
+  const stub::Board& board() const { return scenario_.board; }
+  const Banks& ram() const { return scenario_.ram; }
+  bool is_ram(const Range& range) const { return holds(ram(), range); }
 
   // Finds fault if the region leaves RAM or covers another. An empty one is ignored.
   void write(Region region);
-  // For what needs no check: it is in flash, or was placed by somebody who knows the rest.
+  // For what was placed by somebody who knows the rest. It need only be in RAM, or in flash.
   void keep(Region region);
+  void keep_in_flash(Region region);
   // The region is no longer needed.
   void release(std::string_view name);
   // Null if there is none of that name.
@@ -67,8 +77,10 @@ class Memory {
   // One wrong address often hurts the same thing several times over.
   bool is_news(const std::string& victim, Knob knob);
   void check_bounds(const Region& region);
+  void check_reservations(const Region& region);
 
-  const stub::Board& board_;
+  const Scenario& scenario_;
+  Range flash_;
   std::vector<Region> regions_;
   std::set<std::pair<std::string, Knob>> told_;
   Trace trace_;

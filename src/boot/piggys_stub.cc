@@ -17,7 +17,7 @@ Range range_of(const Memory& memory, const char* name) {
   return region != nullptr ? region->range : Range{};
 }
 
-// As stub::survey() would find it in a tree that the loader has filled in.
+// As stub::survey() would find it in the tree that it is given.
 stub::Situation survey(const Subject& subject, const Entry& entry, const Memory& memory) {
   const abi::Descriptor& zimage = *subject.stub->descriptor;
   stub::Situation situation = {.parameters_are_tree = true, .board = memory.board()};
@@ -54,28 +54,20 @@ void check_first_stack(const abi::Descriptor& zimage, const Entry& entry, Memory
   memory.release(kFirstStack);
 }
 
-void check_loaders_parts(const Subject& subject, const stub::Situation& situation, Memory& memory) {
+void check_loaders_tree(Memory& memory) {
   const Range tree = range_of(memory, kTree);
   if (tree.start % 4 != 0) {
     memory.report(
         Severity::error, Knob::tree,
         fmt::format("the stub cannot read a DTB at {:#x}, which is not aligned", tree.start));
   }
-  const Range claimed = {situation.image.start, situation.claimed_end};
-  for (const char* name : {kTree, kInitrd}) {
-    const Region* part = memory.find(name);
-    if (!subject.is_arm64 || part == nullptr || !part->range.overlaps(claimed)) continue;
-    memory.report(Severity::warning, part->knob,
-                  fmt::format("the stub can move the {}, but U-Boot's booti refuses one within the "
-                              "size in the Image's header",
-                              name),
-                  {*part, {"claimed by the header", claimed}});
-  }
 }
 
+// `knob` is for a part that was within the zImage until now.
 void place(const char* name, const Range& from, const Range& to, Knob knob, Memory& memory) {
   const bool stays = from.start == to.start;
   const Region* before = memory.find(name);
+  if (before != nullptr) knob = before->knob;
   const bool is_overwritten = before != nullptr && before->is_overwritten;
   memory.release(name);
   memory.keep({name, to, stays ? knob : Knob::none, false, is_overwritten});
@@ -97,8 +89,8 @@ void make_moves(const stub::Situation& situation, const stub::Plan& plan, const 
 
   memory.release(kZImage);
   place(kPayload, from.payload, to.payload, entry.knob, memory);
-  place(kTree, from.parameters, to.parameters, Knob::tree, memory);
-  place(kInitrd, from.initrd, to.initrd, Knob::initrd, memory);
+  place(kTree, from.parameters, to.parameters, entry.knob, memory);
+  place(kInitrd, from.initrd, to.initrd, entry.knob, memory);
   if (to.stub == from.stub) memory.keep({kStub, to.stub, entry.knob});
   memory.keep({kWorkspace, plan.workspace});
   if (to.payload != from.payload || to.parameters != from.parameters || to.initrd != from.initrd) {
@@ -112,7 +104,7 @@ std::optional<Entry> run_piggys_stub(const Subject& subject, const Entry& entry,
   const stub::Situation situation = survey(subject, entry, memory);
   const Entry kernel = {situation.image.start, subject.fixed_address ? Knob::none : entry.knob};
   check_first_stack(*subject.stub->descriptor, entry, memory);
-  check_loaders_parts(subject, situation, memory);
+  check_loaders_tree(memory);
 
   const stub::Plan plan = stub::plan_moves(situation);
   if (plan.failure == stub::Failure::no_room) {
@@ -122,9 +114,16 @@ std::optional<Entry> run_piggys_stub(const Subject& subject, const Entry& entry,
     return std::nullopt;
   }
   if (plan.failure != stub::Failure::none || !memory.is_ram(situation.kernel)) {
-    std::vector<Region> evidence = {{"kernel", situation.kernel}};
-    for (const Range& bank : memory.board().banks) evidence.push_back({"RAM", bank});
-    memory.report(Severity::error, kernel.knob, "the kernel does not fit in RAM", evidence);
+    const Region region = {"kernel", situation.kernel};
+    if (memory.is_ram(region.range)) {
+      memory.report(Severity::error, kernel.knob,
+                    "the stub halts: the kernel does not fit in the RAM that the DTB gives",
+                    with_banks(region, "in the DTB", memory.board().banks),
+                    "put the true size in the DTB's memory node");
+    } else {
+      memory.report(Severity::error, kernel.knob, "the kernel does not fit in RAM",
+                    with_banks(region, "RAM", memory.ram()));
+    }
     return std::nullopt;
   }
 

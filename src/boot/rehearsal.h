@@ -16,7 +16,9 @@ struct Layout {
 };
 
 // A pure function, and quick enough to try thousands of layouts. The layout has the address of the
-// file, of the container's kernel, or both.
-Trace rehearse(const Subject& subject, const stub::Board& board, const Layout& layout);
+// file, of the container's kernel, or both. The findings are those of all scenarios, and the stages
+// those of the first that fails, or else of the first.
+Trace rehearse(const Subject& subject, const std::vector<Scenario>& scenarios,
+               const Layout& layout);
 
 }  // namespace piggy::boot

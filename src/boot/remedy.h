@@ -10,10 +10,12 @@ namespace piggy::boot {
 // New addresses for those that have a finding, where there is one. They are safe together.
 using Remedies = std::map<Knob, Address>;
 
-Remedies find_remedies(const Subject& subject, const stub::Board& board, Layout layout);
+Remedies find_remedies(const Subject& subject, const std::vector<Scenario>& scenarios,
+                       Layout layout);
 
 // The way out of a finding, in words.
-std::string help_for(const Finding& finding, const Subject& subject, const stub::Board& board,
-                     const Layout& layout, const Remedies& remedies);
+std::string help_for(const Finding& finding, const Subject& subject,
+                     const std::vector<Scenario>& scenarios, const Layout& layout,
+                     const Remedies& remedies);
 
 }  // namespace piggy::boot

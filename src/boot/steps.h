@@ -23,10 +23,12 @@ struct Entry {
   bool is_in_flash = false;
 };
 
-// Each returns the entry of the next step. A stub that halts has none.
-Entry run_loader(const Subject& subject, const Layout& layout, Memory& memory);
+// Each returns the entry of the next step. A loader that refuses, or a stub that halts, has none.
+std::optional<Entry> run_loader(const Subject& subject, const Layout& layout, Memory& memory);
 Entry run_kernels_stub(const Subject& subject, const Entry& entry, Memory& memory);
 std::optional<Entry> run_piggys_stub(const Subject& subject, const Entry& entry, Memory& memory);
+// Returns the memory that the kernel takes.
+Range start_linux(const Subject& subject, const Entry& entry, Memory& memory);
 
 // The subject's, or else a guess.
 Address bss_size_of(const Subject& subject);

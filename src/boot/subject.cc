@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/text.h"
 #include "image/kernel.h"
 
 namespace piggy::boot {
@@ -49,8 +50,25 @@ uimage::Payload payload_of(const Part& data, bool is_arm64) {
           stream->unpacked_size, is_arm64};
 }
 
+void review_labels(const uimage::Header& header, bool is_arm64, Diagnostics& diagnostics) {
+  using uimage::Architecture;
+  if (header.os != uimage::Os::linux_kernel) {
+    fail(diagnostics,
+         fmt::format("the image's system is \"{}\", so U-Boot does not start it as Linux",
+                     uimage::name_of(header.os).title),
+         "make it again with --os linux");
+  }
+  if (!is_arm64 && header.architecture != Architecture::arm) {
+    fail(diagnostics,
+         fmt::format("the kernel is for 32-bit ARM, but the image's architecture is \"{}\"",
+                     uimage::name_of(header.architecture).title),
+         "make it again with --arch arm");
+  }
+}
+
 void review(uimage::Header header, const uimage::Payload& payload, const Hints& hints,
             Diagnostics& diagnostics) {
+  review_labels(header, payload.is_arm64, diagnostics);
   if (header.type == uimage::Type::multi) header.type = uimage::Type::kernel;
   if (header.type != uimage::Type::kernel && header.type != uimage::Type::kernel_noload) {
     fail(diagnostics,
@@ -75,12 +93,38 @@ void review(uimage::Header header, const uimage::Payload& payload, const Hints& 
         fmt::format("the entry is {:#x} bytes into the kernel", skipped),
         fmt::format("Linux is entered at its first byte: use --entry {:#x}", header.load));
   }
+  if (header.type == uimage::Type::kernel_noload && header.entry > 0x20 && !payload.is_arm64 &&
+      header.compression == uimage::Compression::none) {
+    fail(diagnostics,
+         fmt::format("U-Boot adds a kernel_noload's entry, {:#x}, to the address of the kernel",
+                     header.entry),
+         "use --entry 0");
+  }
   uimage::review(header, payload, diagnostics, Severity::error);
 }
 
 Companion companion_in(const Part& container, Role role, const Hints& hints) {
   const Part* part = image::companion({&container}, role, hints.configuration);
-  return part == nullptr ? Companion{} : Companion{part->bytes, part->load};
+  if (part == nullptr) return {};
+  const ByteView unpacked = image::innermost(*part).bytes;
+  const bool is_compressed = role == Role::device_tree && unpacked.data() != part->bytes.data();
+  return {is_compressed ? unpacked : part->bytes, part->load, is_compressed};
+}
+
+void read_configuration(const Part& root, const Hints& hints, Container& container) {
+  const image::fit::Configuration* configuration =
+      root.as<image::fit::Fit>()->configuration(hints.configuration);
+  if (configuration == nullptr) return;
+  container.has_overlays = configuration->device_trees.size() > 1;
+  for (const Part& part : root.children) {
+    const auto* node = part.as<image::fit::Image>();
+    if (node == nullptr || !node->load || node->name == configuration->kernel ||
+        std::ranges::count(configuration->loadables, node->name) == 0) {
+      continue;
+    }
+    container.loadables.push_back({fmt::format("loadable \"{}\"", printable(node->name)),
+                                   *node->load, image::innermost(part).bytes.size()});
+  }
 }
 
 // Takes the container off the front of `path`.
@@ -88,23 +132,49 @@ Container read_container(Path& path, bool is_arm64, const Hints& hints, Diagnost
   const Part& root = *path[0];
   const auto* fit = root.as<image::fit::Fit>();
   if (fit != nullptr) image::fit::review(*fit, diagnostics);
-  const uimage::Header header = fit != nullptr
-                                    ? header_of(*path[1]->as<image::fit::Image>(), diagnostics)
-                                    : *root.as<uimage::Header>();
+  const auto* node = fit != nullptr ? path[1]->as<image::fit::Image>() : nullptr;
+  const uimage::Header header =
+      node != nullptr ? header_of(*node, diagnostics) : *root.as<uimage::Header>();
   path.erase(path.begin(), path.begin() + (fit != nullptr ? 2 : 1));
   review(header, payload_of(*path[0], is_arm64), hints, diagnostics);
-  return {.name = fit != nullptr ? "FIT" : "uImage",
-          .load = header.type == uimage::Type::kernel_noload ? std::nullopt
-                                                             : std::optional(header.load),
-          .data = path[0]->with_followers(),
-          .is_compressed = path[0]->as<image::StreamFacts>() != nullptr,
-          .must_stay_whole = fit != nullptr || header.type == uimage::Type::multi,
-          .ramdisk = companion_in(root, Role::ramdisk, hints),
-          .tree = companion_in(root, Role::device_tree, hints)};
+  Container container = {.name = fit != nullptr ? "FIT" : "uImage",
+                         .load = header.type == uimage::Type::kernel_noload
+                                     ? std::nullopt
+                                     : std::optional(header.load),
+                         .data = path[0]->with_followers(),
+                         .is_compressed = path[0]->as<image::StreamFacts>() != nullptr,
+                         .has_addresses = node == nullptr || (node->load && node->entry),
+                         .ramdisk = companion_in(root, Role::ramdisk, hints),
+                         .tree = companion_in(root, Role::device_tree, hints)};
+  if (fit != nullptr) read_configuration(root, hints, container);
+  return container;
+}
+
+void read_arm64_headers(ByteView image, Subject& subject) {
+  constexpr uint64_t kRunsAnywhere = 1 << 3;
+  constexpr uint64_t kPageSizes[] = {0, 4 * kKiB, 16 * kKiB, 64 * kKiB};
+  const uint64_t flags = image.read<image::Arm64Header>(0).flags;
+  subject.runs_anywhere = (flags & kRunsAnywhere) != 0;
+  subject.page_size = kPageSizes[flags >> 1 & 3];
+  subject.is_relocatable = image.find("KASLR enabled").has_value();
+
+  // Before Linux 3.17 the header gives no size, and U-Boot assumes one.
+  const auto header = subject.payload.read<image::Arm64Header>(0);
+  subject.header = {header.image_size != 0 ? header.image_size.value() : 16 * kMiB,
+                    (header.flags & kRunsAnywhere) != 0};
+}
+
+void read_arm_tables(ByteView image, Subject& subject) {
+  subject.processors = image::find_processor_table(image);
+  if (!subject.processors) return;
+  const uint32_t address = subject.processors->link_address;
+  if (!subject.text_offset) subject.text_offset = address & 0x0fffffff;
+  if (const auto bss = image::find_bss(image, address)) {
+    subject.bss_size = bss->end - std::min<uint64_t>(bss->end, image.size());
+  }
 }
 
 void read_kernel(const Part& kernel, Subject& subject) {
-  constexpr uint64_t kRunsAnywhere = 1 << 3;
   subject.image_size = kernel.bytes.size();
   subject.oldest_cpu = subject.is_arm64
                            ? abi::Cpu::arm64
@@ -118,8 +188,8 @@ void read_kernel(const Part& kernel, Subject& subject) {
     subject.bss_size =
         *facts->size_in_memory - std::min(*facts->size_in_memory, subject.image_size);
   }
-  subject.runs_anywhere =
-      subject.is_arm64 && (kernel.bytes.read<image::Arm64Header>(0).flags & kRunsAnywhere) != 0;
+  subject.is_arm64 ? read_arm64_headers(kernel.bytes, subject)
+                   : read_arm_tables(kernel.bytes, subject);
 }
 
 void read_appended_tree(const Part& zimage, bool is_read, const Hints& hints, Subject& subject,
@@ -150,12 +220,13 @@ void read_appended_tree(const Part& zimage, bool is_read, const Hints& hints, Su
 void read_stub(const Part& zimage, const Hints& hints, Subject& subject, Diagnostics& diagnostics) {
   const image::ZImageFacts& stub = subject.stub.emplace(*zimage.as<image::ZImageFacts>());
   std::optional<uint64_t> text_offset = stub.text_offset;
-  if (stub.bss_size) subject.bss_size = stub.bss_size;
+  const std::optional<uint64_t> kernels_bss_size = subject.bss_size;
+  subject.bss_size = std::max(subject.bss_size, std::optional<uint64_t>(stub.bss_size));
   subject.fixed_address = stub.kernel_address;
   bool reads_tree = stub.reads_appended_dtb;
   if (const auto& piggys = stub.descriptor) {
     text_offset = piggys->text_offset;
-    subject.bss_size = piggys->bss_size;
+    subject.bss_size = std::max(kernels_bss_size, std::optional<uint64_t>(piggys->bss_size));
     subject.oldest_cpu = std::max(subject.oldest_cpu, piggys->cpu);
     if (piggys->kernel_address != 0) subject.fixed_address = piggys->kernel_address;
     reads_tree = (piggys->options & abi::kAppendedDtb) != 0;
@@ -203,6 +274,10 @@ Subject read_subject(const Part& root, const Hints& hints, Diagnostics& diagnost
                 "check takes a zImage, an Image, a uImage or a FIT; piggy info shows what this is");
   }
   const Part& kernel = *path.back();
+  if (kernel.kind == Kind::unknown) {
+    throw Error("the payload is not a Linux kernel for ARM or arm64, so its boot cannot be judged",
+                "piggy info shows what this file holds");
+  }
   Subject subject = {.file_size = root.with_followers().size(),
                      .is_arm64 = kernel.kind == Kind::arm64_image};
   if (root.kind == Kind::uimage || root.kind == Kind::fit) {
@@ -213,6 +288,9 @@ Subject read_subject(const Part& root, const Hints& hints, Diagnostics& diagnost
       throw Error("this kernel is compressed, and has no stub or header that says so to a loader",
                   "make a zImage of it with piggy zimage, or wrap it with piggy uimage");
     }
+    subject.is_compressed = !subject.container;
+    subject.is_codec_for_u_boot = path[0]->as<image::StreamFacts>()->codec != abi::Codec::xz &&
+                                  !image::is_legacy_lz4(path[0]->bytes);
     path.erase(path.begin());
   }
 

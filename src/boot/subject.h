@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "image/arm_tables.h"
 #include "image/nest.h"
 
 namespace piggy::boot {
@@ -12,6 +13,13 @@ namespace piggy::boot {
 struct Companion {
   ByteView bytes;  // empty if there is none
   std::optional<uint64_t> load;
+  bool is_compressed = false;  // a tree, which U-Boot unpacks; `bytes` are the result
+};
+
+// Another image of a FIT's configuration, which U-Boot copies to its place first.
+struct Loadable {
+  std::string name;
+  uint64_t load, size;
 };
 
 // A uImage or a FIT, which U-Boot's bootm opens.
@@ -20,8 +28,10 @@ struct Container {
   std::optional<uint64_t> load;  // unset: the kernel runs where it lies
   ByteView data;                 // the kernel as it is stored
   bool is_compressed = false;
-  bool must_stay_whole = false;  // more is read from it after the kernel
+  bool has_addresses = true;  // a FIT's kernel_noload may leave them out
+  bool has_overlays = false;  // for the tree
   Companion ramdisk, tree;
+  std::vector<Loadable> loadables;
 };
 
 struct Subject {
@@ -30,12 +40,24 @@ struct Subject {
 
   // What the loader enters: a zImage with any appended tree, or else the Image.
   ByteView payload;
+  bool is_compressed = false;  // outside any container, for booti to unpack
+  bool is_codec_for_u_boot = true;
   std::optional<image::ZImageFacts> stub;
-  ByteView appended_tree;  // if the stub reads it
+  uint64_t stub_offset = 0;  // past a prefix that runs into it
+  ByteView appended_tree;    // if the stub reads it
 
   bool is_arm64 = false;
+  // What the loader reads at the start of an arm64 payload, be it the kernel's header or a stub's.
+  struct {
+    uint64_t size = 0;
+    bool runs_anywhere = false;
+  } header;
+
   abi::Cpu oldest_cpu = abi::Cpu::armv5;  // that runs both stub and kernel, as far as it shows
   bool runs_anywhere = false;             // an arm64 Image that need not be at the start of RAM
+  bool is_relocatable = false;            // nor at a 2 MiB boundary
+  uint64_t page_size = 0;                 // of an arm64 kernel that says
+  std::optional<image::ProcessorTable> processors;  // of a 32-bit one
   std::string release;
   uint64_t image_size = 0;
   std::optional<uint64_t> bss_size, text_offset;

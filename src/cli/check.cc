@@ -57,10 +57,42 @@ LoadedFile read_loaded(const Arguments& arguments, const std::string& option) {
   return file;
 }
 
+boot::Loader read_loader(const Arguments& arguments) {
+  boot::Loader loader;
+  if (arguments.has("--loader")) {
+    loader = within("--loader", [&] { return boot::loader_named(arguments.text("--loader")); });
+  }
+  for (const char* option : {"--env", "--bootm-len"}) {
+    if (!arguments.has(option)) continue;
+    if (loader.kind == boot::Loader::Kind::plain) {
+      throw UsageError(fmt::format("{} is U-Boot's, but --loader is plain", option),
+                       "leave out one of them");
+    }
+    loader.kind = boot::Loader::Kind::u_boot;
+  }
+  boot::Environment environment;
+  for (const std::string& text : arguments.all("--env")) {
+    if (text.find('=') < text.find('/')) {
+      environment.set(text);
+    } else {
+      const FileContent file = read_file(text);
+      within(text, [&] { environment.read(file.bytes().text()); });
+    }
+  }
+  if (arguments.has("--env")) loader.environment = environment;
+  if (arguments.has("--loader-ram")) {
+    loader.own_memory =
+        within("--loader-ram", [&] { return parse_bank(arguments.text("--loader-ram")); });
+  }
+  loader.bootm_length = arguments.number("--bootm-len");
+  return loader;
+}
+
 boot::Setup read_setup(const Arguments& arguments) {
   boot::Setup setup = {
       .layout = {.file = arguments.number("--at"), .is_in_flash = arguments.has("--in-flash")},
-      .core = read_core(arguments)};
+      .core = read_core(arguments),
+      .loader = read_loader(arguments)};
   if (setup.core != nullptr) {
     setup.mhz = read_mhz(arguments, *setup.core);
   } else if (arguments.has("--mhz")) {
@@ -128,13 +160,53 @@ std::string map_of(const Verdict& verdict) {
   return text + "\n";
 }
 
-std::string conclusion_of(const Verdict& verdict, const boot::Setup& setup, bool fails) {
+std::string list_of(const std::vector<boot::Omission>& omissions) {
+  std::string text;
+  for (const auto& [subject, option] : omissions) {
+    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", subject,
+                        option.empty() ? "" : " (" + option + ")");
+  }
+  return text;
+}
+
+bool is_warning(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::warning; }
+
+// A warning that is not about speed alone.
+bool is_doubt(const Diagnostic& diagnostic) {
+  return is_warning(diagnostic) && !diagnostic.message.starts_with("slow");
+}
+
+std::string last_line_of(const Verdict& verdict, const Diagnostics& diagnostics) {
+  if (diagnostics.has_errors()) return "The boot would fail.\n";
+  const char* answer = "Nothing was found that stops the boot.";
+  if (std::ranges::any_of(diagnostics.all(), is_doubt)) {
+    answer = "The boot may go wrong: see the warnings.";
+  } else if (std::ranges::any_of(diagnostics.all(), is_warning)) {
+    answer = "Nothing was found that stops the boot, but it may be slow: see the warnings.";
+  } else if (verdict.stages.empty()) {
+    answer = "Nothing is wrong with the file itself.";
+  }
+  if (verdict.not_judged.empty()) return fmt::format("{}\n", answer);
+  return fmt::format("{} Not judged: {}.\n", answer, list_of(verdict.not_judged));
+}
+
+void apply_strictness(const Verdict& verdict, Diagnostics& diagnostics) {
+  if (diagnostics.has_errors() ||
+      (verdict.not_judged.empty() && std::ranges::none_of(diagnostics.all(), is_doubt))) {
+    return;
+  }
+  diagnostics.add(
+      {Severity::error, "--strict passes no boot that has a warning or is not wholly judged"});
+}
+
+std::string conclusion_of(const Verdict& verdict, const boot::Setup& setup,
+                          const Diagnostics& diagnostics) {
   std::string text;
   if (verdict.unpacking) {
     text = fmt::format("Unpacking takes about {} on {} at {} MHz (an estimate).\n",
                        human_time(verdict.unpacking->seconds), setup.core->name, setup.mhz);
   }
-  return text + (fails ? "The boot would fail.\n" : "Nothing was found that stops the boot.\n");
+  return text + last_line_of(verdict, diagnostics);
 }
 
 Json::Fields fields_of(const Range& range) {
@@ -160,7 +232,11 @@ Json::Fields fields_of(const Verdict& verdict) {
     constexpr const char* kNames[] = {"", "load", "at", "dtb", "initrd"};
     safe.emplace_back(kNames[static_cast<size_t>(knob)], fmt::format("{:#x}", address));
   }
-  Json::Fields fields = {{"ram", ram}, {"stages", stages}, {"safe_addresses", safe}};
+  Json::List not_judged;
+  for (const boot::Omission& omission : verdict.not_judged)
+    not_judged.emplace_back(omission.subject);
+  Json::Fields fields = {
+      {"ram", ram}, {"stages", stages}, {"safe_addresses", safe}, {"not_judged", not_judged}};
   if (verdict.unpacking) {
     fields.emplace_back("instructions", verdict.unpacking->instructions);
     fields.emplace_back("unpack_seconds", verdict.unpacking->seconds);
@@ -182,7 +258,8 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   });
   Report report = {map_of(verdict), fields_of(verdict)};
   verify_signatures(root, arguments, report, diagnostics);
-  report.text += conclusion_of(verdict, setup, diagnostics.has_errors());
+  report.text += conclusion_of(verdict, setup, diagnostics);
+  if (arguments.has("--strict")) apply_strictness(verdict, diagnostics);
   return report;
 }
 
@@ -208,6 +285,23 @@ Command check_command() {
                           .takes = Takes::text,
                           .help = "The initrd, and where the loader puts it",
                           .placeholder = "FILE@ADDR"}};
+  const Options loader = {
+      {.name = "--loader",
+       .takes = Takes::text,
+       .help = "u-boot, a release such as u-boot-2024.04, or plain (default: any of them)",
+       .placeholder = "NAME"},
+      {.name = "--env",
+       .takes = Takes::text,
+       .help = "A variable of U-Boot's, or a file with what printenv prints; may be repeated",
+       .placeholder = "NAME=VALUE|FILE",
+       .repeats = true},
+      {.name = "--loader-ram",
+       .takes = Takes::text,
+       .help = "The memory that the loader itself lives in",
+       .placeholder = "BASE:SIZE"},
+      {.name = "--bootm-len", .takes = Takes::size, .help = "U-Boot's CONFIG_SYS_BOOTM_LEN"}};
+  const Option strict = {.name = "--strict",
+                         .help = "Fail also for a warning, or for what was not judged"};
   const Options kernel = {
       configuration_option(),
       {.name = "--text-offset",
@@ -225,7 +319,7 @@ Command check_command() {
        .maximum = UINT32_MAX}};
   return {"check", "Say whether an image will boot on a board, and whether it will be slow",
           "piggy check zImage --ram 0x80000000:512M --at 0x82000000 --dtb board.dtb@0x88000000",
-          joined({board, core_options(), kernel, {trusted_key_option()}}), run};
+          joined({board, loader, core_options(), kernel, {trusted_key_option(), strict}}), run};
 }
 
 }  // namespace piggy::cli

@@ -22,4 +22,8 @@ Bytes checked_tree(ByteView input) {
   return tree;
 }
 
+uint32_t content_size(const Bytes& tree) {
+  return fdt_off_dt_strings(tree.data()) + fdt_size_dt_strings(tree.data());
+}
+
 }  // namespace piggy::image

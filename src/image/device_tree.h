@@ -9,4 +9,7 @@ namespace piggy::image {
 // full check and is aligned as libfdt needs.
 Bytes checked_tree(ByteView input);
 
+// How much of a checked tree is in use; the rest is room to grow.
+uint32_t content_size(const Bytes& tree);
+
 }  // namespace piggy::image
