@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ctime>
 #include <filesystem>
 
@@ -16,6 +17,8 @@ namespace {
 
 using namespace image::fit;
 namespace uimage = image::uimage;
+
+constexpr const char* kKernelName = "kernel-1";
 
 std::string hash_name(const Arguments& arguments, const std::string& prefix) {
   return arguments.has(prefix + "hash") ? arguments.text(prefix + "hash") : "sha256";
@@ -32,8 +35,7 @@ Node image_node(std::string name, std::string_view type, std::string_view archit
   return image;
 }
 
-void describe_kernel(Node& node, const uimage::Payload& kernel, const Arguments& arguments,
-                     Diagnostics& diagnostics) {
+void describe_kernel(Node& node, const uimage::Payload& kernel, const Arguments& arguments) {
   if (!kernel.compression) {
     throw Error("U-Boot cannot unpack xz in a FIT",
                 "give the uncompressed Image with --codec lzma, or a zImage");
@@ -41,12 +43,6 @@ void describe_kernel(Node& node, const uimage::Payload& kernel, const Arguments&
   if (!arguments.has("--load")) {
     if (arguments.has("--entry")) throw UsageError("--entry needs --load", "give both, or neither");
     node.set_text("type", "kernel_noload");
-    if (kernel.is_arm64 && kernel.compression == uimage::Compression::none) {
-      diagnostics.warn(
-          "U-Boot 2023.01 and older start this kernel where it lies in the FIT, but "
-          "an arm64 kernel needs a 2 MiB boundary",
-          "give --load, such as the start of RAM plus 0x200000");
-    }
   }
   const uint64_t load = arguments.number("--load").value_or(0);
   const uint64_t entry = arguments.number("--entry").value_or(load);
@@ -74,14 +70,20 @@ void describe_board(Node& configuration, ByteView dtb) {
   if (const auto names = board.value("compatible")) configuration.set("compatible", {{}, *names});
 }
 
-Tree tree_of(const uimage::Payload& kernel, const Arguments& arguments, const std::string& prefix,
-             Diagnostics& diagnostics) {
+// U-Boot goes on to read the trees, the ramdisk and the configuration's name where they lie.
+void put_kernel_last(Tree& tree) {
+  std::vector<Node>& images = images_of(tree).children;
+  std::rotate(images.begin(), images.begin() + 1, images.end());
+  std::swap(tree.root.children.front(), tree.root.children.back());
+}
+
+Tree tree_of(const uimage::Payload& kernel, const Arguments& arguments, const std::string& prefix) {
   const std::string architecture = arguments.has("--arch") ? arguments.text("--arch")
                                    : kernel.is_arm64       ? "arm64"
                                                            : "arm";
   const std::string hash = hash_name(arguments, prefix);
-  Node first = image_node("kernel-1", "kernel", architecture, kernel.bytes, hash);
-  describe_kernel(first, kernel, arguments, diagnostics);
+  Node first = image_node(kKernelName, "kernel", architecture, kernel.bytes, hash);
+  describe_kernel(first, kernel, arguments);
   Node images{"images", {}, {first}};
   Node base{"conf-1"};
   base.set_text("description", first.text("description").value_or(""));
@@ -116,6 +118,7 @@ Tree tree_of(const uimage::Payload& kernel, const Arguments& arguments, const st
   if (paths.empty()) configurations.children.push_back(base);
 
   Tree tree{{"", {}, {images, configurations}}};
+  if (slides_up(first)) put_kernel_last(tree);
   tree.root.set_text("description", first.text("description").value_or(""));
   tree.root.set_number("timestamp", fixed_time().value_or(std::time(nullptr)));
   tree.root.set_number("#address-cells", first.value("load").value_or(ByteView()).size() / 4);
@@ -147,7 +150,7 @@ std::vector<Signed> sign_configurations(Tree& tree, const Arguments& arguments,
 }
 
 Product describe_fit(const Tree& tree, const std::vector<Signed>& signatures) {
-  const Node& kernel = images_of(tree).children.front();
+  const Node& kernel = *images_of(tree).child(kKernelName);
   Product product{.summary = fmt::format("\"{}\"", kernel.text("description").value_or(""))};
   for (const char* property : {"arch", "type", "compression"}) {
     const std::string word = kernel.text(property).value_or("");
@@ -158,7 +161,7 @@ Product describe_fit(const Tree& tree, const std::vector<Signed>& signatures) {
     product.summary += fmt::format(", loads at {:#010x}", kernel.number("load").value_or(0));
   }
   Json::List list;
-  for (const Node& each : tree.root.children.back().children) {
+  for (const Node& each : tree.root.child("configurations")->children) {
     list.emplace_back(
         Json::Fields{{"name", each.name}, {"description", each.text("description").value_or("")}});
   }
@@ -214,7 +217,7 @@ std::vector<Output> make_fit_outputs(const uimage::Payload& kernel, const std::s
       throw UsageError(fmt::format("{} needs {}key", option, prefix));
     }
   }
-  Tree tree = tree_of(kernel, arguments, prefix, diagnostics);
+  Tree tree = tree_of(kernel, arguments, prefix);
   review_source(tree, diagnostics);
   fill_hashes(tree, arguments.number("--threads").value_or(0));
   const std::vector<Signed> signatures =

@@ -69,7 +69,9 @@ Bytes make_legacy(const Request& request, Diagnostics& diagnostics) {
   header = with_payloads_addresses(header, parts[0]);
   Header as_it_runs = header;
   if (request.runs_in_place) as_it_runs.load += kHeaderSize;
-  review(as_it_runs, glance_at(parts[0]), diagnostics);
+  const Payload payload = glance_at(parts[0], header.type);
+  review(as_it_runs, payload, diagnostics);
+  review_further_parts(header, payload, parts, diagnostics);
   return make(header, parts);
 }
 
@@ -101,11 +103,9 @@ std::string run(const Request& request, Diagnostics& diagnostics) {
 
 // The library's advice names piggy's own options.
 Diagnostic in_own_flags(Diagnostic diagnostic) {
-  constexpr std::pair<std::string_view, std::string_view> kFlags[] = {{"--load", "-a"},
-                                                                      {"--entry", "-e"},
-                                                                      {"--compression", "-C"},
-                                                                      {"--arch", "-A"},
-                                                                      {"--type", "-T"}};
+  constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
+      {"--load", "-a"}, {"--entry", "-e"}, {"--compression", "-C"},
+      {"--arch", "-A"}, {"--os", "-O"},    {"--type", "-T"}};
   for (const auto& [piggys, own] : kFlags) {
     const size_t at = diagnostic.help.find(piggys);
     if (at != std::string::npos) diagnostic.help.replace(at, piggys.size(), own);

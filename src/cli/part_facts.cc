@@ -208,6 +208,18 @@ PartFacts describe(const ZbootFacts& zboot, const Part& /*part*/) {
           {{"compression", zboot.compression}}};
 }
 
+PartFacts describe(const PrefixFacts& prefix, const Part& /*part*/) {
+  return {
+      "prefix",
+      fmt::format("zImage behind a prefix of {} bytes", with_commas(prefix.size)),
+      {listed(
+          {prefix.falls_through ? "code that runs on into the zImage" : "a vendor's header or code",
+           prefix.machine ? fmt::format("sets the machine number {}", *prefix.machine) : ""})},
+      {{"prefix_size", prefix.size},
+       {"falls_through", prefix.falls_through},
+       {"machine", field(prefix.machine)}}};
+}
+
 PartFacts describe(const uimage::Header& header, const Part& /*part*/) {
   return {"uimage",
           quoted_after("uImage", header.name),
@@ -325,10 +337,14 @@ Part open_operand(const Arguments& arguments) {
     Part root = open_nest(file);
     if (root.kind == Kind::empty) throw Error("the file is empty");
     if (root.kind != Kind::unknown) return root;
+    const std::optional<PrefixFacts> prefix = prefix_of_zimage(file);
     throw Error(
         "this is no image that piggy knows; it starts with",
-        "piggy opens kernels, uImages, FITs, device trees, ELF and compressed files; if one "
-        "lies further in, cut it out with dd",
+        prefix
+            ? fmt::format("a zImage starts at offset {:#x}; cut it out with tail -c +{}",
+                          prefix->size, prefix->size + 1)
+            : "piggy opens kernels, uImages, FITs, device trees, ELF and compressed files; if one "
+              "lies further in, cut it out with dd",
         first_bytes(file));
   });
 }

@@ -10,6 +10,7 @@
 #include "cli/zimage_step.h"
 #include "image/device_tree.h"
 #include "image/rebuild.h"
+#include "image/tree_choice.h"
 
 namespace piggy::cli {
 namespace {
@@ -21,7 +22,7 @@ using Path = std::vector<const Part*>;
 
 // The places in the old image that an option can change. Those that it lacks are null.
 struct Places {
-  Path path;
+  Path path;                        // empty if it holds no Image
   const Part* stub = nullptr;       // a zImage or a zboot image
   const Part* container = nullptr;  // the uImage, or the FIT's image, that a loader starts
   const Part* packed = nullptr;     // the stub; else the stream around the kernel; else the kernel
@@ -39,12 +40,7 @@ const Part* stored_in(const Part* part) {
   return part->children.data();
 }
 
-Places find_places(const Part& root, const Arguments& arguments) {
-  const std::string configuration = arguments.text("--config");
-  Places places{image::path_to_kernel(root, configuration)};
-  if (places.path.empty() || places.path.back()->kind == Kind::elf) {
-    throw Error("it holds no Image that piggy could replace", "piggy info shows what it holds");
-  }
+void find_kernels_places(Places& places) {
   places.packed = places.path.back();
   for (const Part* part : places.path) {
     if (part->kind == Kind::zimage || part->kind == Kind::efi_zboot) places.stub = part;
@@ -55,14 +51,49 @@ Places find_places(const Part& root, const Arguments& arguments) {
     }
   }
   if (places.stub != nullptr) places.packed = places.stub;
-  if (arguments.has("--dtb")) {
-    const Part* dtb = stored_in(image::companion(places.path, Role::device_tree, configuration));
-    if (dtb != nullptr) places.dtb = &image::innermost(*dtb);
+}
+
+// It has one tree, with nothing but padding after it.
+image::DeviceTreeFacts read_new_tree(ByteView input) {
+  const size_t size = image::checked_tree(input).size();
+  if (!image::is_padding(input.from(size))) {
+    throw Error("more follows the device tree, and would be lost", "give one tree at a time");
   }
-  if (arguments.has("--initrd") &&
-      (places.stub == nullptr || places.stub->child(Role::ramdisk) == nullptr)) {
-    places.ramdisk = stored_in(image::companion(places.path, Role::ramdisk, configuration));
-  }
+  const Part tree = image::open_nest(input);
+  if (const auto* facts = tree.as<image::DeviceTreeFacts>()) return *facts;
+  throw Error("this is a FIT, not a board's device tree", "piggy unpack takes its trees out");
+}
+
+const Part* find_tree(const Part& root, const Arguments& arguments, Diagnostics& diagnostics) {
+  const ByteView input = arguments.file("--dtb");
+  const auto fresh = within(arguments.text("--dtb"), [&] { return read_new_tree(input); });
+  return within(arguments.text("FILE"), [&] {
+    const Part* old = stored_in(image::tree_to_replace(
+        root, fresh, {arguments.text("--config"), arguments.text("--which-dtb")}, diagnostics));
+    if (old == nullptr && fresh.is_overlay) {
+      throw Error("it has no device tree, and an overlay cannot stand for one",
+                  "apply it to the board's tree with fdtoverlay");
+    }
+    return old != nullptr ? &image::innermost(*old) : nullptr;
+  });
+}
+
+Places find_places(const Part& root, const Arguments& arguments, Diagnostics& diagnostics) {
+  const std::string configuration = arguments.text("--config");
+  Places places;
+  within(arguments.text("FILE"), [&] {
+    const Path path = image::path_to_kernel(root, configuration);
+    if (!path.empty() && path.back()->kind != Kind::elf) {
+      places.path = path;
+      find_kernels_places(places);
+    }
+    if (arguments.has("--initrd") &&
+        (places.stub == nullptr || places.stub->child(Role::ramdisk) == nullptr)) {
+      places.ramdisk = stored_in(
+          image::companion(path.empty() ? Path{&root} : path, Role::ramdisk, configuration));
+    }
+  });
+  if (arguments.has("--dtb")) places.dtb = find_tree(root, arguments, diagnostics);
   return places;
 }
 
@@ -76,10 +107,14 @@ const image::ZImageFacts* zimage_of(const Places& places) {
   return places.stub != nullptr ? places.stub->as<image::ZImageFacts>() : nullptr;
 }
 
-// Whether the device tree is for the zImage's stub to find, rather than for the loader.
+// Whether the device tree is for the zImage's stub to find, rather than for the loader. Of several
+// appended ones, a stub can take only the first.
 bool dtb_is_stubs(const Places& places) {
-  return places.dtb == nullptr ||
-         (zimage_of(places) != nullptr && places.dtb == places.stub->child(Role::appended_dtb));
+  if (places.dtb == nullptr) return true;
+  const image::ZImageFacts* zimage = zimage_of(places);
+  return zimage != nullptr && places.dtb == places.stub->child(Role::appended_dtb) &&
+         (zimage->reads_appended_dtb ||
+          std::ranges::count(places.stub->children, Role::appended_dtb, &Part::role) == 1);
 }
 
 // The first option given that only a new stub can obey; empty if there is none.
@@ -110,10 +145,14 @@ class Repacker {
       : root_(root),
         arguments_(arguments),
         diagnostics_(diagnostics),
-        places_(within(arguments.text("FILE"), [&] { return find_places(root, arguments); })),
-        kernel_(read_kernels()) {}
+        places_(find_places(root, arguments, diagnostics)) {}
 
   Bytes run() {
+    if (places_.path.empty()) {
+      within(arguments_.text("FILE"), [&] { refuse_what_needs_a_kernel(); });
+      return finish(encoder());
+    }
+    kernel_ = read_kernels();
     const std::string codec =
         arguments_.has("--codec") ? arguments_.text("--codec") : old_codec(places_);
     const bool is_new_kernel = ByteView(kernel_.image) != places_.path.back()->bytes;
@@ -125,25 +164,46 @@ class Repacker {
     if (needs_stub) replace_stub(codec);
 
     Progress progress(codec, kernel_.image.size());
-    const compress::Options encoder = {
-        .best = arguments_.has("--best"),
-        .threads = static_cast<unsigned>(arguments_.number("--threads").value_or(0)),
-        .progress = progress.counter()};
-    if (!needs_stub && is_new_codec) replace_stream(codec, encoder);
+    compress::Options options = encoder();
+    options.progress = progress.counter();
+    if (!needs_stub && is_new_codec) replace_stream(codec, options);
     if (!needs_stub && !is_new_codec && is_new_kernel) replace_kernel();
-    if (arguments_.has("--dtb")) replace_dtb();
-    if (places_.ramdisk != nullptr) replace_ramdisk();
-    return image::rebuild(root_, replacements_, encoder, diagnostics_);
+    return finish(options);
   }
 
   std::vector<std::string> changes;
 
  private:
+  compress::Options encoder() const {
+    return {.best = arguments_.has("--best"),
+            .threads = static_cast<unsigned>(arguments_.number("--threads").value_or(0))};
+  }
+
+  Bytes finish(const compress::Options& options) {
+    if (arguments_.has("--dtb")) replace_dtb();
+    if (places_.ramdisk != nullptr) replace_ramdisk();
+    return image::rebuild(root_, replacements_, options, diagnostics_);
+  }
+
+  // In a file such as u-boot.itb or uInitrd, only a tree or a ramdisk that is there can change.
+  void refuse_what_needs_a_kernel() const {
+    const std::string option = option_for_stub(places_, arguments_);
+    if (option.empty() && !arguments_.has("--kernel") && !arguments_.has("--codec") &&
+        !arguments_.has("--for"))
+      return;
+    throw Error(fmt::format("it holds no {}Image that piggy could replace",
+                            option == "--dtb"      ? "device tree or "
+                            : option == "--initrd" ? "ramdisk or "
+                                                   : ""),
+                "piggy info shows what it holds");
+  }
+
   image::FoundKernel read_kernels() {
     image::KernelOptions options = read_kernel_options(arguments_);
     const Part& last = *places_.path.back();
     image::FoundKernel old{last.bytes.copy()};
     old.heritage = image::heritage_of(places_.path, options.configuration);
+    old.heritage.prefix_size = 0;  // it stays where it is
     if (!arguments_.has("--kernel")) return old;
     options.configuration.clear();
     // Code that is not Linux may take the place of the like, though it has no banner to show.
@@ -200,7 +260,20 @@ class Repacker {
     return arguments;
   }
 
+  // Only the user can say that other code is a raw program, and does so by saying where it runs.
+  void require_known_kernel() const {
+    const Part& last = *places_.path.back();
+    if (last.kind != Kind::unknown || places_.stub != nullptr || arguments_.has("--kernel")) return;
+    image::check_architecture(places_.path);
+    if (arguments_.has("--text-offset") && !image::may_unpack_itself(last.bytes)) return;
+    throw Error(
+        "the kernel is no Image or zImage that piggy knows; it may unpack itself, so piggy puts no "
+        "stub around it",
+        "give the vmlinux or the Image with --kernel");
+  }
+
   void replace_stub(const std::string& codec) {
+    within(arguments_.text("FILE"), [&] { require_known_kernel(); });
     const Arguments arguments = arguments_for_stub(codec);
     const image::Kernel kernel = within(arguments.text("INPUT"), [&] {
       image::check_architecture(places_.path);
@@ -229,8 +302,7 @@ class Repacker {
   }
 
   void replace_dtb() {
-    const ByteView input = arguments_.file("--dtb");
-    Bytes tree = within(arguments_.text("--dtb"), [&] { return image::checked_tree(input); });
+    Bytes tree = image::checked_tree(arguments_.file("--dtb"));
     if (places_.dtb != nullptr && places_.dtb->bytes == tree) return;
     changes.emplace_back("device tree");
     // The stub looks for it at its own end, which is where a signature would be.
@@ -269,7 +341,7 @@ Options change_options() {
   std::erase_if(options, [](const Option& option) { return option.takes == Takes::output_file; });
   for (Option& option : options) {
     option.fallback.clear();
-    if (option.name == "--dtb") option.help = "The new device tree, for where the old one is";
+    if (option.name == "--dtb") option.help = "The new device tree, in place of the same board's";
     if (option.name == "--initrd") option.help = "The new initrd, for where the old one is";
     if (option.name == "--max-size") option.help = "Refuse to write a larger file";
   }
@@ -277,6 +349,10 @@ Options change_options() {
       {{{.name = "--kernel",
          .takes = Takes::input_file,
          .help = "The new kernel: any input of piggy zimage"},
+        {.name = "--which-dtb",
+         .takes = Takes::text,
+         .help = "The tree that --dtb replaces: its number, or a FIT image's name",
+         .placeholder = "TREE"},
         {.name = "--new-stub", .help = "Use piggy's stub, even with the same kernel and codec"},
         {.name = "--for",
          .takes = Takes::choice,
@@ -288,6 +364,8 @@ Options change_options() {
 }
 
 Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+  if (arguments.has("--which-dtb") && !arguments.has("--dtb"))
+    throw UsageError("--which-dtb needs --dtb");
   const Part root = open_operand(arguments);
   within(arguments.text("FILE"), [&] { image::require_sound(root); });
   Bytes bytes;

@@ -22,7 +22,8 @@ Option field_option(std::string name, std::string alias, std::string help) {
 }
 
 Header choose_fields(const Payload& payload, const Arguments& arguments, Diagnostics& diagnostics) {
-  const std::optional<Type> type = named<Type>(arguments.text("--type"));
+  std::optional<Type> type = named<Type>(arguments.text("--type"));
+  if (type == Type::fdt_legacy) type = Type::flat_dt;
   const bool is_kernel = !type || type == Type::kernel || type == Type::kernel_noload;
   const auto label = named<Compression>(arguments.text("--compression"));
   if (is_kernel && !label && !payload.compression) {
@@ -58,6 +59,7 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const Payload payload = within(paths[0], [&] { return examine(first.bytes()); });
   const Header header = complete_header(choose_fields(payload, arguments, diagnostics), payload,
                                         arguments, diagnostics);
+  review_further_parts(header, payload, parts, diagnostics);
   const Bytes uimage = make(header, parts);
   write_file(arguments.text("--output"), uimage);
   return report_of({describe(header, arguments.text("--output"), uimage.size())});

@@ -99,6 +99,10 @@ class Listing {
     if (part.kind == Kind::padding || part.kind == Kind::fit_image) return;
     const auto* stream = part.as<image::StreamFacts>();
     if (stream != nullptr && stream->codec == abi::Codec::none) return;
+    if (const auto* prefix = part.as<image::PrefixFacts>()) {
+      return add("prefix", "bin", part.bytes.slice(0, prefix->size),
+                 "what stands before the zImage");
+    }
     const std::string title = facts_of(part).title;
     const bool boots = std::ranges::find(path_, &part) != path_.end();
     if (boots && &part == path_.back()) {
@@ -142,7 +146,9 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
 
   Listing listing(path);
   const std::string stem = path.empty() ? "content" : "kernel";
-  if (root.children.empty()) listing.add_part(root, stem);
+  // The file itself is a part if it holds nothing, or has bytes that no child has.
+  if (root.children.empty() || root.children[0].is_follower() || root.kind == Kind::prefixed)
+    listing.add_part(root, stem);
   listing.add_children(root, stem);
   Bytes flat;
   if (!path.empty() && path.back()->kind == Kind::elf) {

@@ -117,12 +117,32 @@ void review_names(const Fit& fit, Diagnostics& diagnostics) {
       fmt::format("write \"{}\" in the source", mended));
 }
 
+// U-Boot takes firmware in any place.
+void review_types(const Fit& fit, const Configuration& configuration, Diagnostics& diagnostics) {
+  const auto expect = [&](const std::string& name, std::string_view property,
+                          std::string_view type) {
+    const Image* image = fit.image(name);
+    if (image == nullptr) return;
+    const std::string found = lower_case(image->type);
+    if (found.starts_with(type) || found == "firmware" || found == "tee" || found == "tfa-bl31")
+      return;
+    diagnostics.warn(
+        fmt::format("the configuration \"{}\" has \"{}\" as its {}, but U-Boot wants the type {} "
+                    "there, not \"{}\"",
+                    configuration.name, name, property, type, image->type));
+  };
+  expect(configuration.kernel, "kernel", "kernel");
+  expect(configuration.ramdisk, "ramdisk", "ramdisk");
+  for (const std::string& name : configuration.device_trees) expect(name, "fdt", "flat_dt");
+}
+
 void review_references(const Fit& fit, Diagnostics& diagnostics) {
   if (!fit.default_configuration.empty() && fit.configuration() == nullptr) {
     diagnostics.warn(fmt::format("the default configuration \"{}\" is not in the FIT",
                                  fit.default_configuration));
   }
   for (const Configuration& configuration : fit.configurations) {
+    review_types(fit, configuration, diagnostics);
     for (const std::string& name : configuration.images()) {
       if (fit.image(name) != nullptr) continue;
       diagnostics.warn(fmt::format("the configuration \"{}\" names \"{}\", which is not in the FIT",

@@ -3,18 +3,15 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "image/device_tree.h"
 #include "image/fit.h"
-#include "image/uimage.h"
 
 namespace piggy::image::fit {
 namespace {
-
-ByteView data_of(const Node& image) { return image.value("data").value_or(ByteView()); }
 
 // As in U-Boot, a position counts before an offset, and both before `data`.
 void take_in_data(Node& image, ByteView input, size_t tree_size) {
@@ -31,62 +28,6 @@ void take_in_data(Node& image, ByteView input, size_t tree_size) {
   for (const char* property : {"data-position", "data-offset", "data-size"}) image.remove(property);
 }
 
-// dtc reads <20008000> as decimal, which gives a number that is round only in decimal.
-void review_address(const Node& image, std::string_view property, Diagnostics& diagnostics) {
-  const uint64_t address = image.number(property).value_or(0);
-  if (address % 1000 == 0 && address % 4096 != 0) {
-    diagnostics.warn(fmt::format("{} is {:#x}, which is {} in decimal", property, address, address),
-                     fmt::format("if hex was meant, write {} = <0x{}>;", property, address));
-  }
-}
-
-template <class Field>
-std::optional<Field> field_of(const Node& image, std::string_view property,
-                              Diagnostics& diagnostics) {
-  const std::optional<std::string> word = image.text(property);
-  if (!word) return std::nullopt;
-  const std::optional<Field> field = uimage::named<Field>(lower_case(*word));
-  if (!field) {
-    diagnostics.warn(fmt::format("U-Boot 2023.01 knows no {} \"{}\"", property, *word));
-  }
-  return field;
-}
-
-// Source is always a mistake. Anything else may be a vendor's own format.
-void review_device_tree(ByteView data, Diagnostics& diagnostics) {
-  try {
-    checked_tree(data);
-  } catch (const Error& error) {
-    if (data.find("/dts-v1/")) throw;
-    diagnostics.warn(error.diagnostic().message, error.diagnostic().help);
-  }
-}
-
-void review_image(const Node& image, Diagnostics& diagnostics) {
-  using namespace uimage;
-  review_address(image, "load", diagnostics);
-  review_address(image, "entry", diagnostics);
-  const auto type = field_of<Type>(image, "type", diagnostics);
-  const auto architecture = field_of<Architecture>(image, "arch", diagnostics);
-  const auto os = field_of<Os>(image, "os", diagnostics);
-  const auto label = field_of<Compression>(image, "compression", diagnostics);
-  if (!type || data_of(image).empty() || image.child("cipher") != nullptr) return;
-
-  const Compression compression = label.value_or(Compression::none);
-  if (type == Type::flat_dt && compression == Compression::none) {
-    review_device_tree(data_of(image), diagnostics);
-  }
-  if (type != Type::kernel && type != Type::kernel_noload) return;
-  const auto load = image.number("load");
-  const auto entry = image.number("entry");
-  if (!architecture || !os || !load || !entry) {
-    diagnostics.warn("U-Boot starts no kernel that lacks arch, os, load or entry");
-    return;
-  }
-  uimage::review({*os, *architecture, *type, compression, *load, *entry}, glance_at(data_of(image)),
-                 diagnostics);
-}
-
 // With fdt_high=0xffffffff, U-Boot hands the kernel a device tree where it lies in the FIT. The
 // kernel hangs without a word on one that is not 8-byte aligned. On ARM it also drops an initrd
 // whose last page holds the device tree.
@@ -95,15 +36,38 @@ uint64_t alignment_of(const Node& image, const Node* previous) {
   return previous != nullptr && previous->text("type") == "ramdisk" ? 4 * kKiB : 8;
 }
 
-Bytes lay_out_embedded(Tree& tree) {
-  const Node* previous = nullptr;
+// The data that follows the tree.
+struct Outside {
+  std::vector<std::pair<uint64_t, FileContent>> pieces;  // by their offset from the first place
+  uint64_t size = 0;
+  uint64_t alignment = 4;  // that the first place needs
+};
+
+// Gives the data that stays in the tree its alignment, and takes the rest out.
+Outside place_images(Tree& tree, const Layout& layout) {
+  Outside outside{.alignment = layout.alignment};
+  const Node* last_inside = nullptr;
+  const Node* last_outside = nullptr;
   for (Node& image : images_of(tree).children) {
-    for (Property& property : image.properties) {
-      if (property.name == "data") property.alignment = alignment_of(image, previous);
+    if (!layout.is_external || layout.kept_inside.contains(image.name)) {
+      for (Property& property : image.properties) {
+        if (property.name == "data") property.alignment = alignment_of(image, last_inside);
+      }
+      last_inside = &image;
+      continue;
     }
-    previous = &image;
+    const uint64_t alignment = alignment_of(image, std::exchange(last_outside, &image));
+    const uint64_t stated = align_up(layout.position + outside.size, alignment);
+    const uint64_t offset = stated - layout.position;
+    const size_t length = data_of(image).size();
+    if (stated + length > UINT32_MAX) throw Error("the FIT would be over its limit of 4 GiB");
+    outside.pieces.emplace_back(offset, image.remove("data"));
+    image.set_number(layout.position != 0 ? "data-position" : "data-offset", stated);
+    image.set_number("data-size", length);
+    outside.alignment = std::max(outside.alignment, alignment);
+    outside.size = align_up(offset + length, std::max<uint64_t>(layout.alignment, 4));
   }
-  return flatten(tree);
+  return outside;
 }
 
 }  // namespace
@@ -165,59 +129,35 @@ Bytes flatten_without_data(Tree& tree) {
   return blob;
 }
 
-void review_source(Tree tree, Diagnostics& diagnostics) {
-  if (!tree.root.value("description")) {
-    diagnostics.warn("U-Boot refuses a FIT whose root has no description",
-                     "add description = \"...\"; before the images");
-  }
-  review(parse(flatten_without_data(tree)), diagnostics);
-  for (const Node& image : images_of(tree).children) {
-    const std::string path = "/images/" + image.name;
-    Diagnostics found;
-    within(path, [&] { review_image(image, found); });
-    for (Diagnostic each : found.all()) {
-      each.message.insert(0, path + ": ");
-      diagnostics.add(std::move(each));
-    }
-  }
-}
-
-Bytes lay_out(Tree tree, const Layout& layout) {
-  if (!layout.is_external) return lay_out_embedded(tree);
-  if (!std::has_single_bit(layout.alignment) || layout.alignment > kGiB) {
+Bytes lay_out(const Tree& source, const Layout& layout) {
+  if (layout.is_external && (!std::has_single_bit(layout.alignment) || layout.alignment > kGiB)) {
     throw UsageError(
         fmt::format("the alignment {:#x} is not a power of two up to 1 GiB", layout.alignment));
   }
-  std::vector<std::pair<uint64_t, FileContent>> pieces;
-  uint64_t size = 0;
-  uint64_t tree_alignment = layout.alignment;
-  const Node* previous = nullptr;
-  for (Node& image : images_of(tree).children) {
-    const uint64_t alignment = alignment_of(image, std::exchange(previous, &image));
-    const uint64_t offset = align_up(size, alignment);
-    tree_alignment = std::max(tree_alignment, alignment);
-    pieces.emplace_back(offset, image.remove("data"));
-    const size_t length = pieces.back().second.bytes().size();
-    image.set_number(layout.position != 0 ? "data-position" : "data-offset",
-                     layout.position + offset);
-    image.set_number("data-size", length);
-    size = align_up(offset + length, std::max<uint64_t>(layout.alignment, 4));
-  }
-  Bytes out = flatten(tree, layout.position != 0 ? layout.alignment : tree_alignment);
+  Tree tree = source;
+  const Outside outside = place_images(tree, layout);
+  if (!layout.is_external) return flatten(tree);
+  Bytes out = flatten(tree, layout.position != 0 ? layout.alignment : outside.alignment,
+                      layout.least_tree_size);
   if (layout.position != 0 && layout.position < out.size()) {
+    if (layout.position_yields) {
+      Layout moved = layout;
+      moved.position = out.size();
+      return lay_out(source, moved);
+    }
     throw Error(fmt::format("the data cannot start at {:#x}, inside the tree", layout.position),
                 fmt::format("give a position of {:#x} or more", out.size()));
   }
   const uint64_t start = std::max<uint64_t>(layout.position, out.size());
-  if (start > kMaxFileSize || start + size > kMaxFileSize) {
+  if (start > kMaxFileSize || start + outside.size > kMaxFileSize) {
     throw Error(fmt::format("the FIT would be over the limit of {}", human_size(kMaxFileSize)));
   }
-  out.reserve(start + size);
-  for (const auto& [offset, data] : pieces) {
+  out.reserve(start + outside.size);
+  for (const auto& [offset, data] : outside.pieces) {
     out.resize(start + offset);
     append(out, data.bytes());
   }
-  out.resize(start + size);
+  if (layout.pads_end) out.resize(start + outside.size);
   return out;
 }
 

@@ -15,9 +15,8 @@ struct NewData {
   std::optional<std::string> compression;  // unset: the label stays
 };
 
-// Computes the hashes of the changed images again. A signature that covered one loses its value,
+// Reviews the changed images, and hashes them again. A signature that covered one loses its value,
 // with a warning, and its node stays for the next signing. `fit` is what parse(old) returned.
-Bytes rewrite(ByteView old, const Fit& fit, const std::vector<NewData>& changes,
-              Diagnostics& diagnostics);
+Bytes rewrite(ByteView old, const Fit& fit, std::vector<NewData> changes, Diagnostics& diagnostics);
 
 }  // namespace piggy::image::fit

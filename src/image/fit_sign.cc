@@ -33,12 +33,8 @@ void cover_node(const std::vector<Token>& tokens, size_t first, const std::strin
   append(out, tokens[tokens[first].closer].bytes);
 }
 
-bool has_hash(const Node& image) {
-  return std::any_of(image.children.begin(), image.children.end(), is_hash);
-}
-
-// Those that sign-images asks for. Without it, all that can be: U-Boot 2023.01 follows the list in
-// the signature, but later ones expect every image of the configuration.
+// Those that sign-images asks for. Without it, all that can be: U-Boot before 2026.04 follows the
+// list in the signature, but later ones expect every image of the configuration.
 std::vector<const Node*> images_to_sign(const Node& configuration, const Node& signature,
                                         const Node& images) {
   const bool is_chosen = signature.value("sign-images").has_value();
@@ -68,13 +64,18 @@ std::vector<std::string> paths_to_sign(const Node& configuration, const Node& si
   std::vector<std::string> paths = {"/", "/configurations/" + configuration.name};
   for (const Node* image : images_in(configuration, images)) {
     if (std::find(chosen.begin(), chosen.end(), image) == chosen.end()) {
-      diagnostics.warn(fmt::format("the signature of {} does not cover /images/{}, so anybody can "
-                                   "replace that",
+      diagnostics.warn(fmt::format("the signature of {} does not cover /images/{}, so U-Boot from "
+                                   "2026.04 on rejects it, "
+                                   "and under an older one anybody can replace that image",
                                    configuration.name, image->name),
                        "give the image a hash node, and name its property in sign-images");
       continue;
     }
     for (std::string& path : paths_to_cover(*image)) paths.push_back(std::move(path));
+  }
+  if (const std::string excess = excess_of(paths); !excess.empty()) {
+    diagnostics.warn(fmt::format("{}: {}", configuration.name, excess),
+                     "give it fewer images or hashes");
   }
   return paths;
 }
@@ -98,7 +99,9 @@ Signed sign_node(Node& node, const std::string& path, ByteView message, const Si
 std::vector<const Node*> images_in(const Node& configuration, const Node& images) {
   std::vector<const Node*> found;
   for (const Property& property : configuration.properties) {
-    if (property.name == "description" || property.name == "compatible") continue;
+    if (property.name == "description" || property.name == "compatible" ||
+        property.name == "default")
+      continue;
     for (const std::string& name : configuration.texts(property.name)) {
       const Node* image = images.child(name);
       if (image != nullptr && std::find(found.begin(), found.end(), image) == found.end()) {
@@ -117,6 +120,17 @@ std::vector<std::string> paths_to_cover(const Node& image) {
     }
   }
   return paths;
+}
+
+std::string excess_of(const std::vector<std::string>& paths) {
+  constexpr size_t kMostNodes = 100;
+  constexpr size_t kRoomForPaths = 4096;
+  size_t size = 0;
+  for (const std::string& path : paths) size += path.size() + 1;
+  if (paths.size() <= kMostNodes && size <= kRoomForPaths) return "";
+  return fmt::format(
+      "its signature covers {} nodes with paths of {} bytes, and U-Boot has room for {} and {}",
+      paths.size(), size, kMostNodes, kRoomForPaths);
 }
 
 Bytes covered_bytes(const Blob& blob, const std::set<std::string>& paths, size_t names_size) {

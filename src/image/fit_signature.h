@@ -3,6 +3,9 @@
 // The signature of an image covers its data and nothing else, not even its load address. That of a
 // configuration covers parts of the tree: the root, the configuration, its images and their hashes,
 // and through those the data. Only the second kind keeps signed images from being mixed anew.
+//
+// U-Boot before 2026.04 takes the list of those parts from the signature's hashed-nodes. Later ones
+// work it out from the configuration. Piggy passes only what both would.
 #pragma once
 
 #include <functional>
@@ -71,6 +74,9 @@ std::vector<const Node*> images_in(const Node& configuration, const Node& images
 
 // The paths of an image, and of the children that a configuration's signature must cover.
 std::vector<std::string> paths_to_cover(const Node& image);
+
+// Why U-Boot has no room to verify a signature over these; empty if it has.
+std::string excess_of(const std::vector<std::string>& paths);
 
 // The message that a configuration's signature signs.
 Bytes covered_bytes(const Blob& blob, const std::set<std::string>& paths, size_t names_size);

@@ -21,7 +21,9 @@ struct Claim {
   const Node* owner;  // an image or a configuration
   const Node* node;
   FileContent message;
-  std::set<std::string> covered;  // for a configuration
+  // For a configuration.
+  std::set<std::string> covered;
+  size_t names_size = 0;
 };
 
 std::vector<Claim> signatures_in(const Tree& tree, const Blob& blob) {
@@ -40,8 +42,8 @@ std::vector<Claim> signatures_in(const Tree& tree, const Blob& blob) {
           each.message = {{}, owner.value("data").value_or(ByteView())};
         } else {
           for (std::string& path : node.texts("hashed-nodes")) each.covered.insert(std::move(path));
-          const auto names_size = static_cast<uint32_t>(node.number("hashed-strings").value_or(0));
-          each.message = FileContent(covered_bytes(blob, each.covered, names_size));
+          each.names_size = static_cast<uint32_t>(node.number("hashed-strings").value_or(0));
+          each.message = FileContent(covered_bytes(blob, each.covered, each.names_size));
         }
         found.push_back(std::move(each));
       }
@@ -105,13 +107,18 @@ Hashes judge_hashes(const Node& image) {
 
 class Judge {
  public:
-  Judge(const Node& images, const Trust& trust) : images_(images), trust_(trust) {
+  Judge(const Node& images, const Blob& blob, const Trust& trust)
+      : images_(images), blob_(blob), trust_(trust) {
     for (const Node& image : images.children) hashes_[&image] = judge_hashes(image);
   }
 
   void accept(const Claim& signature, const TrustedKey* key) {
     signers_[signature.owner].insert(key);
     covered_[signature.owner].insert(signature.covered.begin(), signature.covered.end());
+    if (!signature.path.starts_with("/configurations/")) return;
+    if (std::string reason = why_rejected(signature); !reason.empty()) {
+      rejected_[signature.owner].push_back(std::move(reason));
+    }
   }
 
   // Why the configuration is not to be trusted; nothing if it is.
@@ -134,12 +141,36 @@ class Judge {
         objections.push_back(fmt::format("{}: {}", image->name, fault));
       }
     }
+    const std::vector<std::string>& rejected = rejected_[&configuration];
+    objections.insert(objections.end(), rejected.begin(), rejected.end());
     return objections;
   }
 
   bool has_signed(const Node& node) { return !signers_[&node].empty(); }
 
  private:
+  // Why a U-Boot that ignores hashed-nodes would not find what this signature was made over.
+  std::string why_rejected(const Claim& signature) const {
+    const Node& configuration = *signature.owner;
+    const std::string verdict =
+        fmt::format("U-Boot from 2026.04 on rejects {}: ", signature.node->name);
+    std::vector<std::string> paths = {"/", "/configurations/" + configuration.name};
+    for (const Node* image : images_in(configuration, images_)) {
+      if (!has_hash(*image)) return verdict + image->name + " has no hash node";
+      for (std::string& path : paths_to_cover(*image)) {
+        if (!signature.covered.contains(path))
+          return fmt::format("{}it leaves out {}", verdict, path);
+        paths.push_back(std::move(path));
+      }
+    }
+    if (const std::string excess = excess_of(paths); !excess.empty()) return verdict + excess;
+    if (signature.names_size > blob_.names.size())
+      return verdict + "hashed-strings is out of bounds";
+    const Bytes message = covered_bytes(blob_, {paths.begin(), paths.end()}, signature.names_size);
+    if (ByteView(message) == signature.message.bytes()) return "";
+    return verdict + "it covers nodes that the configuration does not name";
+  }
+
   void object_to_missing_keys(const Node& node, std::string_view kind,
                               std::vector<std::string>& objections) {
     for (const TrustedKey& key : trust_.keys) {
@@ -162,10 +193,12 @@ class Judge {
   }
 
   const Node& images_;
+  const Blob& blob_;
   const Trust& trust_;
   std::map<const Node*, Hashes> hashes_;
   std::map<const Node*, Keys> signers_;
   std::map<const Node*, std::set<std::string>> covered_;
+  std::map<const Node*, std::vector<std::string>> rejected_;
 };
 
 // A FIT without configurations is judged as if one named all its images.
@@ -198,9 +231,10 @@ Trust read_trust(ByteView file, const std::string& password) {
 std::vector<Verification> verify(ByteView input, const Trust& trust, Diagnostics& diagnostics) {
   const Tree tree = read_with_data(input);
   require_plain_names(tree.root, 3);
-  Judge judge(images_of(tree), trust);
+  const Blob blob = read_blob(input);
+  Judge judge(images_of(tree), blob, trust);
   std::vector<Verification> results;
-  for (const Claim& signature : signatures_in(tree, read_blob(input))) {
+  for (const Claim& signature : signatures_in(tree, blob)) {
     const TrustedKey* key = key_that_made(signature, trust);
     if (key != nullptr) judge.accept(signature, key);
     results.push_back({signature.path, signature.node->text("algo").value_or(""), key});

@@ -72,6 +72,7 @@ Heritage heritage_of(const std::vector<const Part*>& path, std::string_view conf
     if (part->load.value_or(0) != 0 && part->load == part->entry && !runs_where_it_is_put(*part)) {
       heritage.load_address = part->load;
     }
+    if (const auto* prefix = part->as<PrefixFacts>()) heritage.prefix_size = prefix->size;
     heritage.had_efi_entry |= part->kind == Kind::efi_zboot;
     heritage.was_signed |= part->is_signed;
     trees += std::ranges::count(part->children, Role::appended_dtb, &Part::role);

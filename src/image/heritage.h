@@ -23,6 +23,8 @@ struct Heritage {
   Bytes dtb;                        // appended, and used by that stub
   Bytes initrd, hook;               // in piggy's stub
 
+  size_t prefix_size = 0;  // of what stood before the zImage, and does not come along
+
   bool had_efi_entry = false;
   bool was_signed = false;     // for Secure Boot
   bool has_leftovers = false;  // a ramdisk or device trees that a zImage does not take along

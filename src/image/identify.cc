@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "compress/compress.h"
 #include "elf/reader.h"
+#include "image/prefix.h"
 #include "image/uimage.h"
 
 namespace piggy::image {
@@ -38,6 +39,18 @@ bool may_be_lzma(ByteView input) {
   const uint64_t size = input.read<Le64>(5);
   return input.read<uint8_t>(0) < 9 * 5 * 5 && input.read<uint8_t>(13) == 0 &&
          (size == UINT64_MAX || (size != 0 && size <= kMaxUnpackedSize));
+}
+
+bool has_arm64_header(ByteView input) { return input.has_at(0x38, "ARM\x64"); }
+
+bool starts_with_arm_code(ByteView input) {
+  if (!input.holds(0, 8)) return false;
+  const auto begins_code = [](uint32_t first, uint32_t second) {
+    const auto always_runs = [](uint32_t word) { return word >> 28 == 0xe || word >> 24 == 0xf1; };
+    return first >> 24 == 0xea || (always_runs(first) && always_runs(second));
+  };
+  return begins_code(input.read<Le32>(0), input.read<Le32>(4)) ||
+         begins_code(input.read<Be32>(0), input.read<Be32>(4));
 }
 
 bool is_padding(ByteView bytes) {
@@ -69,12 +82,13 @@ Kind identify(ByteView input) {
   if (input.has_at(0x24, "\x18\x28\x6f\x01") || input.has_at(0x24, "\x01\x6f\x28\x18")) {
     return Kind::zimage;
   }
-  if (input.has_at(0x38, "ARM\x64")) {
+  if (has_arm64_header(input)) {
     return input.has_at(PIGGY_DESCRIPTOR_OFFSET + 4, "PIGY") ? Kind::zimage : Kind::arm64_image;
   }
   if (input.has_at(0, "MZ") && input.has_at(4, "zimg")) return Kind::efi_zboot;
   if (input.has_at(0, "BZh") && input.has_at(4, "1AY&SY")) return Kind::bzip2;
   if (uimage::has_sound_header(input)) return Kind::uimage;  // with a vendor's magic number
+  if (code_before_zimage(input)) return Kind::prefixed;
   return codec ? Kind::stream : Kind::unknown;
 }
 
@@ -83,6 +97,7 @@ std::string describe(ByteView input) {
     case Kind::empty: return "an empty file";
     case Kind::elf: return "an ELF file";
     case Kind::zimage: return "a zImage";
+    case Kind::prefixed: return "a zImage behind a prefix";
     case Kind::arm64_image: return "an arm64 Image";
     case Kind::efi_zboot: return "an EFI zboot image";
     case Kind::uimage: return "a uImage";

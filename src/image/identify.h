@@ -14,6 +14,7 @@ enum class Kind {
   empty,
   elf,
   zimage,
+  prefixed,  // a zImage with something before it; identify() knows only code that falls through
   arm64_image,
   efi_zboot,
   uimage,
@@ -37,6 +38,12 @@ bool may_be_lzma(ByteView input);
 
 // The container of `lz4 -l`, which the kernel reads and U-Boot does not.
 bool is_legacy_lz4(ByteView input);
+
+// An arm64 Image has it, and so has piggy's zImage of one.
+bool has_arm64_header(ByteView input);
+
+// Whether the first words are unconditional ARM instructions, as those of any 32-bit kernel are.
+bool starts_with_arm_code(ByteView input);
 
 // Nothing but zeros or erased flash.
 bool is_padding(ByteView bytes);

@@ -70,9 +70,27 @@ void open_elf(Part& part) {
                         kernel_release(part.bytes)};
 }
 
+// An Image does not say where it ends, so only trees that reach the end of its room count as
+// appended. Those that are built into a kernel have more of it after them.
+ByteView without_appended_trees(ByteView image) {
+  constexpr std::string_view kMagic = "\xd0\x0d\xfe\xed";
+  std::vector<size_t> starts;
+  for (auto at = image.find(kMagic, 1); at && starts.size() < kMaxParts;
+       at = image.find(kMagic, *at + 1)) {
+    starts.push_back(*at);
+  }
+  size_t end = image.size();
+  for (size_t index = starts.size(); index-- != 0;) {
+    const size_t start = starts[index];
+    if (image.holds(start, 8) && start + image.read<Be32>(start + 4) == end) end = start;
+  }
+  return image.slice(0, end);
+}
+
 void open_arm64_image(Part& part) {
   const auto header = part.bytes.read<Arm64Header>(0, "the Image header");
   const std::optional<PeLayout> pe = read_pe_layout(part.bytes);
+  part.bytes = without_appended_trees(part.bytes);
   part.facts =
       ImageFacts{.release = kernel_release(part.bytes),
                  .text_offset = header.text_offset.value(),
@@ -97,10 +115,11 @@ void open_plain(Part& part) {
     }
     return found;
   };
-  if (std::max(count(0), count(3)) < 2) return;
+  if (std::max(count(0), count(3)) < 2 || may_unpack_itself(part.bytes)) return;
   std::string release = kernel_release(part.bytes);
   if (release.empty()) return;
   part.kind = Kind::arm_image;
+  part.bytes = without_appended_trees(part.bytes);
   part.facts = ImageFacts{.release = std::move(release),
                           .text_offset = text_offset_in_code(part.bytes),
                           .is_big_endian = is_big_endian(part.bytes)};
@@ -110,8 +129,10 @@ void open_device_tree(Part& part) {
   const Bytes tree = checked_tree(part.bytes);
   const Node root(tree);
   const std::optional<Node> chosen = root.child("chosen");
+  const auto is_fragment = [](const Node& node) { return node.child("__overlay__").has_value(); };
   part.facts = DeviceTreeFacts{root.text("model"), root.text("compatible"),
-                               chosen ? chosen->text("bootargs") : ""};
+                               chosen ? chosen->text("bootargs") : "",
+                               std::ranges::any_of(root.children(), is_fragment)};
   part.bytes = part.bytes.slice(0, tree.size());
 }
 
@@ -119,9 +140,12 @@ class Opener {
  public:
   explicit Opener(size_t limit) : limit_(limit), room_(limit) {}
 
-  Part open(ByteView room, Role role, unsigned depth) {
-    Part part =
-        build(identify(room), room, role, depth, [&](Part& each) { open_by_kind(each, depth); });
+  // Any archive may have a zImage near its start. Only in what a container calls a kernel is that
+  // taken for a zImage behind a vendor's header.
+  Part open(ByteView room, Role role, unsigned depth, bool is_called_kernel = false) {
+    Kind kind = identify(room);
+    if (kind == Kind::unknown && is_called_kernel && prefix_of_zimage(room)) kind = Kind::prefixed;
+    Part part = build(kind, room, role, depth, [&](Part& each) { open_by_kind(each, depth); });
     add_followers(part, room.from(part.bytes.size()), depth);
     return part;
   }
@@ -153,6 +177,7 @@ class Opener {
       case Kind::elf: return open_elf(part);
       case Kind::arm64_image: return open_arm64_image(part);
       case Kind::zimage: return open_zimage(part, depth);
+      case Kind::prefixed: return open_prefixed(part, depth);
       case Kind::efi_zboot: return open_zboot(part, depth);
       case Kind::uimage: return open_uimage(part, depth);
       case Kind::device_tree:
@@ -286,6 +311,12 @@ class Opener {
       take_signature(part, room, *pe);
   }
 
+  void open_prefixed(Part& part, unsigned depth) {
+    const PrefixFacts prefix = prefix_of_zimage(part.bytes).value_or(PrefixFacts{});
+    part.facts = prefix;
+    part.children.push_back(open(part.bytes.from(prefix.size), Role::content, depth + 1));
+  }
+
   static void take_signature(Part& part, ByteView room, const PeLayout& pe) {
     // A loader that knows nothing of UEFI may have been given the file without it.
     part.is_signed = pe.signature_size != 0 && pe.signature_offset >= part.bytes.size() &&
@@ -316,7 +347,7 @@ class Opener {
     part.bytes = part.bytes.slice(0, parsed.size);
     for (const ByteView bytes : parsed.parts) {
       const Role role = role_in_uimage(parsed.header.type, part.children.size(), bytes);
-      part.children.push_back(open(bytes, role, depth + 1));
+      part.children.push_back(open(bytes, role, depth + 1, role == Role::content));
     }
   }
 
@@ -332,19 +363,31 @@ class Opener {
             child.entry = image.entry;
             child.checksums = image.hashes;
             if (image.is_encrypted) return;
-            child.children.push_back(open(image.data, Role::content, depth + 1));
+            child.children.push_back(
+                open(image.data, Role::content, depth + 1, child.role == Role::content));
           }));
     }
   }
 
-  void add_followers(Part& part, ByteView rest, unsigned depth) {
-    const bool takes_trees =
-        part.kind == Kind::zimage || part.kind == Kind::stream || part.kind == Kind::bzip2;
-    // Some loaders choose among several.
-    while (takes_trees && identify(rest) == Kind::device_tree) {
+  // Some loaders choose among several trees, which may be padded apart. Returns what is left.
+  ByteView add_trees(Part& part, ByteView rest, unsigned depth) {
+    for (bool follows_tree = part.kind == Kind::device_tree;; follows_tree = true) {
+      const size_t gap =
+          follows_tree
+              ? std::min(rest.text().find_first_not_of(std::string_view("\0\xff", 2)), rest.size())
+              : 0;
+      if (identify(rest.from(gap)) != Kind::device_tree) return rest;
+      if (gap != 0) part.children.push_back({Kind::padding, Role::trailer, rest.slice(0, gap)});
       part.children.push_back(
-          build(Kind::device_tree, rest, Role::appended_dtb, depth, open_device_tree));
-      rest = rest.from(part.children.back().bytes.size());
+          build(Kind::device_tree, rest.from(gap), Role::appended_dtb, depth, open_device_tree));
+      rest = rest.from(gap + part.children.back().bytes.size());
+    }
+  }
+
+  void add_followers(Part& part, ByteView rest, unsigned depth) {
+    for (const Kind kind : {Kind::zimage, Kind::stream, Kind::bzip2, Kind::arm_image,
+                            Kind::arm64_image, Kind::device_tree}) {
+      if (part.kind == kind) rest = add_trees(part, rest, depth);
     }
     if (rest.empty()) return;
     const size_t padding = is_padding(rest) ? rest.size() : leading_padding(rest);

@@ -18,6 +18,7 @@
 #include "image/checksum.h"
 #include "image/fit.h"
 #include "image/identify.h"
+#include "image/prefix.h"
 #include "image/uimage.h"
 #include "image/zimage_reader.h"
 
@@ -28,7 +29,7 @@ enum class Role {
   content,  // what the container is there for, and the file itself
   ramdisk,
   device_tree,   // in a multi-file uImage or a FIT
-  appended_dtb,  // right after a zImage, a stream or an Image
+  appended_dtb,  // right after a zImage, a stream, an Image or another tree
   other,         // a script, firmware, a further file
   trailer,       // padding, or anything else after the container's own end
 };
@@ -65,6 +66,7 @@ struct DeviceTreeFacts {
   std::string model;
   std::string compatible;  // the first, which names the board
   std::string command_line;
+  bool is_overlay = false;
 };
 
 struct ZbootFacts {
@@ -82,9 +84,10 @@ struct Part {
   bool is_signed = false;  // for UEFI Secure Boot; the signature is part of `bytes`
   std::optional<Diagnostic> damage;
   // By kind; a damaged part may have none. A FIT has one child of Kind::fit_image for each image,
-  // and that has the data as its child. A stream's first child is what it unpacks to.
+  // and that has the data as its child. A stream's first child is what it unpacks to. The one
+  // child of Kind::prefixed is the zImage, and its `bytes` take in that one's followers too.
   std::variant<std::monostate, StreamFacts, ZImageFacts, ImageFacts, ElfFacts, DeviceTreeFacts,
-               ZbootFacts, uimage::Header, fit::Fit, fit::Image>
+               ZbootFacts, PrefixFacts, uimage::Header, fit::Fit, fit::Image>
       facts;
   std::vector<Part> children;
   FileContent unpacked;  // of a stream: the bytes that its children view

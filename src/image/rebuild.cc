@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "compress/bzip2.h"
@@ -37,13 +38,16 @@ class Rebuilder {
             Diagnostics& diagnostics)
       : replacements_(replacements), encoder_(encoder), diagnostics_(diagnostics) {}
 
-  // With its followers.
-  Bytes whole(const Part& part) {
+  // With its followers, and behind `prefix`, which lies right before it.
+  Bytes whole(const Part& part, ByteView prefix = {}) {
     if (!changes(part)) return part.with_followers().copy();
     const auto replaced = replacements_.find(&part);
     const bool is_replaced = replaced != replacements_.end();
     Bytes bytes = is_replaced ? replaced->second.bytes : remake(part);
-    if (!is_replaced || replaced->second.keeps_followers) add_followers(part, bytes);
+    bytes.insert(bytes.begin(), prefix.begin(), prefix.end());
+    if (!is_replaced || replaced->second.keeps_followers) {
+      add_followers(part, part.bytes.begin() - prefix.size(), bytes);
+    }
     return bytes;
   }
 
@@ -58,6 +62,7 @@ class Rebuilder {
         part.children, [&](const Part& child) { return !child.is_follower() && changes(child); });
     if (!changes_inside) return part.bytes.copy();
     if (const auto* stream = part.as<StreamFacts>()) return remake_stream(part, *stream);
+    if (const auto* prefix = part.as<PrefixFacts>()) return remake_prefixed(part, *prefix);
     if (const auto* header = part.as<uimage::Header>()) return remake_uimage(part, *header);
     if (const auto* fit = part.as<fit::Fit>()) return remake_fit(part, *fit);
     throw Error("piggy cannot change what is inside this zImage or zboot image",
@@ -77,6 +82,17 @@ class Rebuilder {
     return bytes;
   }
 
+  Bytes remake_prefixed(const Part& part, const PrefixFacts& prefix) {
+    if (!prefix.falls_through) {
+      throw Error(fmt::format("the {} bytes before the zImage are a vendor's header or code, which "
+                              "may hold its size or its checksum",
+                              with_commas(prefix.size)),
+                  "take the zImage out with piggy unpack, repack that, and make the prefix again "
+                  "with the vendor's tool");
+    }
+    return whole(part.children[0], part.bytes.slice(0, prefix.size));
+  }
+
   Bytes remake_uimage(const Part& part, uimage::Header header) {
     std::vector<Bytes> parts;
     for (const Part& child : part.children) {
@@ -86,8 +102,12 @@ class Rebuilder {
     if (const auto label = new_label(first, first.role, parts[0]); label && changes(first)) {
       header.compression = uimage::named<uimage::Compression>(*label).value_or(header.compression);
     }
-    if (changes(first)) uimage::review(header, uimage::examine(parts[0]), diagnostics_);
-    return uimage::remake(part.bytes, header.compression, {parts.begin(), parts.end()});
+    const std::vector<ByteView> views(parts.begin(), parts.end());
+    const uimage::Payload payload =
+        changes(first) ? uimage::glance_at(parts[0], header.type) : uimage::payload_of(first);
+    if (changes(first)) uimage::review(header, payload, diagnostics_);
+    uimage::review_further_parts(header, payload, views, diagnostics_);
+    return uimage::remake(part.bytes, header.compression, views);
   }
 
   Bytes remake_fit(const Part& part, const fit::Fit& fit) {
@@ -99,16 +119,26 @@ class Rebuilder {
       std::optional<std::string> label = new_label(image.children[0], image.role, bytes);
       data.push_back({index, std::move(bytes), std::move(label)});
     }
-    return fit::rewrite(part.bytes, fit, data, diagnostics_);
+    return fit::rewrite(part.bytes, fit, std::move(data), diagnostics_);
   }
 
-  void add_followers(const Part& part, Bytes& bytes) {
+  // `bytes` take the place of the old ones from `start` on.
+  void add_followers(const Part& part, const uint8_t* start, Bytes& bytes) {
     const Part* padding = nullptr;
     for (const Part& child : part.children) {
-      if (child.role == Role::appended_dtb) append(bytes, whole(child));
-      if (child.role != Role::trailer) continue;
-      if (child.kind != Kind::padding) return add_unknown_data(part, padding, child, bytes);
-      padding = &child;
+      if (!child.is_follower()) continue;
+      const size_t old_offset = child.bytes.begin() - start;
+      if (child.kind == Kind::padding) {
+        padding = &child;
+      } else if (child.role == Role::trailer) {
+        return add_unknown_data(old_offset, padding, child, bytes);
+      } else {
+        if (padding != nullptr) {
+          pad_to_multiple(bytes, std::min(old_offset & -old_offset, kBlock),
+                          std::exchange(padding, nullptr)->bytes.read<uint8_t>(0));
+        }
+        append(bytes, whole(child));
+      }
     }
     if (padding != nullptr && padding->bytes.size() >= kBlock) {
       diagnostics_.note(fmt::format("the {} of padding after the old image are left out",
@@ -118,9 +148,8 @@ class Rebuilder {
 
   // Data that padding or its alignment sets apart, such as a file system, is looked for at its
   // offset or at the edge of an erase block. Other data follows the image directly.
-  void add_unknown_data(const Part& part, const Part* padding, const Part& data, Bytes& bytes) {
+  void add_unknown_data(size_t old_offset, const Part* padding, const Part& data, Bytes& bytes) {
     constexpr size_t kLargestEraseBlock = 256 * kKiB;
-    const size_t old_offset = data.bytes.begin() - part.bytes.begin();
     const size_t alignment = std::min(old_offset & -old_offset, kLargestEraseBlock);
     if (padding != nullptr || alignment >= kBlock) {
       bytes.resize(std::max<size_t>(old_offset, align_up(bytes.size(), alignment)),

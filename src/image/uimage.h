@@ -13,7 +13,12 @@
 #include "abi/payload.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "image/checksum.h"
+
+namespace piggy::image {
+struct Part;
+}
 
 namespace piggy::image::uimage {
 
@@ -22,7 +27,7 @@ constexpr size_t kHeaderSize = 64;
 constexpr size_t kMaxNameSize = 32;
 
 // These name the values that piggy's code looks at. The tables below have the rest.
-enum class Os : uint8_t { linux_kernel = 5, tee = 26 };
+enum class Os : uint8_t { linux_kernel = 5, u_boot = 17, tee = 26 };
 enum class Architecture : uint8_t { arm = 2, arm64 = 22 };
 enum class Type : uint8_t {
   standalone = 1,
@@ -34,6 +39,7 @@ enum class Type : uint8_t {
   filesystem = 7,
   flat_dt = 8,
   kernel_noload = 14,  // runs wherever the uImage is
+  fdt_legacy = 42,     // mkimage's word for a uImage of type flat_dt; never stored
 };
 enum class Compression : uint8_t { none, gzip, bzip2, lzma, lzo, lz4, zstd };
 
@@ -121,18 +127,33 @@ struct Payload {
   std::optional<Compression> compression;  // unset for xz, which has no label
   std::optional<size_t> unpacked_size;
   bool is_arm64 = false;
-  std::string release;  // of the kernel in it, if there is one
+  std::string release;               // of the kernel in it, if there is one
+  FileContent unpacked;              // empty unless it is a stream, and has been unpacked
+  std::optional<Diagnostic> damage;  // of the stream or the zImage
 };
 
 // Throws for a stream or a zImage that is cut or corrupt.
 Payload examine(ByteView bytes);
 
-// What shows without unpacking anything. Only gzip says how large it unpacks.
-Payload glance_at(ByteView bytes);
+// As much as the review of that type needs, with damage recorded rather than thrown. A zImage or a
+// ramdisk is not unpacked.
+Payload glance_at(ByteView bytes, Type type);
+
+// For a payload that open_nest() has opened.
+Payload payload_of(const Part& part);
+
+// A FIT's image has a header's fields too, and U-Boot heeds its label for more types.
+enum class Form { legacy, fit };
 
 // Warns about what U-Boot would refuse or hang on, though the image is well formed. What fails on
-// every U-Boot gets the severity `fatal`.
+// every U-Boot gets the severity `fatal`. A caller that makes that an error knows its U-Boot, and
+// judges for itself the limits that differ from one release or configuration to the next.
 void review(const Header& header, const Payload& payload, Diagnostics& diagnostics,
-            Severity fatal = Severity::warning);
+            Severity fatal = Severity::warning, Form form = Form::legacy);
+
+// The same for the files after the first of a multi-file image. `first` is the payload of parts[0].
+void review_further_parts(const Header& header, const Payload& first,
+                          const std::vector<ByteView>& parts, Diagnostics& diagnostics,
+                          Severity fatal = Severity::warning);
 
 }  // namespace piggy::image::uimage

@@ -1,4 +1,4 @@
-// The numbers in a uImage's header, with the words and titles that U-Boot 2023.01 has for them.
+// The numbers in a uImage's header, with the words and titles that U-Boot 2026.10 has for them.
 #include "image/uimage.h"
 
 namespace piggy::image::uimage {
@@ -31,6 +31,7 @@ constexpr Name kSystems[] = {
     {26, "tee", "Trusted Execution Environment"},
     {27, "opensbi", "RISC-V OpenSBI"},
     {28, "efi", "EFI Firmware"},
+    {29, "elf", "ELF Image"},
 };
 
 constexpr Name kArchitectures[] = {
@@ -103,6 +104,12 @@ constexpr Name kTypes[] = {
     {39, "copro", "Coprocessor Image"},
     {40, "sunxi_egon", "Allwinner eGON Boot Image"},
     {41, "sunxi_toc0", "Allwinner TOC0 Boot Image"},
+    {42, "fdt_legacy", "legacy Image with Flat Device Tree"},
+    {43, "spkgimage", "Renesas SPKG Image"},
+    {44, "sfspl", "StarFive SPL Image"},
+    {45, "tfa-bl31", "TFA BL31 Image"},
+    {46, "stm32imagev2", "STMicroelectronics STM32 Image V2.0"},
+    {47, "amlimage", "Amlogic Boot Image"},
 };
 
 constexpr Name kCompressions[] = {

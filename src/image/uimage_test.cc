@@ -37,20 +37,32 @@ TEST(UImage, KeepsAVendorsMagicNumber) {
 }
 
 template <class Field>
-void expect_names_of_mkimage(const std::string& flag) {
+void expect_names_of_mkimage(const std::string& flag, size_t at_least) {
   const std::string listing =
       test::Scratch().run("mkimage " + flag + R"( list 2>&1 | grep -P '^\t' | tr -s ' ')").out;
-  EXPECT_EQ(std::count(listing.begin(), listing.end(), '\n'), names_of(Field{}).size());
-  for (const Name& name : names_of(Field{})) {
+  // The tables go on past the release that is installed.
+  const size_t count = std::count(listing.begin(), listing.end(), '\n');
+  ASSERT_GE(count, at_least);
+  ASSERT_LE(count, names_of(Field{}).size());
+  for (const Name& name : names_of(Field{}).first(count)) {
     EXPECT_THAT(listing, testing::HasSubstr(fmt::format("\t{} {}\n", name.word, name.title)));
   }
 }
 
 TEST(UImage, HasEveryNameThatMkimageHas) {
-  expect_names_of_mkimage<Os>("-O");
-  expect_names_of_mkimage<Architecture>("-A");
-  expect_names_of_mkimage<Type>("-T");
-  expect_names_of_mkimage<Compression>("-C");
+  expect_names_of_mkimage<Os>("-O", 26);
+  expect_names_of_mkimage<Architecture>("-A", 25);
+  expect_names_of_mkimage<Type>("-T", 41);
+  expect_names_of_mkimage<Compression>("-C", 7);
+}
+
+TEST(UImage, HasTheNamesOfLaterReleases) {
+  EXPECT_EQ(named<Os>("elf"), Os{29});
+  uint8_t number = 42;
+  for (const char* word :
+       {"fdt_legacy", "spkgimage", "sfspl", "tfa-bl31", "stm32imagev2", "amlimage"}) {
+    EXPECT_EQ(named<Type>(word), Type{number++}) << word;
+  }
 }
 
 }  // namespace

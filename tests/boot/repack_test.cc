@@ -33,6 +33,19 @@ TEST(Repacked, DebiansKernelsForArmv7AndArm64ReachUserSpace) {
   EXPECT_TRUE(reaches_user_space(folder, "booti", "zImage", "arm64"));
 }
 
+TEST(Repacked, AZImageBehindAMachineNumberReachesUserSpace) {
+  const BootFolder folder;
+  // With a third instruction, the zImage lies at no multiple of 8.
+  for (const char* more : {"", R"(\x00\x00\xa0\xe1)"}) {
+    folder.must(fmt::format(
+        R"(printf '\x08\x1c\xa0\xe3\x5b\x10\x81\xe3{}' | cat - kernels/stock/small.gzip.zImage >z
+           mkimage -A arm -O linux -T kernel -C none -a 0x42000000 -e 0x42000000 -d z old
+           piggy repack old -o new --codec lz4)",
+        more));
+    EXPECT_TRUE(reaches_user_space(folder, "bootm", "new")) << more;
+  }
+}
+
 // The old kernel could not boot here, so only the new one can pass.
 TEST(Repacked, AUImageAndAFitStartTheirNewKernel) {
   const BootFolder folder;

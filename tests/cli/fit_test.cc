@@ -137,6 +137,28 @@ TEST_F(Fit, ASignatureMustReachAllTheData) {
   EXPECT_THAT(verified_after(R"(s/"sha256";/"crc32";/)"), HasSubstr("its data can be forged"));
 }
 
+// Every byte is under some signature in each of these, and U-Boot 2023.01 boots them.
+TEST_F(Fit, FailsWhatUBootFrom202604Rejects) {
+  const std::string sign_ramdisk =
+      R"(/"ramdisk"; arch/a signature-1 { algo = "sha256,rsa2048"; key-name-hint = "dev"; };)";
+  must("sed 's/, \"ramdisk\";/;/; " + sign_ramdisk +
+       "' x.its >y.its && mkimage -k keys -f y.its fit");
+  EXPECT_THAT(
+      said(1, "piggy info fit --key keys/dev.crt"),
+      HasSubstr("U-Boot from 2026.04 on rejects signature-1: it leaves out /images/ramdisk-1"));
+  EXPECT_THAT(said(0, "piggy-mkimage -k keys -f y.its fit"),
+              HasSubstr("U-Boot from 2026.04 on rejects it"));
+  must("fdtput -r fit /images/ramdisk-1/hash-1 && piggy-mkimage -F -k keys fit");
+  EXPECT_THAT(said(1, "piggy info fit --key keys/dev.crt"),
+              HasSubstr("ramdisk-1 has no hash node"));
+
+  must(
+      "mkimage -f x.its fit && for i in $(seq 2 95); do "
+      "fdtput -p -t s fit /images/ramdisk-1/hash-$i algo sha1; done");
+  EXPECT_THAT(said(0, "piggy-mkimage -F -k keys fit"), HasSubstr("covers 102 nodes"));
+  EXPECT_THAT(said(1, "piggy info fit --key keys/dev.crt"), HasSubstr("U-Boot has room for 100"));
+}
+
 TEST_F(Fit, HeedsTheKeysThatUBootRequires) {
   must("openssl genrsa -out other.key 2048 && " + kMake +
        " --key other.key --add-key-to u-boot.dtb && " + kMake +

@@ -104,6 +104,158 @@ TEST_F(Repack, ChangesADeviceTreeAndKeepsAStubThatTakesIt) {
               HasSubstr("the source of a device tree"));
 }
 
+// Trees 1 to 3 are for three boards, and 4 is a revision of the third.
+class SeveralBoards : public VendorFiles {
+ protected:
+  SeveralBoards() {
+    must(R"(
+      tree() { echo "/dts-v1/; / { model = \"$2\"; compatible = \"$3\", \"t,soc\"; $4 };" | dtc -q -o $1.dtb; }
+      for i in 1 2 3; do tree $i "Board $i" t,b$i; done
+      tree 4 'Board 3 rev B' t,b3; tree mended 'Board 3' t,b3 'mended = "yes, and longer";'
+      tree renamed 'The third' t,b3; tree stranger 'Board 9' t,b9
+      echo '/dts-v1/; /plugin/; / { compatible = "t,b3"; }; &uart { a; };' | dtc -q -o overlay.dtb
+      gzip -k tiny)");
+  }
+
+  // The files that the trees of `image` are equal to, in its order.
+  std::string trees_of(const std::string& image) const {
+    return must("rm -rf parts; for part in $(piggy unpack " + image +
+                R"( -o parts | grep -o '^[^ ]*dtb'); do
+                   for each in *.dtb; do cmp -s $part $each && echo -n "${each%.dtb} "; done; done; true)");
+  }
+};
+
+TEST_F(SeveralBoards, EachKeepsItsTreeInEveryContainer) {
+  const std::string mkimage = "mkimage -A arm -C none -a 8000 -e 8000 ";
+  const std::string boards = " -b 1.dtb -b 2.dtb -b 3.dtb -b 4.dtb old";
+  for (const std::string& make : std::vector<std::string>{
+           "cat zImage [1-4].dtb >old", "cat tiny.gz [1-4].dtb >old", "cat tiny [1-4].dtb >old",
+           "cat [1-4].dtb >old",
+           "cp tiny.gz old; for i in 1 2 3 4; do cat $i.dtb >>old; truncate -s %2048 old; done",
+           "cat zImage [1-4].dtb >all; " + mkimage + "-d all old",
+           mkimage + "-T multi -d zImage:piece:1.dtb:2.dtb:3.dtb:4.dtb old",
+           mkimage + "-f auto -d zImage" + boards, mkimage + "-f auto -E -d zImage" + boards,
+           // As u-boot.itb is: no kernel.
+           mkimage + "-f auto -E -T firmware -O u-boot -d piece" + boards}) {
+    SCOPED_TRACE(make);
+    must(make);
+    EXPECT_EQ(said(0, "piggy repack old --dtb mended.dtb -o new"), "");
+    EXPECT_EQ(trees_of("new"), "1 2 mended 4 ");
+    must("piggy repack new --dtb 3.dtb -o back");
+    EXPECT_EQ(trees_of("back"), "1 2 3 4 ");
+  }
+}
+
+TEST_F(SeveralBoards, KeepTheirTreesBehindANewKernel) {
+  must(
+      "cat tiny [1-3].dtb >old; piggy repack old --kernel larger -o new; cat larger [1-3].dtb | "
+      "cmp - new");
+}
+
+TEST_F(SeveralBoards, MakeRepackAskWhenItCannotTell) {
+  must("cat zImage [1-4].dtb >old");
+  EXPECT_EQ(said(2, "piggy repack old --dtb stranger.dtb -o new"),
+            "error: old: none of its device trees is for \"Board 9\" (t,b9)\n"
+            "  1: \"Board 1\" (t,b1)\n  2: \"Board 2\" (t,b2)\n  3: \"Board 3\" (t,b3)\n"
+            "  4: \"Board 3 rev B\" (t,b3)\nhelp: choose one with --which-dtb and its number\n");
+  EXPECT_THAT(
+      said(2, "piggy repack old --dtb renamed.dtb -o new"),
+      AllOf(HasSubstr("2 of its device trees"), HasSubstr("  4: "), Not(HasSubstr("  1: "))));
+  EXPECT_THAT(said(2, "piggy repack old --dtb new.dtb -o new"), HasSubstr("--which-dtb"));
+  EXPECT_THAT(said(2, "piggy repack old --dtb overlay.dtb -o new"), HasSubstr("is an overlay"));
+  EXPECT_THAT(said(2, "piggy repack old --dtb 1.dtb --which-dtb 5 -o new"),
+              HasSubstr("no device tree \"5\""));
+  EXPECT_THAT(said(1, "cat 1.dtb 2.dtb >two; piggy repack old --dtb two -o new"),
+              HasSubstr("one tree at a time"));
+  EXPECT_FALSE(has("new"));
+  EXPECT_THAT(said(0, "piggy repack old --dtb stranger.dtb --which-dtb 2 -o new"),
+              HasSubstr("for \"Board 2\" (t,b2) gives way to one for \"Board 9\""));
+  must("cat zImage 1.dtb stranger.dtb 3.dtb 4.dtb | cmp - new");
+}
+
+TEST_F(SeveralBoards, AreChosenInAFitByNameOrConfiguration) {
+  must(
+      "mkimage -f auto -A arm -C none -d zImage -b 1.dtb -b 3.dtb -b overlay.dtb old && "
+      "fdtput -t s old /configurations/conf-2 fdt fdt-2 fdt-3");
+  EXPECT_THAT(said(2, "piggy repack old --dtb stranger.dtb -o new"),
+              HasSubstr("2: \"Board 3\" (t,b3), the image \"fdt-2\""));
+  for (const auto& [options, trees] : std::vector<std::pair<std::string, std::string>>{
+           {"--dtb renamed.dtb", "1 renamed overlay "},
+           {"--dtb stranger.dtb --config conf-2", "1 stranger overlay "},
+           {"--dtb stranger.dtb --which-dtb fdt-1", "stranger 3 overlay "}}) {
+    must("piggy repack old -o new " + options);
+    EXPECT_EQ(trees_of("new"), trees) << options;
+  }
+}
+
+TEST_F(Repack, ChangesWhatAFileWithoutAKernelHas) {
+  wrap("-T ramdisk -d piece", "uInitrd");
+  must("piggy repack uInitrd --initrd larger -o new && tail -c +65 new | cmp - larger");
+  EXPECT_THAT(said(1, "piggy repack uInitrd --dtb new.dtb -o new"),
+              HasSubstr("holds no device tree"));
+  must("mkimage -f auto -E -A arm -T firmware -O u-boot -C none -d piece -b old.dtb u-boot.itb");
+  must(
+      "piggy repack u-boot.itb --dtb new.dtb -o new && dumpimage -T flat_dt -p 0 -o u-boot new && "
+      "dumpimage -T flat_dt -p 1 -o tree new && cmp u-boot piece && cmp tree new.dtb");
+  EXPECT_THAT(said(1, "piggy repack u-boot.itb --dtb new.dtb --kernel tiny -o new"),
+              HasSubstr("holds no Image"));
+}
+
+TEST_F(Repack, LeavesAFitsTreesAtMultiplesOfEight) {
+  for (const std::string options : {"", "-E", "-E -p 0x1004"}) {
+    must("mkimage -f auto -A arm -C none -d tiny -b old.dtb -b new.dtb " + options +
+         " fit; cp tiny grown");
+    for (int round = 0; round < 2; ++round) {
+      must("printf more >>grown; piggy repack fit --kernel grown -o out");
+      for (const char* tree : {"old.dtb", "new.dtb"}) {
+        EXPECT_EQ(ByteView(read("out")).find(ByteView(read(tree)).text()).value_or(1) % 8, 0U)
+            << options;
+      }
+      EXPECT_TRUE(holds("out", "Image", "grown"));
+    }
+  }
+}
+
+// What flash-kernel writes for the machine number 2139, and then three instructions that turn
+// Kirkwood's L2 cache off.
+TEST_F(Repack, KeepsCodeBeforeAZImage) {
+  for (const std::string prefix :
+       {R"(\x08\x1c\xa0\xe3\x5b\x10\x81\xe3)",
+        R"(\x08\x1c\xa0\xe3\x5b\x10\x81\xe3\x11\x3f\x3f\xee\x01\x35\xc3\xe3\x11\x3f\x2f\xee)"}) {
+    must("printf '" + prefix + "' >prefix; cat prefix zImage old.dtb >bare");
+    wrap("-d bare", "uImage");
+    wrap("-f auto -d bare", "fit");
+    for (const std::string file : {"bare", "uImage", "fit"}) {
+      SCOPED_TRACE(file + prefix);
+      EXPECT_THAT(info(file), HasSubstr("sets the machine number 2139"));
+      EXPECT_TRUE(holds(file, "Image", "Image"));
+      must("cmp parts/zImage zImage && cmp parts/prefix.bin prefix");
+      must("piggy repack " + file + " -o new --kernel tiny --dtb new.dtb");
+      EXPECT_TRUE(holds("new", "Image", "tiny"));
+      must("cmp parts/prefix.bin prefix && cmp parts/appended.dtb new.dtb");
+    }
+  }
+}
+
+TEST_F(Repack, PutsNoStubAroundAZImageThatItCannotChangeOrRead) {
+  must("{ printf KRNLsize; cat zImage; } >headed");
+  wrap("-d headed", "uImage");
+  EXPECT_TRUE(holds("uImage", "Image", "Image"));
+  EXPECT_THAT(said(1, "piggy repack uImage -o new --kernel tiny"), HasSubstr("may hold its size"));
+  EXPECT_THAT(said(1, "piggy info headed"), HasSubstr("a zImage starts at offset 0x8"));
+
+  // Without its magic number, and with the banner in plain sight, as lz4 may leave it.
+  must("echo 'Linux version 9.8.7 (test)' >>zImage");
+  patch("zImage", 0x24, "none");
+  wrap("-d zImage", "uImage");
+  for (const std::string options :
+       {"--codec gzip", "--new-stub --cpu armv7 --text-offset 0x8000", "--dtb new.dtb"}) {
+    EXPECT_THAT(said(1, "piggy repack uImage -o new " + options),
+                HasSubstr("it may unpack itself"));
+  }
+  EXPECT_FALSE(has("new"));
+}
+
 TEST_F(Repack, KeepsAStreamThatUBootUnpacksInItsCodec) {
   for (const std::string codec : {"gzip", "bzip2", "lzma", "lz4"}) {
     must(codec + " <tiny >packed");
