@@ -130,7 +130,8 @@ inline uint32_t next_code(uint32_t code, unsigned length) {
 }
 
 // The table for codes of up to n bits is two copies of that for n - 1 with the new codes written
-// in. So each symbol is stored once, and block copies do the rest.
+// in. So each symbol is stored once, and block copies do the rest. This method, and that of
+// next_code, are from Eric Biggers's libdeflate.
 template <class Code>
 void fill_table(uint32_t* table, const SortedSymbols& sorted) {
   const uint16_t* symbol = sorted.symbols;

@@ -92,7 +92,7 @@ Failure unpack_kernel(Boot& boot) {
   Boot& boot = *static_cast<Boot*>(handed_over);
   const abi::Descriptor& zimage = boot.zimage();
   const cpu::Core& core = boot.core;
-  cpu::turn_caches_on(core, boot.workspace.start, zimage.cpu != abi::Cpu::armv5);
+  cpu::turn_caches_on(core, boot.workspace, zimage.cpu != abi::Cpu::armv5);
   call_hook(boot, abi::HookEvent::start);
 
   Console console(zimage);
@@ -115,13 +115,12 @@ Failure unpack_kernel(Boot& boot) {
   piggy_enter_kernel(boot.entry, boot.machine, boot.moves.to.parameters.start);
 }
 
-// Not inlined, so that the situation's large frame is gone from the first stack afterwards.
+// Not inlined, so that the plan is gone from the first stack afterwards.
 [[gnu::noinline]] Failure make_plan(Address load_address, Address parameters,
-                                    const Range& first_stack, Boot& boot) {
+                                    const Range& first_stack, Situation& situation, Boot& boot) {
   const abi::Descriptor& zimage = descriptor_at(load_address);
   if (boot.core.architecture < zimage.cpu) return Failure::core_too_old;
 
-  Situation situation;
   survey(zimage, load_address, parameters, situation);
   const Parts& parts = situation.parts;
   if (first_stack.overlaps(parts.parameters) || first_stack.overlaps(parts.initrd)) {
@@ -137,14 +136,15 @@ Failure unpack_kernel(Boot& boot) {
 }
 
 // Fills the workspace, with the data cache off, and goes on from there.
-[[noreturn, gnu::noinline]] void enter_workspace(const Boot& boot, const Range& first_stack) {
+[[noreturn, gnu::noinline]] void enter_workspace(const Boot& boot, const Board& board,
+                                                 const Range& first_stack) {
   const Range& from = boot.moves.from.stub;
   const Range& to = boot.moves.to.stub;
   cpu::Ranges touched;
   list_memory(boot, true, touched);
   cpu::start_cold(boot.core, touched, first_stack, boot.workspace);
   const Address serial_port = Console(descriptor_at(from.start)).address();
-  cpu::build_page_tables(boot.core, touched, serial_port, boot.workspace.start);
+  cpu::build_page_tables(boot.core, touched, board, serial_port, boot.workspace.start);
   if (to != from) __builtin_memcpy(pointer_to(to.start), pointer_to(from.start), from.size());
   const Address stack_top = round_down(boot.stack().end - sizeof boot, 16);
   __builtin_memcpy(pointer_to(stack_top), &boot, sizeof boot);
@@ -160,10 +160,11 @@ void piggy_boot(uintptr_t load_address, uintptr_t machine, uintptr_t parameters,
   using namespace piggy::stub;
   const Range first_stack = {first_stack_top - PIGGY_FIRST_STACK_SIZE, first_stack_top};
   Boot boot = {cpu::prepare(), machine};
-  const Failure failure = make_plan(load_address, parameters, first_stack, boot);
+  Situation situation;
+  const Failure failure = make_plan(load_address, parameters, first_stack, situation, boot);
   if (failure != Failure::none) {
     Console console(descriptor_at(load_address));
     fail(console, failure);
   }
-  enter_workspace(boot, first_stack);
+  enter_workspace(boot, situation.board, first_stack);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/cpu.h"
+#include "stub/board.h"
 #include "stub/range.h"
 
 namespace piggy::stub::cpu {
@@ -22,7 +23,8 @@ struct Core {
   abi::Cpu architecture;
   Mode mode;
   Coherency coherency;
-  uintptr_t inherited_control;  // SCTLR, or its twin in this mode
+  uintptr_t
+      inherited_control;  // SCTLR or its twin in this mode, with any bit that the kernel needs
 };
 
 using Ranges = RangeSet<12>;
@@ -44,8 +46,11 @@ void publish_code(const Core& core);
 
 // Maps `cached` as write-back memory and the rest as devices, using the kPageTablesSize at
 // `tables`. Where they cannot cover all addresses, they cover at least `device`.
-void build_page_tables(const Core& core, const Ranges& cached, Address device, Address tables);
-void turn_caches_on(const Core& core, Address tables, bool needs_unaligned_access);
+void build_page_tables(const Core& core, const Ranges& cached, const Board& board, Address device,
+                       Address tables);
+// The workspace starts with the tables. It has been written past the caches, so any line of it that
+// one has fetched meanwhile is dropped first.
+void turn_caches_on(const Core& core, const Range& workspace, bool needs_unaligned_access);
 // Writes `written` and the stack back by address, and leaves the MMU and the data cache off.
 void turn_caches_off(const Core& core, const Ranges& written, const Range& stack);
 

@@ -44,30 +44,55 @@ struct Range {
 inline uint8_t* pointer_to(Address address) { return reinterpret_cast<uint8_t*>(address); }
 inline Address address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
+// What a RangeSet does with one range too many.
+enum class WhenFull { close_smallest_gap, forget_highest };
+
+// The work of every RangeSet, so that the stub holds it once.
+namespace detail {
+
+// Returns how many ranges are left.
+inline size_t join_touching(Range* ranges, size_t count) {
+  size_t last = 0;
+  for (size_t i = 1; i < count; ++i) {
+    if (ranges[i].start <= ranges[last].end) {
+      ranges[last].end = higher(ranges[last].end, ranges[i].end);
+    } else {
+      ranges[++last] = ranges[i];
+    }
+  }
+  return last + 1;
+}
+
+// Likewise. `ranges` has room for one more than `capacity`.
+inline size_t add_range(Range* ranges, size_t count, size_t capacity, const Range& range,
+                        WhenFull when_full) {
+  if (range.empty()) return count;
+  size_t at = count;
+  for (; at > 0 && ranges[at - 1].start > range.start; --at) ranges[at] = ranges[at - 1];
+  ranges[at] = range;
+  count = join_touching(ranges, count + 1);
+  if (count <= capacity) return count;
+  if (when_full == WhenFull::forget_highest) return capacity;
+
+  const auto gap_before = [ranges](size_t i) { return ranges[i].start - ranges[i - 1].end; };
+  size_t closest = 1;
+  for (size_t i = 2; i < count; ++i) {
+    if (gap_before(i) < gap_before(closest)) closest = i;
+  }
+  ranges[closest - 1].end = ranges[closest].start;
+  return join_touching(ranges, count);
+}
+
+}  // namespace detail
+
 // Ranges in rising order, with those that touch joined.
 template <size_t kCapacity>
 class RangeSet {
  public:
-  // What to do with one range too many.
-  enum class WhenFull { close_smallest_gap, forget_highest };
+  using WhenFull = stub::WhenFull;
 
   void add(Range range, WhenFull when_full = WhenFull::close_smallest_gap) {
-    if (range.empty()) return;
-    size_t at = count_++;
-    for (; at > 0 && ranges_[at - 1].start > range.start; --at) ranges_[at] = ranges_[at - 1];
-    ranges_[at] = range;
-    join_touching();
-    if (count_ <= kCapacity) return;
-    if (when_full == WhenFull::forget_highest) {
-      --count_;
-      return;
-    }
-    size_t closest = 1;
-    for (size_t i = 2; i < count_; ++i) {
-      if (gap_before(i) < gap_before(closest)) closest = i;
-    }
-    ranges_[closest - 1].end = ranges_[closest].start;
-    join_touching();
+    count_ = detail::add_range(ranges_, count_, kCapacity, range, when_full);
   }
 
   void keep_only(const Range& allowed) {
@@ -93,20 +118,6 @@ class RangeSet {
   const Range* end() const { return ranges_ + count_; }
 
  private:
-  Address gap_before(size_t i) const { return ranges_[i].start - ranges_[i - 1].end; }
-
-  void join_touching() {
-    size_t last = 0;
-    for (size_t i = 1; i < count_; ++i) {
-      if (ranges_[i].start <= ranges_[last].end) {
-        ranges_[last].end = higher(ranges_[last].end, ranges_[i].end);
-      } else {
-        ranges_[++last] = ranges_[i];
-      }
-    }
-    count_ = last + 1;
-  }
-
   Range ranges_[kCapacity + 1];
   size_t count_ = 0;
 };

@@ -2,7 +2,7 @@
 #
 # All but the decoder runs before the MMU is on or on any core, so it is built once for each
 # instruction set: for the oldest CPU, small, and with aligned accesses only. What needs no
-# coprocessor is Thumb code.
+# coprocessor instruction is Thumb code.
 function(piggy_sources_of variable)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   list(FILTER sources EXCLUDE REGEX "(_test|unpacker)\\.cc$")
@@ -12,10 +12,27 @@ endfunction()
 set(frame_flags -Oz -mno-unaligned-access -fno-jump-tables -fno-threadsafe-statics
   -Xclang -fapply-global-visibility-to-externs)
 piggy_sources_of(common_sources stub/*.cc)
-piggy_sources_of(arm32_sources stub/arm32/*.cc stub/arm32/*.S)
-piggy_device_objects(frame_arm32 CPU armv5 NAME stub SOURCES ${common_sources} FLAGS ${frame_flags} -mthumb)
-piggy_device_objects(objects CPU armv5 NAME stub SOURCES ${arm32_sources} FLAGS ${frame_flags})
+
+# The Thumb code is linked first, with its calls of these turned to the veneers of veneers.S.
+set(arm_functions __aeabi_uidiv __aeabi_uidivmod
+  __aeabi_memcpy __aeabi_memcpy4 __aeabi_memcpy8 __aeabi_memmove __aeabi_memmove4
+  __aeabi_memclr __aeabi_memclr4 __aeabi_memclr8
+  piggy_call_on_stack piggy_checksum piggy_enter_kernel piggy_halt piggy_unpack
+  piggy_cp15_perform piggy_cp15_read piggy_cp15_read_timer piggy_cp15_write
+  piggy_flush_and_switch piggy_flush_lines piggy_read_lines piggy_sweep_level piggy_try_auxiliary_control)
+list(TRANSFORM arm_functions PREPEND --wrap= OUTPUT_VARIABLE wraps)
+list(JOIN arm_functions , arm_functions)
+piggy_device_objects(objects CPU armv5 NAME stub FLAGS ${frame_flags} -mthumb
+  SOURCES ${common_sources} stub/arm32/cpu.cc stub/arm32/page_tables.cc)
+set(frame_arm32 ${PROJECT_BINARY_DIR}/device/armv5/stub/thumb.o)
+add_custom_command(OUTPUT ${frame_arm32}
+  COMMAND ${PIGGY_LLD} -r --unique ${wraps} ${objects} -o ${frame_arm32}
+  DEPENDS ${objects} COMMENT "Linking the stub's Thumb code" VERBATIM)
+piggy_sources_of(arm32_sources stub/arm32/cp15.cc stub/arm32/*.S)
+piggy_device_objects(objects CPU armv5 NAME stub SOURCES ${arm32_sources}
+  FLAGS ${frame_flags} -DPIGGY_ARM_FUNCTIONS=${arm_functions})
 list(APPEND frame_arm32 ${objects})
+
 piggy_sources_of(arm64_sources stub/arm64/*.cc stub/arm64/*.S)
 piggy_device_objects(objects CPU arm64 NAME stub64 SOURCES ${arm64_sources} FLAGS ${frame_flags})
 piggy_device_objects(frame_arm64 CPU arm64 NAME stub SOURCES ${common_sources} FLAGS ${frame_flags})

@@ -7,6 +7,6 @@
 namespace piggy::stub {
 
 // Decodes, and undoes the filter.
-decode::Result unpack(const decode::Job& job, abi::Filter filter);
+decode::Result unpack(const decode::Job& job, abi::Filter filter) asm("piggy_unpack");
 
 }  // namespace piggy::stub

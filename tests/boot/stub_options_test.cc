@@ -45,6 +45,43 @@ TEST_F(Stub, FoldsQemusAtagsIntoAnAppendedTree) {
                     HasSubstr("K/524288K available")));
 }
 
+// QEMU's vexpress-a9 passes ATAGs with all of its RAM, and with this command line.
+TEST_F(Stub, IgnoresAtagsWhenToldAndRepackKeepsThat) {
+  must(R"(set -e
+    linux=kernels/linux-source-6.1
+    cpp -nostdinc -undef -x assembler-with-cpp -I $linux/include \
+      $linux/arch/arm/boot/dts/vexpress-v2p-ca9.dts | dtc -q -o board.dtb
+    fdtput -t s board.dtb /chosen bootargs 'from=tree earlycon=pl011,0x10009000'
+    fdtput -t x board.dtb /memory@60000000 reg 60000000 8000000
+    piggy zimage kernels/small/vmlinux --codec none -o old --dtb board.dtb --atags-cmdline ignore)");
+  EXPECT_THAT(run("piggy repack old --codec lz4 -o zImage").err,
+              HasSubstr("--atags-cmdline ignore"));
+  EXPECT_THAT(must("qemu-boot --kernel zImage --append from=loader --until 'K available' "
+                   "-- -M vexpress-a9 -cpu cortex-a9 -audiodev none,id=a"),
+              AllOf(HasSubstr("Kernel command line: from=tree"), Not(HasSubstr("from=loader")),
+                    HasSubstr("K/131072K available")));
+}
+
+// In its stub, the one instruction that finds the start of RAM for the ATAGs is taken out.
+TEST_F(Stub, IgnoresAtagsIfTheKernelsOwnStubDid) {
+  Bytes old = read("kernels/stock/small.lz4.zImage");
+  const size_t found = ByteView(old).text().find("\x02\x09\x44\xe2");  // sub r0, r4, #0x8000
+  ASSERT_NE(found, std::string::npos);
+  overwrite(old, found, bytes_of(Le32(0xe1a00000)));
+  write("old", old);
+  EXPECT_THAT(run("piggy repack old --codec lz4 --new-stub -o zImage").err,
+              AllOf(HasSubstr("--atags-cmdline ignore"), Not(HasSubstr("warning"))));
+  EXPECT_THAT(must("piggy info zImage --json"), HasSubstr(R"("folds_atags": false)"));
+}
+
+TEST_F(Stub, BootsWithAPlaceholderForTheMemoryAndTheTrueSizeOnTheCommandLine) {
+  make_tree();
+  must(R"(fdtput -t x board.dtb /memory@40000000 reg 0 40000000 0 200000 &&
+          fdtput -t s board.dtb /chosen bootargs 'console=ttyAMA0 mem=256M')");
+  make_zimage("--dtb board.dtb --initrd kernels/initrd.cpio");
+  EXPECT_THAT(boot("--kernel zImage"), HasSubstr("K/262144K available"));
+}
+
 TEST_F(Stub, RunsFromFlashWithItsOwnTreeAndInitrd) {
   make_tree();
   make_zimage(

@@ -47,6 +47,7 @@ Recorder::Recorder(Core core) {
   };
   switch (core) {
     case Core::arm926: identify(0x41069265, 0x1d152152, 0); break;
+    case Core::xscale: identify(0x69054117, 0x0b1aa1aa, 0); break;
     case Core::arm1176: identify(0x410fb767, 0x1d152152, 0); break;
     case Core::cortex_a7: identify(0x410fc075, 0x84448003, 0x0a200023); break;
     case Core::cortex_a9: identify(0x413fc090, 0x83338003, 0x09200003); break;
@@ -61,13 +62,20 @@ void Recorder::load(Address address, ByteView content) {
   std::copy(content.begin(), content.end(), pointer_to(address));
 }
 
+void Recorder::leave_dirty(Address address, ByteView content) {
+  load(address, content);
+  dirty_ = stub::Range::sized(address, content.size());
+}
+
 ByteView Recorder::at(Address address, size_t size) const {
   return ByteView(pointer_to(kRam), kRamSize).slice(address - kRam, size);
 }
 
 void Recorder::boot(Address load_address, Address loaders_parameters) {
-  if ((registers[Register::control] & kMmuAndDataCache) != 0)
-    behind_cache_ = at(kRam, kRamSize).copy();
+  if ((registers[Register::control] & kMmuAndDataCache) != 0) {
+    flush_all();
+    if (!dirty_.empty()) overwrite(behind_cache_, dirty_.start - kRam, Bytes(dirty_.size()));
+  }
   try {
     piggy_boot(load_address, kMachine, loaders_parameters, load_address + kStubSize);
   } catch (const Stopped&) {
@@ -83,13 +91,24 @@ bool Recorder::is_write_back(Address address) {
   if (registers.contains(Register::hyp_table_base)) {
     const auto table =
         at(registers[Register::hyp_table_base] + 8 * (address >> 30), 8).read<Le64>(0);
-    const auto block = at((table & ~0xfffU) + 8 * (address >> 21 & 511), 8).read<Le64>(0);
-    return (table & 3) == 3 && (block & 0xffe00403) == ((address & 0xffe00000) | 0x401) &&
-           (registers[Register::hyp_attributes] >> 8 * (block >> 2 & 7) & 0xff) == 0xff;
+    uint64_t entry = at((table & ~0xfffU) + 8 * (address >> 21 & 511), 8).read<Le64>(0);
+    uint64_t expected = (address & 0xffe00000) | 0x401;
+    if ((entry & 3) == 3) {
+      entry = at((entry & ~0xfffU) + 8 * (address >> 12 & 511), 8).read<Le64>(0);
+      expected = address | 0x403;
+    }
+    return (table & 3) == 3 && (entry & ~uint64_t{0xbfc}) == expected &&
+           (registers[Register::hyp_attributes] >> 8 * (entry >> 2 & 7) & 0xff) == 0xff;
   }
   const auto section = at(registers[Register::table_base] + 4 * (address >> 20), 4).read<Le32>(0);
+  if ((section & 3) == 1) {
+    const auto page = at((section & ~0x3ffU) + 4 * (address >> 12 & 255), 4).read<Le32>(0);
+    const bool is_inner_only = (page >> 6 & 7) == 4;
+    return (page & 0xfffff003) == (address | 2) && (page >> 2 & 3) == (is_inner_only ? 1 : 3);
+  }
   const bool is_inner_only = (section >> 14 & 1) != 0;
-  return (section & 0xfff00003) == (address | 2) && (section >> 2 & 3) == (is_inner_only ? 1 : 3);
+  return (section & 0xfff00003) == ((address & 0xfff00000) | 2) &&
+         (section >> 2 & 3) == (is_inner_only ? 1 : 3);
 }
 
 void Recorder::write_control(Register which, uint32_t value) {
@@ -99,9 +118,14 @@ void Recorder::write_control(Register which, uint32_t value) {
   note(is_on == was_on ? "I-cache on" : is_on ? "MMU and D-cache on" : "MMU and D-cache off");
   if (is_on && !was_on) {
     control_while_unpacking = value;
-    behind_cache_ = at(kRam, kRamSize).copy();
-    for (Address section = kRam; section < kRam + kRamSize; section += stub::kMiB) {
-      if (!is_write_back(section)) mprotect(pointer_to(section), stub::kMiB, PROT_NONE);
+    flush_all();
+    write_back.clear();
+    for (Address page = kRam; page < kRam + kRamSize; page += stub::kPageSize) {
+      if (is_write_back(page)) write_back.add(stub::Range::sized(page, stub::kPageSize));
+    }
+    mprotect(pointer_to(kRam), kRamSize, PROT_NONE);
+    for (const stub::Range& range : write_back) {
+      mprotect(pointer_to(range.start), range.size(), PROT_READ | PROT_WRITE);
     }
   } else if (was_on && !is_on) {
     mprotect(pointer_to(kRam), kRamSize, PROT_READ | PROT_WRITE);
@@ -117,8 +141,11 @@ void Recorder::flush(const stub::cp15::Lines& lines) {
   if (lines.start >= lines.end || (lines.start | lines.end) % (4 * lines.line_size) != 0) {
     throw std::runtime_error("the flush loop would not end");
   }
+  if (behind_cache_.empty()) return;
   overwrite(behind_cache_, lines.start - kRam, at(lines.start, lines.end - lines.start));
 }
+
+void Recorder::flush_all() { behind_cache_ = at(kRam, kRamSize).copy(); }
 
 Bytes zimage_around(ByteView image, abi::Descriptor descriptor, ByteView initrd) {
   Bytes file(kStubSize, 0x11);
@@ -181,8 +208,11 @@ void cp15::write(Register which, uint32_t value) {
 
 void cp15::perform(Operation operation) {
   constexpr const char* kNames[] = {"invalidate I-cache",
+                                    "invalidate I-cache four times",
                                     "invalidate branches",
                                     "invalidate D-cache",
+                                    "flush D-cache",
+                                    "flush while dirty",
                                     "invalidate TLB",
                                     "invalidate HYP TLB",
                                     "drain writes",
@@ -190,6 +220,9 @@ void cp15::perform(Operation operation) {
                                     "DSB",
                                     "ISB"};
   current->note(kNames[static_cast<size_t>(operation)]);
+  if (operation == Operation::flush_all_data || operation == Operation::flush_while_dirty) {
+    current->flush_all();
+  }
 }
 
 uint64_t cp15::read_timer() {
@@ -210,6 +243,12 @@ void piggy_sweep_level(const piggy::stub::cp15::Level* level, bool clean) {
 }
 
 void piggy_flush_lines(const piggy::stub::cp15::Lines* lines) { current->flush(*lines); }
+
+// Lines are replaced in turn, so a cache's worth of misses drives out all that it held.
+void piggy_read_lines(const piggy::stub::cp15::Lines* lines) {
+  current->note("read lines");
+  if (lines->end - lines->start >= 32 * piggy::stub::kKiB) current->flush_all();
+}
 
 void piggy_flush_and_switch(const piggy::stub::cp15::Lines* stack, uint32_t control,
                             PiggyControl which) {

@@ -22,7 +22,7 @@ class Recorder {
   static constexpr stub::Address kRamSize = 16 * stub::kMiB;
   static constexpr uint32_t kMachine = 0x1234;
 
-  enum class Core { arm926, arm1176, cortex_a7, cortex_a9, cortex_a15 };
+  enum class Core { arm926, xscale, arm1176, cortex_a7, cortex_a9, cortex_a15 };
 
   explicit Recorder(Core core);
   Recorder(const Recorder&) = delete;
@@ -30,6 +30,8 @@ class Recorder {
   ~Recorder();
 
   void load(stub::Address address, ByteView content);
+  // The same, but only into the cache, which the loader has left on.
+  void leave_dirty(stub::Address address, ByteView content);
   ByteView at(stub::Address address, size_t size) const;
   // Runs to the kernel's entry or to a halt.
   void boot(stub::Address load_address, stub::Address parameters);
@@ -45,15 +47,18 @@ class Recorder {
   stub::Address parameters = 0;
   size_t bytes_lost_in_cache = 0;
   uint32_t control_while_unpacking = 0;
+  stub::RangeSet<32> write_back;  // while unpacking
 
   // For the stand-ins of the processor's functions.
   void note(const std::string& operation);
   void write_control(stub::cp15::Register which, uint32_t value);
   void flush(const stub::cp15::Lines& lines);
+  void flush_all();
 
  private:
   bool is_write_back(stub::Address address);
 
+  stub::Range dirty_;
   Bytes behind_cache_;  // what RAM holds, while the cache is on
 };
 

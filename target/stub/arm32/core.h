@@ -41,13 +41,22 @@ constexpr SmpAction smp_action(uint32_t auxiliary_control, uint32_t non_secure_a
   return in_hyp ? SmpAction::none : SmpAction::try_write;
 }
 
-// The low bits of a first-level section descriptor.
-struct Sections {
+constexpr bool is_xscale(uint32_t id) {
+  return id >> 24 == 0x69 || (id & 0xffffe000) == 0x56056000;
+}
+
+// Whether an ARMv5 core can look for dirty lines itself. ARM's with Jazelle can, and Marvell's own.
+constexpr bool finds_dirty_lines(uint32_t id) {
+  return (id >> 16 & 15) == 6 || (id >> 24 == 0x56 && !is_xscale(id));
+}
+
+// The low bits of an entry of a page table.
+struct Attributes {
   uint32_t memory;
   uint32_t device;
 };
 
-constexpr Sections sections_for(uint32_t id, abi::Cpu architecture) {
+constexpr Attributes sections_for(uint32_t id, abi::Cpu architecture) {
   constexpr uint32_t kSection = 2 | 3 << 10;  // with full access, in domain 0
   constexpr uint32_t kBufferable = 1 << 2;
   constexpr uint32_t kCacheable = 1 << 3;
@@ -56,8 +65,7 @@ constexpr Sections sections_for(uint32_t id, abi::Cpu architecture) {
 
   if (architecture == abi::Cpu::armv5) {
     // ARM9 cores need bit 4 set, and XScale cores need it clear.
-    const bool is_xscale = id >> 24 == 0x69 || (id & 0xffffe000) == 0x56056000;
-    const uint32_t section = kSection | (is_xscale ? 0 : kBit4);
+    const uint32_t section = kSection | (is_xscale(id) ? 0 : kBit4);
     return {section | kWriteBack, section};
   }
   // From here bit 4 is execute-never, which keeps prefetches away from devices. Memory is never
@@ -71,11 +79,26 @@ constexpr Sections sections_for(uint32_t id, abi::Cpu architecture) {
   return {kSection | 1 << 12 | kWriteBack, device};  // allocates on writes too
 }
 
+// A small page has a section's bits in other places. On ARMv5, each quarter has its own access.
+constexpr Attributes pages_like(Attributes sections, abi::Cpu architecture) {
+  constexpr uint32_t kPage = 2;
+  const uint32_t policy = sections.memory & 0xc;
+  if (architecture == abi::Cpu::armv5) return {kPage | 0xff0 | policy, kPage | 0xff0};
+  constexpr uint32_t kExecuteNever = 1;
+  return {kPage | 3 << 4 | sections.memory >> 12 << 6 | policy, kPage | 3 << 4 | kExecuteNever};
+}
+
+// The entry that leads to small pages.
+constexpr uint32_t coarse_table_like(Attributes sections, abi::Cpu architecture) {
+  return 1 | (architecture == abi::Cpu::armv5 ? sections.memory & 1 << 4 : 0);
+}
+
 enum ControlBit : uint32_t {
   kMmu = 1 << 0,
   kAlignmentFaults = 1 << 1,
   kDataCache = 1 << 2,
   kWriteBuffer = 1 << 3,
+  kCp15Barriers = 1 << 5,  // before ARMv7, a bit that should be set
   kBranchPrediction = 1 << 11,
   kInstructionCache = 1 << 12,
   kWritableIsExecuteNever = 3 << 19,

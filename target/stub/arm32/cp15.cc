@@ -54,10 +54,26 @@ void perform(Operation operation) {
     PIGGY_WRITE(Operation::invalidate_instructions, "0, %0, c7, c5, 0");
     PIGGY_WRITE(Operation::invalidate_branches, "0, %0, c7, c5, 6");
     PIGGY_WRITE(Operation::invalidate_all_data, "0, %0, c7, c6, 0");
+    PIGGY_WRITE(Operation::flush_all_data, "0, %0, c7, c14, 0");
     PIGGY_WRITE(Operation::invalidate_tlb, "0, %0, c8, c7, 0");
     PIGGY_WRITE(Operation::invalidate_hyp_tlb, "4, %0, c8, c7, 0");
     PIGGY_WRITE(Operation::drain_writes, "0, %0, c7, c10, 4");
     PIGGY_WRITE(Operation::flush_prefetch, "0, %0, c7, c5, 4");
+    case Operation::flush_while_dirty:
+      asm volatile("1: mrc p15, 0, APSR_nzcv, c7, c14, 3\n\tbne 1b" : : : "cc", "memory");
+      break;
+    // Erratum 411920 of the ARM1136 and the ARM1176: one invalidation can miss lines. It takes four
+    // in a row that not even an abort interrupts, and then 11 instructions that do nothing.
+    case Operation::invalidate_arm11_instructions:
+      asm volatile(
+          "mrs r1, cpsr\n\torr r2, r1, #0x100\n\tmsr cpsr_x, r2\n\t"
+          ".rept 4\n\tmcr p15, 0, %0, c7, c5, 0\n\t.endr\n\t"
+          "msr cpsr_x, r1\n\t"
+          ".rept 11\n\tmov r0, r0\n\t.endr"
+          :
+          : "r"(value)
+          : "r1", "r2", "memory");
+      break;
     // As numbers, since this file is assembled for ARMv5.
     case Operation::data_barrier: asm volatile(".inst 0xf57ff04f" : : : "memory"); break;
     case Operation::instruction_barrier: asm volatile(".inst 0xf57ff06f" : : : "memory"); break;

@@ -29,8 +29,11 @@ enum class Register {
 
 enum class Operation {
   invalidate_instructions,
+  invalidate_arm11_instructions,
   invalidate_branches,  // ARMv6 and later
   invalidate_all_data,  // up to ARMv6
+  flush_all_data,       // ARMv6
+  flush_while_dirty,    // some of ARMv5
   invalidate_tlb,
   invalidate_hyp_tlb,
   drain_writes,    // up to ARMv6
@@ -39,10 +42,11 @@ enum class Operation {
   instruction_barrier,
 };
 
-uint32_t read(Register which);
-void write(Register which, uint32_t value);
-void perform(Operation operation);
-uint64_t read_timer();
+// With plain names, for veneers.S.
+uint32_t read(Register which) asm("piggy_cp15_read");
+void write(Register which, uint32_t value) asm("piggy_cp15_write");
+void perform(Operation operation) asm("piggy_cp15_perform");
+uint64_t read_timer() asm("piggy_cp15_read_timer");
 
 // One level of an ARMv7 data cache, as the set and way operations address it.
 struct Level {
@@ -68,8 +72,10 @@ extern "C" {
 void piggy_sweep_level(const piggy::stub::cp15::Level* level, bool clean);
 // Cleans and invalidates, to the point of coherency.
 void piggy_flush_lines(const piggy::stub::cp15::Lines* lines);
-// Flushes the stack and writes the control register with no store between, so that the caller finds
-// its frame again with the cache off.
+// Loads a word of each line.
+void piggy_read_lines(const piggy::stub::cp15::Lines* lines);
+// Flushes lines that hold the stack and writes the control register with no store between, so that
+// the caller finds its frame again once the cache is on or off.
 enum class PiggyControl : uint32_t { legacy, armv7, hyp };
 void piggy_flush_and_switch(const piggy::stub::cp15::Lines* stack, uint32_t control,
                             PiggyControl which);

@@ -52,6 +52,13 @@ function piggy_flush_lines
         flush_lines
         bx      lr
 
+function piggy_read_lines
+        ldm     r0, {r0-r2}             // start, end, line size
+1:      ldr     r3, [r0], r2
+        cmp     r0, r1
+        bne     1b
+        bx      lr
+
 function piggy_flush_and_switch
         flush_lines
         cmp     r2, #1

@@ -60,6 +60,28 @@ cp15::Lines lines_of(const Core& core, const Range& range) {
           core.architecture == Cpu::armv5};
 }
 
+// A loader that left the cache on may have dirty lines anywhere, such as in an initrd that stays.
+void clean_legacy_cache(const Core& core, const Range& workspace) {
+  if (core.architecture == Cpu::armv6) {
+    perform(Operation::flush_all_data);
+  } else if (finds_dirty_lines(core.id)) {
+    perform(Operation::flush_while_dirty);
+  } else {
+    // These caches have at most 32 KiB. The workspace is larger, and each read of it now misses.
+    const cp15::Lines lines = lines_of(core, workspace);
+    piggy_flush_lines(&lines);
+    piggy_read_lines(&lines);
+  }
+}
+
+void flush_and_switch(const Core& core, const Range& range, uint32_t control) {
+  const cp15::Lines lines = lines_of(core, range);
+  const PiggyControl which = in_hyp(core)                      ? PiggyControl::hyp
+                             : core.architecture == Cpu::armv7 ? PiggyControl::armv7
+                                                               : PiggyControl::legacy;
+  piggy_flush_and_switch(&lines, control, which);
+}
+
 // The first level can come out of reset full of rubbish that looks dirty, so it is not cleaned
 // unless it has been in use. The others are emptied by hardware, and may hold the loader's data.
 void empty_armv7_caches(bool has_been_on) {
@@ -73,7 +95,10 @@ void empty_armv7_caches(bool has_been_on) {
     const uint32_t size = cp15::read(Register::cache_size);
     const uint32_t line_size = 16U << (size & 7);
     const uint32_t last_way = size >> 3 & 0x3ff;
-    const uint32_t way_step = last_way != 0 ? 1U << __builtin_clz(last_way) : 0;
+    uint32_t way_step = 0;  // the way is in the operand's highest bits
+    for (uint32_t rest = last_way; rest != 0; rest >>= 1) {
+      way_step = way_step != 0 ? way_step >> 1 : 1U << 31;
+    }
     const cp15::Level geometry = {level << 1, (size >> 13 & 0x7fff) * line_size, line_size,
                                   last_way * way_step, way_step};
     piggy_sweep_level(&geometry, has_been_on || level > 0);
@@ -86,7 +111,8 @@ Core prepare() {
   Core core = {cp15::read(Register::main_id)};
   core.architecture = architecture_of(core.id, cp15::read(Register::cache_type));
   core.mode = (cp15::read(Register::status) & 0x1f) == kHypMode ? Mode::hyp : Mode::supervisor;
-  core.inherited_control = cp15::read(control_register(core));
+  // A kernel that is also built for ARMv6 uses the old barriers before it sets up this register.
+  core.inherited_control = cp15::read(control_register(core)) | kCp15Barriers;
   core.coherency = set_smp_bit(core);  // before any cache maintenance, as the core's manual asks
   publish_code(core);
   cp15::write(control_register(core), core.inherited_control | kInstructionCache);
@@ -97,9 +123,12 @@ Core prepare() {
 Caches caches_now(const Core& core) { return caches_in(cp15::read(control_register(core))); }
 
 void start_cold(const Core& core, const Ranges& touched, const Range& stack,
-                const Range& /*workspace*/) {
+                const Range& workspace) {
   const bool has_been_on = (core.inherited_control & (kMmu | kDataCache)) != 0;
-  if (has_been_on) turn_caches_off(core, touched, stack);
+  if (has_been_on) {
+    if (core.architecture != Cpu::armv7) clean_legacy_cache(core, workspace);
+    turn_caches_off(core, touched, stack);
+  }
   if (core.architecture == Cpu::armv7) {
     empty_armv7_caches(has_been_on);
   } else {
@@ -110,42 +139,39 @@ void start_cold(const Core& core, const Ranges& touched, const Range& stack,
 
 void publish_code(const Core& core) {
   wait_for_memory(core);
-  // On some ARM11 cores one invalidation can miss lines (erratum 411920), and four do not.
-  const int rounds = core.architecture == Cpu::armv6 ? 4 : 1;
-  for (int i = 0; i < rounds; ++i) perform(Operation::invalidate_instructions);
+  perform(core.architecture == Cpu::armv6 ? Operation::invalidate_arm11_instructions
+                                          : Operation::invalidate_instructions);
   if (core.architecture > Cpu::armv5) perform(Operation::invalidate_branches);
   wait_for_memory(core);
   refetch(core);
 }
 
-void build_page_tables(const Core& core, const Ranges& cached, Address /*device*/, Address tables) {
-  if (in_hyp(core)) {
-    build_hyp_tables(cached, reinterpret_cast<uint64_t*>(pointer_to(tables)));
-  } else {
-    build_section_table(cached, sections_for(core.id, core.architecture),
-                        reinterpret_cast<uint32_t*>(pointer_to(tables)));
-  }
+void build_page_tables(const Core& core, const Ranges& cached, const Board& board,
+                       Address /*device*/, Address tables) {
+  build_tables(core, cached, board, tables);
 }
 
 // The tables were written with the cache off, and are walked without it.
-void turn_caches_on(const Core& core, Address tables, bool needs_unaligned_access) {
+void turn_caches_on(const Core& core, const Range& workspace, bool needs_unaligned_access) {
+  const auto tables = static_cast<uint32_t>(workspace.start);
   if (in_hyp(core)) {
     constexpr uint32_t kReservedOnes = 1U << 31 | 1U << 23;
     cp15::write(Register::hyp_attributes, kHypAttributes);
     cp15::write(Register::hyp_table_control, kReservedOnes);
-    cp15::write(Register::hyp_table_base, static_cast<uint32_t>(tables));
+    cp15::write(Register::hyp_table_base, tables);
   } else {
     constexpr uint32_t kDomain0IsClient = 1;  // a manager would ignore execute-never
     if (core.architecture > Cpu::armv5) cp15::write(Register::table_control, 0);
-    cp15::write(Register::table_base, static_cast<uint32_t>(tables));
+    cp15::write(Register::table_base, tables);
     cp15::write(Register::domain_access, kDomain0IsClient);
   }
   refetch(core);
   invalidate_tlb(core);
   wait_for_memory(core);
   refetch(core);
-  cp15::write(control_register(core), running_control(core.inherited_control, core.architecture,
-                                                      in_hyp(core), needs_unaligned_access));
+  flush_and_switch(core, workspace,
+                   running_control(core.inherited_control, core.architecture, in_hyp(core),
+                                   needs_unaligned_access));
   refetch(core);
 }
 
@@ -156,12 +182,8 @@ void turn_caches_off(const Core& core, const Ranges& written, const Range& stack
     const cp15::Lines lines = lines_of(core, range);
     piggy_flush_lines(&lines);
   }
-  const cp15::Lines stack_lines = lines_of(core, stack);
-  const PiggyControl which = in_hyp(core)                      ? PiggyControl::hyp
-                             : core.architecture == Cpu::armv7 ? PiggyControl::armv7
-                                                               : PiggyControl::legacy;
-  piggy_flush_and_switch(
-      &stack_lines, (core.inherited_control | kInstructionCache) & ~(kMmu | kDataCache), which);
+  flush_and_switch(core, stack,
+                   (core.inherited_control | kInstructionCache) & ~(kMmu | kDataCache));
   invalidate_tlb(core);
   publish_code(core);
 }

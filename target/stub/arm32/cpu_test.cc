@@ -23,13 +23,14 @@ constexpr Address kRam = Recorder::kRam;
 constexpr Address kAside = kRam + 8 * kMiB;
 constexpr Address kOnTop = kRam + 0x8000;
 
-void boot(Recorder& board, Address load_address, abi::Cpu cpu = abi::Cpu::armv5) {
+void boot(Recorder& board, Address load_address, abi::Cpu cpu = abi::Cpu::armv5,
+          Address parameters = 0) {
   static const Bytes image = test::noise(1'200'001, 1);
   board.load(load_address, test::zimage_around(image, {.cpu = cpu,
                                                        .options = abi::kCheckPayload,
                                                        .text_offset = 0x8000,
                                                        .uart = abi::Uart::pl011}));
-  board.boot(load_address, 0);
+  board.boot(load_address, parameters);
   if (board.failure != Failure::none) return;
   EXPECT_EQ(board.bytes_lost_in_cache, 0U);
   EXPECT_EQ(board.entry, kRam + 0x8000);
@@ -55,7 +56,8 @@ TEST(CacheOperations, OnArmv7) {
           {"I-cache on", "ISB", "invalidate L1: 32 KiB", "ISB", "flush L2: 512 KiB", "DSB"},
           kNewCode,
           {"jump to the moved stub", "set up translation", "ISB", "invalidate TLB", "DSB", "ISB"},
-          {"MMU and D-cache on", "ISB", "unpack", "flush 64-byte lines", "DSB"},
+          {"flush 64-byte lines", "DSB", "MMU and D-cache on", "ISB", "unpack",
+           "flush 64-byte lines", "DSB"},
           {"MMU and D-cache off", "ISB", "invalidate TLB", "DSB"},
           kNewCode,
           {"enter the kernel"},
@@ -72,6 +74,7 @@ TEST(CacheOperations, OnArmv5) {
                   {"I-cache on", "invalidate D-cache"},
                   new_code,
                   {"change stacks", "set up translation", "invalidate TLB", "drain writes"},
+                  {"flush 32-byte lines", "drain writes"},
                   {"MMU and D-cache on", "unpack", "flush 32-byte lines", "drain writes"},
                   {"MMU and D-cache off", "invalidate TLB"},
                   new_code,
@@ -84,6 +87,8 @@ TEST(CacheOperations, Armv6UsesNoArmv7Instruction) {
   boot(board, kOnTop, abi::Cpu::armv6);
   EXPECT_THAT(board.operations, Contains("invalidate D-cache"));
   EXPECT_THAT(board.operations, Contains("flush prefetch"));
+  EXPECT_THAT(board.operations, Contains("invalidate I-cache four times").Times(3));
+  EXPECT_THAT(board.operations, Not(Contains("invalidate I-cache")));
   EXPECT_THAT(board.operations, Not(Contains(testing::AnyOf("DSB", "ISB", HasSubstr("L1")))));
   EXPECT_NE(board.control_while_unpacking & arm32::kUnalignedAccess, 0U);
 }
@@ -94,7 +99,8 @@ TEST(CacheOperations, HypModeUsesItsOwnRegisters) {
   boot(board, kOnTop);
   EXPECT_THAT(board.operations, Contains("invalidate HYP TLB").Times(2));
   EXPECT_EQ(board.registers[Register::control], 0U);
-  EXPECT_EQ(board.registers[Register::hyp_control], arm32::kInstructionCache);
+  EXPECT_EQ(board.registers[Register::hyp_control],
+            arm32::kInstructionCache | arm32::kCp15Barriers);
 }
 
 TEST(CacheOperations, NothingIsLostOnAnyCoreAtAnyAddress) {
@@ -114,6 +120,54 @@ TEST(CacheOperations, CachesThatTheLoaderLeftOnAreCleanedAndTurnedOffFirst) {
   EXPECT_THAT(board.operations, Contains("MMU and D-cache off").Times(2));
   EXPECT_THAT(board.operations, Contains("flush L1: 32 KiB"));
   EXPECT_THAT(board.console, HasSubstr("inherited MMU on, D-cache on, I-cache off\n"));
+}
+
+TEST(CacheOperations, WhatTheLoaderLeftDirtyElsewhereSurvivesOnArmv5AndArmv6) {
+  const Bytes initrd = test::noise(20'000, 2);
+  for (const auto& [core, operation] : {std::pair{Core::arm926, "flush while dirty"},
+                                        {Core::xscale, "read lines"},
+                                        {Core::arm1176, "flush D-cache"}}) {
+    Recorder board(core);
+    board.registers[Register::control] = arm32::kMmu | arm32::kDataCache;
+    board.leave_dirty(kRam + 12 * kMiB, initrd);
+    boot(board, kAside);
+    EXPECT_THAT(board.operations, Contains(operation));
+    EXPECT_TRUE(board.at(kRam + 12 * kMiB, initrd.size()) == initrd) << operation;
+  }
+  EXPECT_TRUE(arm32::finds_dirty_lines(0x56251311));   // Feroceon
+  EXPECT_FALSE(arm32::finds_dirty_lines(0x56056935));  // PXA935
+  EXPECT_FALSE(arm32::finds_dirty_lines(0x4105a201));  // ARM1020E
+}
+
+TEST(Cp15Barriers, AreOnForTheHookAndForTheKernel) {
+  Recorder board(Core::cortex_a15);
+  boot(board, kAside);
+  EXPECT_NE(board.control_while_unpacking & arm32::kCp15Barriers, 0U);
+  EXPECT_NE(board.registers[Register::control] & arm32::kCp15Barriers, 0U);
+}
+
+// Reserved memory lies on both sides of the kernel, and the bank ends in the zImage's block.
+TEST(PageTables, CacheNoReservedMemoryAndNothingPastABank) {
+  const Bytes tree = test::compile_tree(R"(/ { #address-cells = <1>; #size-cells = <1>;
+      memory { device_type = "memory"; reg = <0x40000000 0x9f0000>; };
+      reserved-memory { #address-cells = <1>; #size-cells = <1>;
+        low { reg = <0x40000000 0x2000>; no-map; }; high { reg = <0x40140000 0x1000>; no-map; }; }; };)");
+  for (const auto& [core, status] : {std::pair{Core::arm926, 0xd3},
+                                     {Core::arm1176, 0xd3},
+                                     {Core::cortex_a9, 0xd3},
+                                     {Core::cortex_a15, 0xda}}) {
+    Recorder board(core);
+    board.registers[Register::status] = status;
+    board.load(kRam + 4 * kMiB, tree);
+    boot(board, kAside, abi::Cpu::armv5, kRam + 4 * kMiB);
+    EXPECT_EQ(board.failure, Failure::none);
+    for (const Range& range : {Range::sized(kRam, 0x2000), Range::sized(kRam + 0x140000, 0x1000),
+                               Range::sized(kRam + 0x9f0000, kMiB)}) {
+      EXPECT_EQ(board.write_back.overlapping(range), nullptr) << range.start;
+    }
+    EXPECT_NE(board.write_back.containing(kRam + 5 * kMiB - 1), nullptr)
+        << "a plain block is whole";
+  }
 }
 
 TEST(AlignmentFaults, StayOnOnlyForAnArmv5Decoder) {
@@ -207,6 +261,10 @@ TEST(Cores, GetMemoryAttributesThatTheyCache) {
   EXPECT_EQ(arm32::sections_for(0x413fc090, abi::Cpu::armv7).memory, 0x4c06U);  // Cortex-A9
   EXPECT_EQ(arm32::sections_for(0x410fc075, abi::Cpu::armv7).memory, 0x1c0eU);  // Cortex-A7
   EXPECT_EQ(arm32::sections_for(0x410fc075, abi::Cpu::armv7).device, 0x0c12U);
+  const arm32::Attributes pages =
+      arm32::pages_like(arm32::sections_for(0x410fc075, abi::Cpu::armv7), abi::Cpu::armv7);
+  EXPECT_EQ(pages.memory, 0x07eU);
+  EXPECT_EQ(pages.device, 0x033U);
 }
 
 }  // namespace

@@ -46,7 +46,11 @@ piggy_start:
         cmp     r6, r5
         movhs   r3, r4
 1:      bic     sp, r3, #7
-        bl      piggy_boot
+        ldr     r4, .Lboot_offset
+        add     r4, r0, r4
+        bx      r4
+.Lboot_offset:
+        .word   piggy_boot - .Lstart
 .Lstack_offset:
         .word   .Lfirst_stack_top - (.Lhere + 8)
 

@@ -28,11 +28,15 @@ Register control_register(const Core& core) {
   return in_el2(core) ? Register::el2_control : Register::el1_control;
 }
 
+// HCR_EL2.E2H makes EL2 a host, but a core that can be nothing else may read it as 0. So the core
+// is asked by what it does: for a host, the names of EL1's registers reach those of EL2.
 Regime regime_of(const Core& core) {
-  constexpr uint64_t kEl2IsHost = uint64_t{1} << 34;
-  return in_el2(core) && (system::read(Register::hypervisor_configuration) & kEl2IsHost) == 0
-             ? Regime::one_level
-             : Regime::with_el0;
+  if (!in_el2(core)) return Regime::with_el0;
+  system::write(Register::el2_fault_address, 0);
+  perform(Operation::instruction_barrier);
+  system::write(Register::el1_fault_address, 1);
+  perform(Operation::instruction_barrier);
+  return system::read(Register::el2_fault_address) != 0 ? Regime::with_el0 : Regime::one_level;
 }
 
 void synchronise() {
@@ -65,7 +69,7 @@ Core prepare() {
 
 Caches caches_now(const Core& core) { return caches_in(system::read(control_register(core))); }
 
-// The workspace is filled past the caches and then read through them, so they must hold none of it.
+// The workspace is filled past the caches, so none may write an old line of it back later.
 void start_cold(const Core& core, const Ranges& touched, const Range& stack,
                 const Range& workspace) {
   if ((core.inherited_control & kMmu) != 0) turn_caches_off(core, touched, stack);
@@ -78,22 +82,27 @@ void publish_code(const Core&) {
   synchronise();
 }
 
-void build_page_tables(const Core& core, const Ranges& cached, Address device, Address tables) {
-  build_tables(cached, device, regime_of(core), reinterpret_cast<uint64_t*>(pointer_to(tables)));
+void build_page_tables(const Core& core, const Ranges& cached, const Board& board, Address device,
+                       Address tables) {
+  build_tables(cached, board, device, regime_of(core),
+               reinterpret_cast<uint64_t*>(pointer_to(tables)));
 }
 
-void turn_caches_on(const Core& core, Address tables, bool /*needs_unaligned_access*/) {
+void turn_caches_on(const Core& core, const Range& workspace, bool /*needs_unaligned_access*/) {
   const bool el2 = in_el2(core);
   system::write(el2 ? Register::el2_attributes : Register::el1_attributes, kAttributes);
   system::write(el2 ? Register::el2_table_control : Register::el1_table_control,
                 table_control(regime_of(core), system::read(Register::memory_features)));
-  system::write(el2 ? Register::el2_table_base : Register::el1_table_base, tables);
+  system::write(el2 ? Register::el2_table_base : Register::el1_table_base, workspace.start);
+  // An earlier kernel may have left features on that give the tables' bits other meanings.
+  if ((system::read(Register::more_memory_features) & 15) != 0) {
+    system::write(el2 ? Register::el2_table_control2 : Register::el1_table_control2, 0);
+  }
   perform(Operation::instruction_barrier);
   invalidate_tlb(core);
-  system::write(control_register(core),
-                (core.inherited_control | kMmu | kDataCache | kInstructionCache) &
-                    ~(kAlignmentFaults | kWritableIsExecuteNever));
-  perform(Operation::instruction_barrier);
+  system::flush_and_switch(lines_of(workspace), control_register(core),
+                           (core.inherited_control | kMmu | kDataCache | kInstructionCache) &
+                               ~(kAlignmentFaults | kWritableIsExecuteNever));
 }
 
 void turn_caches_off(const Core& core, const Ranges& written, const Range& stack) {

@@ -16,6 +16,19 @@ piggy_start:
 
 .Lentered:
         msr     daifset, #0xf
+
+        // A big-endian loader, such as a kernel that uses kexec, leaves its byte order behind.
+        mrs     x1, CurrentEL
+        tbz     x1, #3, 1f
+        mrs     x1, sctlr_el2
+        bic     x1, x1, #1 << 25
+        msr     sctlr_el2, x1
+        b       2f
+1:      mrs     x1, sctlr_el1
+        bic     x1, x1, #1 << 25
+        msr     sctlr_el1, x1
+2:      isb
+
         mov     x2, x0                  // the device tree
         mov     x1, xzr                 // there is no machine number
         adr     x0, piggy_start

@@ -1,5 +1,6 @@
 #include "stub/arm64/page_tables.h"
 
+#include "stub/mapping.h"
 #include "stub/placement.h"
 
 namespace piggy::stub::arm64 {
@@ -8,6 +9,7 @@ namespace {
 constexpr size_t kEntries = kPageSize / sizeof(uint64_t);
 constexpr Address kBlockSize = 2 * kMiB;
 constexpr uint64_t kTable = 3;
+constexpr uint64_t kPage = 3;
 constexpr uint64_t kWriteBack = 3 << 8 | 1 << 2;  // and inner shareable
 
 class Tables {
@@ -23,9 +25,20 @@ class Tables {
 
   uint64_t* map_devices_around(Address address) { return descend(top_, address, 39); }
 
-  void map_memory(Address block) {
-    uint64_t* table = descend(map_devices_around(block), block, 30);
-    if (table != nullptr) table[block / kBlockSize % kEntries] = block | block_ | kWriteBack;
+  uint64_t* blocks_around(Address address) {
+    return descend(map_devices_around(address), address, 30);
+  }
+
+  // A page for which no table is left is mapped with its whole block.
+  void map_memory(const Range& unit) {
+    uint64_t* const blocks = blocks_around(unit.start);
+    uint64_t* const pages = unit.size() == kPageSize ? descend(blocks, unit.start, 21) : nullptr;
+    if (pages != nullptr) {
+      pages[unit.start / kPageSize % kEntries] = unit.start | block_ | kPage | kWriteBack;
+    } else if (blocks != nullptr) {
+      blocks[unit.start / kBlockSize % kEntries] =
+          round_down(unit.start, kBlockSize) | block_ | kWriteBack;
+    }
   }
 
  private:
@@ -37,7 +50,8 @@ class Tables {
     if ((entry & kTable) != kTable) {
       if (free_ == end_) return nullptr;
       const Address start = address >> shift << shift;
-      for (size_t i = 0; i < kEntries; ++i) free_[i] = (start + (i << (shift - 9))) | device_;
+      const uint64_t device = device_ | (shift == 21 ? kPage : 0);
+      for (size_t i = 0; i < kEntries; ++i) free_[i] = (start + (i << (shift - 9))) | device;
       entry = address_of(free_) | kTable;
       free_ += kEntries;
     }
@@ -53,14 +67,20 @@ class Tables {
 
 }  // namespace
 
-void build_tables(const cpu::Ranges& cached, Address device, Regime regime, uint64_t* tables) {
+void build_tables(const cpu::Ranges& cached, const Board& board, Address device, Regime regime,
+                  uint64_t* tables) {
   Tables map(tables, regime);
   map.map_devices_around(0);
   map.map_devices_around(device);
+  // Tables of blocks come first, since memory that lacks one cannot be cached at all.
   for (const Range& range : cached) {
-    const Range blocks = range.widened_to(kBlockSize);
-    for (Address block = blocks.start; block < blocks.end; block += kBlockSize) {
-      map.map_memory(block);
+    map.blocks_around(range.start);
+    map.blocks_around(range.end - 1);
+  }
+  for (const Range& range : cached) {
+    for (Range unit = {0, range.start}; unit.end < range.end;) {
+      unit = unit_to_map(unit.end, range, kBlockSize, board);
+      map.map_memory(unit);
     }
   }
 }

@@ -1,5 +1,5 @@
-// One-to-one page tables with 4 KiB granules and 48-bit addresses: write-back memory in 2 MiB
-// blocks where the stub works, and devices elsewhere in each 512 GiB that it has to do with.
+// One-to-one page tables with 4 KiB granules and 48-bit addresses: write-back memory
+// where the stub works, and devices elsewhere in each 512 GiB that it has to do with.
 #pragma once
 
 #include "stub/cpu.h"
@@ -12,7 +12,8 @@ constexpr uint64_t kAttributes = 0xff00;  // 0: device, 1: write-back
 enum class Regime : uint8_t { one_level, with_el0 };
 
 // `tables` has kPageTablesSize bytes.
-void build_tables(const cpu::Ranges& cached, Address device, Regime regime, uint64_t* tables);
+void build_tables(const cpu::Ranges& cached, const Board& board, Address device, Regime regime,
+                  uint64_t* tables);
 
 // The value of TCR. Tables are walked without the cache, as they are written.
 constexpr uint64_t table_control(Regime regime, uint64_t memory_features) {

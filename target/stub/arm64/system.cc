@@ -18,11 +18,12 @@ uint64_t read(Register which) {
     PIGGY_READ(exception_level, "CurrentEL")
     PIGGY_READ(cache_type, "ctr_el0")
     PIGGY_READ(memory_features, "id_aa64mmfr0_el1")
-    PIGGY_READ(hypervisor_configuration, "hcr_el2")
+    PIGGY_READ(more_memory_features, "s3_0_c0_c7_3")  // ID_AA64MMFR3_EL1, or 0
     PIGGY_READ(timer_frequency, "cntfrq_el0")
     PIGGY_READ(timer_ticks, "cntvct_el0")
     PIGGY_READ(el1_control, "sctlr_el1")
     PIGGY_READ(el2_control, "sctlr_el2")
+    PIGGY_READ(el2_fault_address, "far_el2")
     default: break;
   }
   return value;
@@ -35,11 +36,15 @@ void write(Register which, uint64_t value) {
     PIGGY_WRITE(el1_control, "sctlr_el1")
     PIGGY_WRITE(el1_attributes, "mair_el1")
     PIGGY_WRITE(el1_table_control, "tcr_el1")
+    PIGGY_WRITE(el1_table_control2, "s3_0_c2_c0_3")
     PIGGY_WRITE(el1_table_base, "ttbr0_el1")
+    PIGGY_WRITE(el1_fault_address, "far_el1")
     PIGGY_WRITE(el2_control, "sctlr_el2")
     PIGGY_WRITE(el2_attributes, "mair_el2")
     PIGGY_WRITE(el2_table_control, "tcr_el2")
+    PIGGY_WRITE(el2_table_control2, "s3_4_c2_c0_3")
     PIGGY_WRITE(el2_table_base, "ttbr0_el2")
+    PIGGY_WRITE(el2_fault_address, "far_el2")
     default: break;
   }
 }

@@ -11,17 +11,21 @@ enum class Register : uint8_t {
   exception_level,
   cache_type,
   memory_features,
-  hypervisor_configuration,
+  more_memory_features,
   timer_frequency,
   timer_ticks,
   el1_control,
   el1_attributes,
   el1_table_control,
+  el1_table_control2,
   el1_table_base,
+  el1_fault_address,
   el2_control,
   el2_attributes,
   el2_table_control,
+  el2_table_control2,
   el2_table_base,
+  el2_fault_address,
 };
 
 enum class Operation : uint8_t {
@@ -45,7 +49,8 @@ void perform(Operation operation);
 
 // Cleans and invalidates the lines to the point of coherency, and waits for that.
 void flush(const Lines& lines);
-// The same for the stack, and then sets the control register with no store in between.
+// The same for lines that hold the stack, and then sets the control register with no store in
+// between.
 void flush_and_switch(const Lines& stack, Register control, uint64_t value);
 
 }  // namespace piggy::stub::system

@@ -20,12 +20,15 @@ function piggy_flush_lines
         ret
 
 // x3: the control register's new value, x4: whether it is that of EL2
+// Falkor fetches from wrong addresses unless an ISB comes right before the MMU goes off (E1041).
 function piggy_flush_and_switch
         flush_lines
         cbz     x4, 3f
+        isb
         msr     sctlr_el2, x3
         isb
         ret
-3:      msr     sctlr_el1, x3
+3:      isb
+        msr     sctlr_el1, x3
         isb
         ret
