@@ -67,10 +67,13 @@ uint32_t piggy_overlay_load_count(const Row* overlay) {
   return reinterpret_cast<const uint32_t*>(table().counters)[abi::overlay_index(overlay->id)];
 }
 
-// The program's read hook may itself need .data, so it is not used.
+// The program's hooks may be in the data or need it. So the read hook is not used, and the sync
+// hook only once all is there.
 void piggy_unpack_data() {
-  const Row* row = rows() + table().overlay_count;
-  for (const Row* end = row + table().data_count; row != end; ++row) {
+  const Row* const first = rows() + table().overlay_count;
+  const Row* const end = first + table().data_count;
+  for (const Row* row = first; row != end; ++row) {
     if (const int error = fetch(*row, copy_memory)) fail(error, nullptr);
   }
+  for (const Row* row = first; row != end; ++row) piggy_overlay_sync(start_of(*row), row->size);
 }

@@ -31,7 +31,11 @@ function __piggy_overlay_enter
 .Lfind: ldrb    r2, [r1, r0]
         cbz     r2, .Lmissing
 .Lcall: pop     {r0-r3}
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+        bl      .Ljump
+#else
         blx     r12
+#endif
 
         .global __piggy_overlay_return
         .type   __piggy_overlay_return, %function
@@ -88,6 +92,12 @@ __piggy_overlay_after_load:
         bl      __piggy_overlay_service
         pop     {r12, lr}
         b       .Lback
+
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+// A function that the program calls only directly need not have a landing pad. A return needs none.
+.Ljump: push    {r12}
+        pop     {pc}
+#endif
 
 #else
 
@@ -194,40 +204,17 @@ __piggy_overlay_end_of_calls:
 function __piggy_overlay_after_use
         ldr     r1, =__piggy_overlay_wipe_if_done
         bl      __piggy_overlay_service
+#if __ARM_ARCH_ISA_THUMB == 2
+        pop     {r0-r3}
+        b.w     __piggy_overlay_return
+#else
         ldr     r0, =__piggy_overlay_return
         mov     r12, r0
         pop     {r0-r3}
         bx      r12
+#endif
         .ltorg
         .size   __piggy_overlay_after_use, . - __piggy_overlay_after_use
-
-// Calls r1 with r0. The manager's own code leaves the floating-point registers alone, and so can
-// run before they are enabled. A program's hooks may use them: then the linker puts one of the
-// functions below in this one's place.
-function __piggy_overlay_service
-        bx      r1
-        .size   __piggy_overlay_service, . - __piggy_overlay_service
-
-#if __ARM_ARCH_ISA_THUMB == 2
-        .fpu    vfpv3
-
-function __piggy_overlay_service_d16
-        push    {r4, lr}
-        vpush   {d0-d7}
-        blx     r1
-        vpop    {d0-d7}
-        pop     {r4, pc}
-        .size   __piggy_overlay_service_d16, . - __piggy_overlay_service_d16
-
-// A compiler that can see the callee keeps values in any register that the callee leaves alone.
-function __piggy_overlay_service_d32
-        push    {r4, lr}
-        vpush   {d16-d31}
-        bl      __piggy_overlay_service_d16
-        vpop    {d16-d31}
-        pop     {r4, pc}
-        .size   __piggy_overlay_service_d32, . - __piggy_overlay_service_d32
-#endif
 
 // A debugger breaks here to learn that the table has changed. GDB knows the name.
         .section .text._ovly_debug_event, "ax", %progbits

@@ -25,7 +25,7 @@ struct Core : Barriers {
   static void invalidate_predictor() { asm volatile("mcr p15, 0, %0, c7, c5, 6" : : "r"(0)); }
 };
 
-#elif defined(__ARM_ARCH_7EM__)
+#elif defined(__ARM_ARCH_7EM__) || defined(__ARM_FEATURE_BTI_DEFAULT)
 
 // Objects do not tell a Cortex-M7 from an M4. On an M4 the caches' enable bits read as 0.
 struct Core : Barriers {

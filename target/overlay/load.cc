@@ -41,19 +41,12 @@ int evict_for(const Row& row, bool may_evict) {
   return PIGGY_OVERLAY_OK;
 }
 
-int fetch(const Row& row, Reader read) {
+static int fill(const Row& row) {
   if (row.flags & abi::kOverlayBuffer) {
     zero(row);
     return PIGGY_OVERLAY_OK;
   }
-  if (row.flags & abi::kOverlayPacked) {
-    const auto unpack = reinterpret_cast<int (*)(const Row&, Reader)>(table().unpack);
-    if (const int error = unpack(row, read)) return error;
-  } else if (read(start_of(row), row.load_address, row.size) != 0) {
-    return PIGGY_OVERLAY_READ_FAILED;
-  }
-  const auto verify = reinterpret_cast<bool (*)(const Row&)>(table().verify);
-  if (verify != nullptr && !verify(row)) return PIGGY_OVERLAY_CORRUPT;
+  if (const int error = fetch(row, piggy_overlay_read)) return error;
   piggy_overlay_sync(start_of(row), row.size);
   return PIGGY_OVERLAY_OK;
 }
@@ -69,7 +62,7 @@ int load(const Row& row, bool in_handler) {
   ensure_context();
   state().loading = row.id;
   int error = evict_for(row, !in_handler);
-  if (error == PIGGY_OVERLAY_OK) error = fetch(row, piggy_overlay_read);
+  if (error == PIGGY_OVERLAY_OK) error = fill(row);
   if (error == PIGGY_OVERLAY_OK) {
     status.pinned = pinned;
     status.loaded = true;

@@ -47,7 +47,18 @@ inline void use_context(abi::OverlayContext* context, uint32_t depth) {
 // These return PIGGY_OVERLAY_OK or an error. The caller keeps the scheduler away.
 int evict_for(const Row& row, bool may_evict);
 int load(const Row& row, bool in_handler);
-int fetch(const Row& row, Reader read);
+
+// Brings an image to its run address, unpacked and checked.
+[[gnu::always_inline]] inline int fetch(const Row& row, Reader read) {
+  if (row.flags & abi::kOverlayPacked) {
+    const auto unpack = reinterpret_cast<int (*)(const Row&, Reader)>(table().unpack);
+    if (const int error = unpack(row, read)) return error;
+  } else if (read(start_of(row), row.load_address, row.size) != 0) {
+    return PIGGY_OVERLAY_READ_FAILED;
+  }
+  const auto verify = reinterpret_cast<bool (*)(const Row&)>(table().verify);
+  return verify == nullptr || verify(row) ? PIGGY_OVERLAY_OK : PIGGY_OVERLAY_CORRUPT;
+}
 
 // Loads with the scheduler kept away.
 int load_locked(const Row& row);

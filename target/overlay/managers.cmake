@@ -3,15 +3,17 @@
 set(PIGGY_DEVICE_FLAGS_v6m --target=thumbv6m-none-eabi)
 set(PIGGY_DEVICE_FLAGS_v7m --target=thumbv7m-none-eabi)
 set(PIGGY_DEVICE_FLAGS_v7em --target=thumbv7em-none-eabi)
+# For ARMv8.1-M. Its landing pads are hints, so compilers allow them from ARMv7-M on.
+set(PIGGY_DEVICE_FLAGS_bti --target=thumbv7m-none-eabi -mbranch-protection=bti)
 set(PIGGY_DEVICE_FLAGS_v7ar --target=thumbv7a-none-eabi -mthumb)
 
 # Unwind tables make a function that never returns save its return address, so that the fault hook
 # has a backtrace. The tables themselves are not linked.
 set(manager_files)
-foreach(cpu IN ITEMS v6m v7m v7em v7ar)
+foreach(cpu IN ITEMS v6m v7m v7em bti v7ar)
   piggy_device_objects(objects CPU ${cpu} NAME overlay
-    SOURCES overlay/calls.S overlay/load.cc overlay/by_name.cc overlay/threads.cc overlay/hooks.cc
-            overlay/unpack.cc
+    SOURCES overlay/calls.S overlay/floats.S overlay/load.cc overlay/by_name.cc overlay/threads.cc
+            overlay/hooks.cc overlay/unpack.cc
     FLAGS -Oz -fno-PIE -fvisibility=default -mfloat-abi=soft -mno-unaligned-access -mno-outline
           -mno-movt -ffixed-r9 -fno-jump-tables -fno-addrsig -funwind-tables -I${PROJECT_SOURCE_DIR}/include)
   set(manager ${PROJECT_BINARY_DIR}/device/${cpu}/manager.o)

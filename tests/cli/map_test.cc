@@ -82,5 +82,32 @@ TEST_F(Map, ShowsWindowsEvictionsAndTheManagersCost) {
               AllOf(HasSubstr("window of 100 bytes"), HasSubstr("<td>two<td>.two<td>one<td>.one")));
 }
 
+TEST_F(Map, NamesTheImagesThatFillAGapInTheFlash) {
+  write("main.s", R"(.thumb; .global main; .thumb_func; main: bl piggy_unpack_data
+    .section .one, "ax"; .space 1024; .section .two, "ax"; .space 2048
+    .section .last, "a"; .word 0; .data; .space 4096)");
+  write("board.ld", R"(ENTRY(main)
+    MEMORY { FLASH : ORIGIN = 0, LENGTH = 64K  RAM : ORIGIN = 0x20000000, LENGTH = 64K }
+    SECTIONS {
+      .text : { *(.text*) . = 0x800; } >FLASH
+      OVERLAY : { .one { *(.one) } .two { *(.two) } } >RAM AT>FLASH
+      .last 0x2400 : { *(.last) } >FLASH
+      .data : AT(0x4000) { *(.data) } >RAM
+      .bss : { *(.bss) } >RAM })");
+  must("arm-none-eabi-as -mcpu=cortex-m3 main.s -o main.o");
+  const std::string link = "piggy link main.o -T board.ld -Map=map --map-html=page -o a.elf";
+  const std::string gaps = R"(grep -oP 'class="gap".*?</text>' page | sed -E 's/.*>(.+)<.*/\1/')";
+  EXPECT_EQ(must(link + " && " + gaps),
+            "4.0 KiB unused\n7.0 KiB unused\n"
+            "3.0 KiB images of .one, .two\n4.0 KiB unused\nwindow of 2.0 KiB, one at a time\n");
+  EXPECT_THAT(must("cat map"), ContainsRegex("FLASH +65,536 +20,480 +7,168\n"));
+  EXPECT_THAT(must("cat page"), ContainsRegex("FLASH.*>20,480<.*>7,168<.*>45,056<"));
+
+  must("sed -i 's/0x2400/0x5000/' board.ld");
+  EXPECT_THAT(must(link + " --compress-data=lz4 && " + gaps),
+              ContainsRegex("11.0 KiB unused\n[0-9][0-9] bytes image of .data\n4.0 KiB unused\n"));
+  EXPECT_THAT(must("cat map"), ContainsRegex("\n.data.packed +0x00004000 +0x[0-9a-f]{2}\n"));
+}
+
 }  // namespace
 }  // namespace piggy::test

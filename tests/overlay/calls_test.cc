@@ -83,6 +83,30 @@ TEST_F(OverlayPrograms, ClangsObjectsWork) {
   EXPECT_EQ(boot(), boot_flat());
 }
 
+// At -Oz it moves the common end of these functions, with their pop, into one of its own.
+TEST_F(OverlayPrograms, ClangsOutlinedFunctionsWork) {
+  compile(R"(
+      volatile int x, y;
+      IN(b) int in_b(int n) { return n + x; }
+      #define END x = x * y + 3; y = y * x + 5; x += in_b(x); y ^= x; return x + y
+      RESIDENT int in_a1(void) { x = in_b(1); END; }
+      RESIDENT int in_a2(void) { y = in_b(2); END; }
+      RESIDENT int in_a3(void) { y = in_b(x) + 1; END; }
+      int main(void) { __builtin_printf("%d\n", in_a1() + in_a2() + in_a3()); return 0; })");
+  must(
+      "clang --target=thumbv7m-none-eabi -fshort-enums -Oz -ffunction-sections -c program.c && "
+      "arm-none-eabi-objdump -dr program.o | grep -P 'JUMP24\\tOUTLINED'");
+  const auto put_in_b = [&](const std::string& sections) {
+    write("overlays.ld",
+          "OVERLAY : { .a { *(.text.in_a*) } .b { *(" + sections + ") } } >RAM AT>FLASH");
+  };
+  put_in_b(".ov.b");
+  link();
+  EXPECT_EQ(boot(), boot_flat());
+  put_in_b(".ov.b .text.OUTLINED*");
+  EXPECT_THAT(link("-Wl,--overlay-manager", 1), HasSubstr("compile program.o with -mno-outline"));
+}
+
 TEST_F(OverlayPrograms, AScriptsNameForAFunctionLeadsToTheSameVeneer) {
   compile(R"(
       IN(a) int in_a(int x) { return x + 1; }

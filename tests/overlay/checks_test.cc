@@ -1,4 +1,11 @@
 // What the linker says of programs that misuse overlays.
+#include <fmt/core.h>
+
+#include <map>
+#include <random>
+#include <set>
+#include <sstream>
+
 #include "overlay/firmware.h"
 
 namespace piggy::test {
@@ -94,6 +101,94 @@ TEST_F(OverlayChecks, TheScriptMustLeaveTheManagerAndTheImagesAlone) {
               HasSubstr("the script lets overlay .ov.a take the overlay manager's .text"));
   write("overlays.ld", "OVERLAY : { .ov.a { *(.ov.a) } .ov.b { *(.ov.b) } } >RAM");
   EXPECT_THAT(refusal(), HasSubstr("overlay .ov.a is stored at 0x20000000, where it runs"));
+}
+
+TEST_F(OverlayChecks, AnImageIsJudgedWhereItEndsUp) {
+  compile("IN(a) void f(void) {}\nIN(b) void g(void) {}\nint main(void) { f(); g(); return 0; }");
+  const auto store_at = [&](const std::string& address) {
+    write("overlays.ld",
+          ".code : { *(.text .text.*) } >FLASH\n"
+          "OVERLAY 0x20080000 : AT(" +
+              address + ") { .ov.a { *(.ov.a) } .ov.b { *(.ov.b) } }");
+  };
+  // Only the veneers and the table push it into the window.
+  store_at("0x20000 + SIZEOF(.code)");
+  link();
+  store_at("0x20080000 + SIZEOF(.code) - 0x" +
+           must("arm-none-eabi-objdump -h firmware.elf | awk '/ .code / { printf $3 }'"));
+  must("rm firmware.elf");
+  EXPECT_THAT(refusal(), HasSubstr("overlay .ov.a is stored at 0x20080000, where it runs"));
+  store_at("bss_start");
+  EXPECT_THAT(link(), HasSubstr("where .bss runs, so writing to that destroys its image"));
+}
+
+std::set<size_t> reached_from(size_t start, const std::vector<std::set<size_t>>& callees) {
+  std::set<size_t> reached;
+  for (std::vector<size_t> open{start}; !open.empty();) {
+    const size_t each = open.back();
+    open.pop_back();
+    if (reached.insert(each).second)
+      open.insert(open.end(), callees[each].begin(), callees[each].end());
+  }
+  return reached;
+}
+
+// More overlays than the linker follows at once, whose calls it must trace as a plain search does.
+TEST_F(OverlayChecks, FindsTheCallsThatEvictAmongHundredsOfOverlays) {
+  constexpr size_t kOverlays = 300, kFunctions = 400;
+  for (const size_t windows : {1, 7, 140}) {
+    std::mt19937 random(windows);
+    std::vector<std::set<size_t>> callees(kFunctions);
+    std::string source = ".thumb\n.global _start\n_start: bl f0\n";
+    for (size_t each = 0; each < kFunctions; ++each) {
+      source += fmt::format(".section .{}{}, \"ax\"\n.thumb_func\nf{}: nop\n",
+                            each < kOverlays ? "o" : "text.", each, each);
+      for (size_t calls = random() % 4; calls > 0; --calls) {
+        source += fmt::format("bl f{}\n", *callees[each].insert(random() % kFunctions).first);
+      }
+    }
+    std::string script = "SECTIONS { .text 0 : { *(.text*) } .bss 0x10000 : { *(.bss) }\n";
+    for (size_t each = 0; each < kOverlays; ++each) {
+      script += fmt::format(".o{0} {1} : AT({2}) {{ *(.o{0}) }}\n", each,
+                            0x20000 + each % windows * 0x100, 0x40000 + each * 0x100);
+    }
+    write("a.s", source);
+    write("a.ld", script + "}");
+    must(
+        "arm-none-eabi-as -mcpu=cortex-m3 a.s -o a.o && "
+        "piggy link a.o -T a.ld --overlay-manager -Map=map -o a.elf");
+
+    std::map<std::pair<size_t, size_t>, size_t> listed;
+    std::istringstream rows(must("sed -nE 's/^  f([0-9]+) +\\S+ +f([0-9]+) +.o/\\1 \\2 /p' map"));
+    for (size_t caller = 0, callee = 0; rows >> caller >> callee;) rows >> listed[{caller, callee}];
+    EXPECT_GT(listed.size(), 50);
+    for (size_t caller = 0; caller < kOverlays; ++caller) {
+      for (const size_t callee : callees[caller]) {
+        std::set<size_t> rivals = reached_from(callee, callees);
+        std::erase_if(rivals, [&](size_t each) {
+          return each >= kOverlays || each == caller || each % windows != caller % windows;
+        });
+        const auto row = listed.find({caller, callee});
+        EXPECT_TRUE(row != listed.end() ? rivals.contains(row->second)
+                                        : rivals.empty() || callee == caller)
+            << "f" << caller << " calls f" << callee << ", with " << windows << " windows";
+      }
+    }
+  }
+}
+
+TEST_F(OverlayChecks, WarningsAboutADeepChainDoNotEachRepeatIt) {
+  must(R"(seq 200 | awk '{ print ".section .o" $1 ", \"ax\"; .thumb_func; f" $1 ": bl f" $1 + 1 }
+      END { print ".text; .thumb_func; f201: bl longjmp; .thumb_func; longjmp: bl f1" }' |
+      arm-none-eabi-as -mcpu=cortex-m3 -mthumb -o a.o)");
+  must(
+      R"({ echo 'SECTIONS { .text 0 : { *(.text) } .bss : { *(.bss) } OVERLAY 0x20000 : AT(0x10000) {'
+            seq 200 | sed 's/.*/.o& { *(.o&) }/'; echo '} }'; } >a.ld)");
+  must("piggy link a.o -T a.ld --overlay-manager -o a.elf 2>said");
+  EXPECT_EQ(must("grep -c 'a longjmp could leave' said"), "200\n");
+  EXPECT_EQ(must("grep -c 'calls f150 ' said"), "20\n");
+  EXPECT_THAT(must("cat said"),
+              HasSubstr("  f21 (a.o, in overlay .o21)\n  leads to longjmp (a.o)\n"));
 }
 
 TEST_F(OverlayChecks, SomeLibraryFunctionsMustBeResident) {

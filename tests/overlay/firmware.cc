@@ -16,6 +16,8 @@ const std::vector<Core>& cores() {
       {"m3", "-mcpu=cortex-m3", "mps2-an385", sram},
       {"m4f", "-mcpu=cortex-m4 -mfloat-abi=hard", "mps2-an386", sram},
       {"m7", "-mcpu=cortex-m7 -mfloat-abi=hard", "mps2-an500", sram},
+      {"m55_integer", "-mcpu=cortex-m55+nofp -mfloat-abi=hard", "mps3-an547",
+       "ORIGIN = 0x20000000, LENGTH = 512K"},
       {"a_arm", "-mcpu=cortex-a8 -marm -mfloat-abi=hard", a8, dram},
       {"a_thumb", "-mcpu=cortex-a8 -mthumb", a8, dram},
       {"r_arm", "-mcpu=cortex-r5 -marm", r5, dram},
@@ -97,9 +99,10 @@ std::string Firmware::qemu() const {
 }
 
 std::string Firmware::boot(int status, const std::string& image) const {
-  const Outcome outcome = run(fmt::format(
-      "{} -chardev stdio,id=out -semihosting-config enable=on,chardev=out {} </dev/null", qemu(),
-      image));
+  const Outcome outcome =
+      run(fmt::format("{} -chardev stdio,id=out -semihosting-config "
+                      "enable=on,userspace=on,chardev=out {} </dev/null",
+                      qemu(), image));
   EXPECT_EQ(outcome.status, status) << outcome.out << outcome.err;
   return outcome.out;
 }

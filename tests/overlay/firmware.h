@@ -33,6 +33,8 @@ class Firmware : public testing::Test, public Scratch {
   void use_windows(const std::vector<std::vector<std::string>>& windows,
                    std::string_view load_region = "FLASH") const;
 
+  // The compiler, with the core's flags.
+  std::string gcc() const;
   // Makes board.o and program.o. A source that has no line break is a file in programs/.
   void compile(const std::string& source, const std::string& flags = "-O2");
   // Makes firmware.elf, and returns what the linker says, given that it ends with `status`.
@@ -50,7 +52,6 @@ class Firmware : public testing::Test, public Scratch {
   std::string libc_ = "--specs=nano.specs";
 
  private:
-  std::string gcc() const;
   std::string qemu() const;
 
   const Core* core_ = nullptr;

@@ -36,6 +36,34 @@ TEST_F(OverlayPacking, PacksDataAndRamFunctionsBehindOneCall) {
   }
 }
 
+TEST_F(OverlayPacking, CallsTheSyncHookOnlyOnceItsDataIsThere) {
+  compile(std::string(kData) + R"(
+      static void count(void) {}
+      void (*volatile on_sync)(void) = count;
+      void piggy_overlay_sync(void* start, size_t size) { on_sync(); })",
+          "-O2 -DUNPACK_DATA");
+  link("-Wl,--compress-data");
+  EXPECT_EQ(boot(), "12 the end\n");
+}
+
+// This board shows its memory at 0 again at 0x400000.
+TEST_F(OverlayPacking, LeavesWhatRunsFromASecondViewOfTheFlash) {
+  compile(R"(
+      const volatile char constants[3000] __attribute__((section(".constants"))) = {[2000] = 7};
+      volatile char variables[3000] = {[2000] = 5};
+      int main(void) { return constants[2000] + variables[2000]; })",
+          "-O2 -DUNPACK_DATA");
+  must("echo 'MEMORY { VIEW (rx) : ORIGIN = 0x400100, LENGTH = 200K }' >>memory.ld");
+  write("overlays.ld", R"(
+      .gap : { BYTE(0) . = ALIGN(0x100); } >FLASH
+      .code : { *(.text .text.*) . = ALIGN(8); } >VIEW AT>FLASH
+      .constants : { *(.constants) } >VIEW AT>FLASH)");
+  link("-Wl,--compress-data");
+  EXPECT_EQ(must("arm-none-eabi-readelf -SW firmware.elf | grep -o '[.a-z]*packed'"),
+            ".data.packed\n");
+  boot(12);
+}
+
 TEST_F(OverlayPacking, TheFileIsRightForObjcopyAndForGdb) {
   compile("calls.c", "-O0");
   link();

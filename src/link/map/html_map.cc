@@ -6,6 +6,7 @@
 #include "link/map/html.h"
 #include "link/map/map.h"
 #include "link/map/overlay_tables.h"
+#include "link/map/region_use.h"
 
 namespace piggy::link {
 namespace {
@@ -40,16 +41,17 @@ std::string number_cell(uint64_t number) {
 
 std::string regions_table(const Layout& layout) {
   if (layout.regions.empty()) return "";
-  std::string html =
-      R"(<table><tr><th>Region<th>Origin<th class="n">Size<th class="n">Used<th class="n">Free<th>)";
-  for (const Region& region : layout.regions) {
+  std::string html = R"(<table><tr><th>Region<th>Origin<th class="n">Size<th class="n">Used)"
+                     R"(<th class="n">Of that, images<th class="n">Free<th>)";
+  for (const auto& [region, used, images] : region_use(layout)) {
     html += fmt::format(
-        "\n<tr><td>{}<td>{:#010x}{}{}{}<td><meter max=\"{}\" high=\"{}\" value=\"{}\"></meter>",
-        escaped(region.name()), region.origin, number_cell(region.length), number_cell(region.used),
-        region.used <= region.length ? number_cell(region.length - region.used)
-                                     : fmt::format(R"(<td class="n over">{} over)",
-                                                   with_commas(region.used - region.length)),
-        region.length, region.length / 10 * 9, region.used);
+        "\n<tr><td>{}<td>{:#010x}{}{}{}{}<td><meter max=\"{}\" high=\"{}\" value=\"{}\"></meter>",
+        escaped(region->name()), region->origin, number_cell(region->length), number_cell(used),
+        number_cell(images),
+        used <= region->length
+            ? number_cell(region->length - used)
+            : fmt::format(R"(<td class="n over">{} over)", with_commas(used - region->length)),
+        region->length, region->length / 10 * 9, used);
   }
   return html + "</table>\n";
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "link/map/map.h"
 #include "link/map/overlay_tables.h"
+#include "link/map/region_use.h"
 
 namespace piggy::link {
 namespace {
@@ -33,7 +34,9 @@ class TextMap {
     }
     print("OUTPUT({} elf32-littlearm)\n", printable(subject_.output));
     // After OUTPUT, where programs that read GNU ld's maps have stopped looking for sections.
-    for (const Table& table : overlay_tables(subject_.overlays)) text_ += to_text(table);
+    const std::vector<Table> tables = overlay_tables(subject_.overlays);
+    for (const Table& table : tables) text_ += to_text(table);
+    if (!tables.empty() && !layout_.regions.empty()) text_ += to_text(regions_with_images());
     return std::move(text_);
   }
 
@@ -111,6 +114,17 @@ class TextMap {
     text_ += "*default*        0x00000000         0xffffffff\n";
   }
 
+  Table regions_with_images() const {
+    Table table = {"Regions, counting their load images",
+                   "<>>>",
+                   {{"Region", "Size", "Used", "Of that, images"}}};
+    for (const auto& [region, used, images] : region_use(layout_)) {
+      table.rows.push_back(
+          {region->name(), with_commas(region->length), with_commas(used), with_commas(images)});
+    }
+    return table;
+  }
+
   void write(const Record&, const Record::Output& start) {
     const std::string name = printable(subject_.placement.sections[start.placed].name);
     text_ += '\n';
@@ -124,7 +138,14 @@ class TextMap {
     text_ += '\n';
   }
 
-  void write(const Record&, Record::OutputEnd) {}
+  // The stream is a section of its own in the file, and so it is here.
+  void write(const Record&, Record::OutputEnd) {
+    if (output_ == nullptr || !output_->is_packed()) return;
+    text_ += '\n';
+    first_column(printable(output_->name) + ".packed");
+    extent(output_->load_address, output_->stored_size);
+    text_ += '\n';
+  }
 
   void write(const Record& record, Record::Input input) {
     input_line(inputs_.sections[input.section], record.address);

@@ -86,17 +86,19 @@ class Checker {
     for (const Reference& each : graph_.references) {
       if (each.kind != Kind::call || !leaves_or_enters(each)) continue;
       const Function& callee = graph_.functions[each.to];
-      if (callee.member == kNone || !must_be_called_directly(callee.name) ||
+      if (callee.member == kNone || !must_be_direct(each, graph_) ||
           !reported.insert(each.to).second) {
         continue;
       }
+      const std::string file = to_string(inputs_.files[inputs_.sections[callee.section].file]);
       diagnostics_.add(
           {Severity::error,
            fmt::format("{} is in overlay {}, but cannot be called through a veneer", callee.name,
                        name_of(callee.member)),
            {fmt::format("{} calls it", place_name(each))},
-           fmt::format("keep {} resident, with EXCLUDE_FILE or an earlier pattern",
-                       to_string(inputs_.files[inputs_.sections[callee.section].file]))});
+           is_outlined(callee.name)
+               ? fmt::format("compile {} with -mno-outline", file)
+               : fmt::format("keep {} resident, with EXCLUDE_FILE or an earlier pattern", file)});
     }
   }
 

@@ -1,13 +1,12 @@
 #include "link/overlay/graph.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
-#include <utility>
 
 #include "link/arm/instructions.h"
 #include "link/arm/relocations.h"
+#include "link/overlay/decode.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -61,11 +60,15 @@ void add_functions(Graph& graph, SectionId id, const Marks& marks, const Inputs&
                    const Members& members) {
   if (!marks.labels.contains(0)) {
     graph.functions.push_back({inputs.sections[id].name, id, 0, members.of(id)});
+    graph.functions.back().may_use_floats = true;
   }
   uint64_t end = 0;
   for (const auto& [start, label] : marks.labels) {
     if (!label.is_typed && start < end) continue;
+    // Assembly code may run on into what follows, and without mapping symbols none can be read.
+    if (start < end) graph.functions.back().may_use_floats = true;
     graph.functions.push_back({label.name, id, start, members.of(id), label.is_typed, label.thumb});
+    graph.functions.back().may_use_floats = label.size == 0 || marks.states.empty();
     end = std::max(end, uint64_t{start} + label.size);
   }
 }
@@ -76,67 +79,7 @@ void add_call(Graph& graph, FunctionId from, FunctionId to) {
   graph.functions[to].callers.push_back(from);
 }
 
-struct Instruction {
-  uint32_t size = 4;
-  Field branch = Field::none;
-  bool through_register = false;
-};
-
-Instruction decode_thumb(const uint8_t* place, size_t room) {
-  const uint32_t first = arm::load16(place);
-  if (first < 0xe800 || room < 4) {
-    if ((first & 0xf800) == 0xe000) return {2, Field::thumb_branch11};
-    if ((first & 0xf000) == 0xd000 && first < 0xde00) return {2, Field::thumb_branch8};
-    return {2, Field::none, (first & 0xff00) == 0x4700 && arm::bits(first, 3, 4) < 14};
-  }
-  const uint32_t code = arm::load_thumb32(place);
-  if ((code & 0xf8008000) != 0xf0008000) return {};
-  if ((code & 0x5000) != 0) return {4, Field::thumb_branch24};
-  return {4, arm::bits(code, 23, 3) != 7 ? Field::thumb_branch20 : Field::none};
-}
-
-Instruction decode_arm(const uint8_t* place) {
-  const uint32_t code = arm::load32(place);
-  if ((code & 0x0e000000) == 0x0a000000) return {4, Field::arm_branch};
-  return {4, Field::none, (code & 0x0fffffd0) == 0x012fff10 && (code & 15) < 14};
-}
-
 uint32_t pc_bias(Field field) { return arm::is_thumb(field) ? 4 : 8; }
-
-// Position-independent code makes an address by loading a distance and adding the PC.
-class RelativeAddresses {
- public:
-  struct Sum {
-    uint32_t literal;  // where the distance is
-    uint32_t pc;
-  };
-
-  std::optional<Sum> step(const uint8_t* place, uint32_t at, uint32_t size, bool thumb) {
-    using arm::bits;
-    const uint32_t pc = at + (thumb ? 4 : 8);
-    if (size == 2) {
-      const uint32_t code = arm::load16(place);
-      if ((code & 0xf800) == 0x4800)
-        literals_[bits(code, 8, 3)] = (pc & ~3U) + bits(code, 0, 8) * 4;
-      if ((code & 0xff78) == 0x4478) return take(bits(code, 7, 1) << 3 | bits(code, 0, 3), pc);
-      return {};
-    }
-    const uint32_t code = thumb ? arm::load_thumb32(place) : arm::load32(place) & 0x0fffffff;
-    if ((code & 0xff7f0000) == (thumb ? 0xf85f0000 : 0x051f0000)) {
-      const uint32_t distance = bits(code, 0, 12);
-      literals_[bits(code, 12, 4)] = (pc & ~3U) + (bits(code, 23, 1) != 0 ? distance : -distance);
-    }
-    return !thumb && (code & 0xffff0ff0) == 0x008f0000 ? take(bits(code, 0, 4), pc) : std::nullopt;
-  }
-
- private:
-  std::optional<Sum> take(uint32_t reg, uint32_t pc) {
-    const std::optional<uint32_t> literal = std::exchange(literals_[reg], std::nullopt);
-    return literal ? std::optional(Sum{*literal, pc}) : std::nullopt;
-  }
-
-  std::array<std::optional<uint32_t>, 16> literals_;  // by register
-};
 
 void add_relative_pointer(Graph& graph, Location literal, uint32_t address) {
   const Location target{literal.section, address & ~1U};
@@ -176,6 +119,7 @@ void read_code(Graph& graph, SectionId id, const Marks& marks, const InputSectio
                              sum->pc + arm::load32(section.content.data() + sum->literal));
       }
       if (found.through_register) graph.functions[graph.at(here)].calls_pointers = true;
+      if (found.may_use_floats) graph.functions[graph.at(here)].may_use_floats = true;
       if (found.branch != Field::none && !is_relocated[at]) {
         const arm::RelocationType type{.field = found.branch,
                                        .size = static_cast<uint8_t>(found.size)};
@@ -321,13 +265,19 @@ Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout&
       const arm::RelocationType& type = arm::relocation_type(relocation.type());
       const auto target =
           target_of(inputs.files[section.file], relocation.symbol(), graph, symbols);
-      if (!target || type.field == Field::none) continue;
+      if (type.field == Field::none) continue;
 
-      Reference reference = classify(
-          graph, *target, type, arm::read_addend(type, section.content.data() + relocation.offset));
+      const uint8_t* place = section.content.data() + relocation.offset;
+      Reference reference =
+          target ? classify(graph, *target, type, arm::read_addend(type, place)) : Reference();
       reference.place = {id, relocation.offset};
       reference.relocation = index;
       reference.from = graph.at(reference.place);
+      if (type.formula == Formula::branch && reference.from != kNone && reference.to == kNone) {
+        graph.functions[reference.from].may_use_floats = true;  // it calls a ROM, say
+      }
+      if (!target) continue;
+      reference.is_jump = reference.kind == Reference::Kind::call && !sets_lr(type.field, place);
       if (reference.kind == Reference::Kind::call) add_call(graph, reference.from, reference.to);
       if (reference.kind == Reference::Kind::function_pointer) {
         graph.functions[reference.to].is_pointed_at = true;

@@ -27,6 +27,7 @@ struct Function {
   bool thumb = false;
   bool calls_pointers = false;
   bool is_pointed_at = false;
+  bool may_use_floats = false;  // itself, or in code that the graph does not show
   std::vector<FunctionId> callees{};
   std::vector<FunctionId> callers{};
 };
@@ -49,6 +50,7 @@ struct Reference {
   Location target;
   uint32_t past_symbol = 0;  // how much of the target's offset comes from the addend
   bool thumb = false;        // the state in which the target runs
+  bool is_jump = false;      // a call that leaves lr as it is
   FunctionId from = kNone;   // kNone in data
   FunctionId to = kNone;
 };

@@ -5,6 +5,7 @@
 PIGGY_EMBED_FILE(manager_v6m, "device/v6m/manager.o")
 PIGGY_EMBED_FILE(manager_v7m, "device/v7m/manager.o")
 PIGGY_EMBED_FILE(manager_v7em, "device/v7em/manager.o")
+PIGGY_EMBED_FILE(manager_bti, "device/bti/manager.o")
 PIGGY_EMBED_FILE(manager_v7ar, "device/v7ar/manager.o")
 
 namespace piggy::link::overlay {
@@ -14,6 +15,7 @@ ByteView manager_for(Core core) {
     case Core::v6m: return embedded_manager_v6m();
     case Core::v7m: return embedded_manager_v7m();
     case Core::v7em: return embedded_manager_v7em();
+    case Core::bti: return embedded_manager_bti();
     case Core::v7ar: break;
   }
   return embedded_manager_v7ar();

@@ -5,7 +5,8 @@
 
 namespace piggy::link::overlay {
 
-enum class Core { v6m, v7m, v7em, v7ar };
+// `bti` is for Cortex-M programs that have landing pads for indirect branches.
+enum class Core { v6m, v7m, v7em, bti, v7ar };
 
 ByteView manager_for(Core core);
 

@@ -40,6 +40,19 @@ std::vector<bool> sections_that_take_turns(const Layout& layout) {
   return takes_turns;
 }
 
+// Flash may show at a second address, as on the STM32F7. What is mapped just as the manager's own
+// code is, and cannot be written, is there already.
+bool runs_in_place(OutputId id, OutputId manager, const Layout& layout) {
+  if (id == manager || manager == kNone) return id == manager;
+  const OutputSection& section = layout.sections[id];
+  const OutputSection& code = layout.sections[manager];
+  if (section.address - section.load_address != code.address - code.load_address) return false;
+  const uint8_t attributes =
+      section.region != kNone ? layout.regions[section.region].declaration->attributes : 0;
+  if (attributes == 0) return (section.flags & elf::kSectionWrite) == 0;
+  return (attributes & script::MemoryRegion::kData) == 0;
+}
+
 }  // namespace
 
 MemberSections::MemberSections(const Layout& layout) : layout_(layout) {
@@ -76,7 +89,7 @@ Members find_members(const Layout& layout, Placement& placement, const Inputs& i
         }
       });
       members.overlays.push_back(member);
-    } else if (moves && layout.inputs[manager].output != id) {
+    } else if (moves && !runs_in_place(id, layout.inputs[manager].output, layout)) {
       members.data.push_back(member);
     }
   }

@@ -7,6 +7,7 @@
 #include "link/overlay/checks.h"
 #include "link/overlay/copies.h"
 #include "link/overlay/debugging.h"
+#include "link/overlay/floats.h"
 #include "link/overlay/packing.h"
 #include "link/overlay/places.h"
 
@@ -72,6 +73,8 @@ void Overlays::route_calls(const Layout& layout, const std::optional<std::string
   evicting_calls_ = check_program(graph, members_, handlers, evictions,
                                   graph.named(entry.value_or(kDefaultEntry), symbols_), inputs_,
                                   symbols_, diagnostics_);
+  protect_floats(graph, runtime_, uses(kSwitch), symbols_);
+  keep_only(manager_sections(OverlayCodec::none), runtime_, inputs_);
   veneers_ = add_veneers(graph, members_, handlers, evictions, runtime_, inputs_, symbols_);
 }
 

@@ -10,17 +10,17 @@
 namespace piggy::link::overlay {
 namespace {
 
-constexpr std::string_view kService = "__piggy_overlay_service";
-
 // What the objects' build attributes say of the core.
 struct Processor {
   std::set<uint64_t> architectures;
   std::set<uint64_t> profiles;
   uint32_t float_registers = 0;  // of 64 bits
+  bool has_mve = false;
+  bool has_landing_pads = false;
 };
 
 Processor read_processor(const Inputs& inputs) {
-  constexpr elf::Tag kFpArch{10};
+  constexpr elf::Tag kMveArch{48}, kBtiUse{74};
   Processor processor;
   for (const ObjectFile& file : inputs.files) {
     if (file.attributes.empty()) continue;
@@ -30,9 +30,11 @@ Processor read_processor(const Inputs& inputs) {
     processor.architectures.insert(attributes.number(elf::Tag::cpu_arch).value_or(0));
     processor.profiles.insert(attributes.number(elf::Tag::cpu_arch_profile).value_or(0));
     // VFPv3, VFPv4 and ARMv8 are 3, 5 and 7, and their 16-register forms follow each.
-    const uint64_t fp = attributes.number(kFpArch).value_or(0);
+    const uint64_t fp = attributes.number(elf::Tag::fp_arch).value_or(0);
     const uint32_t registers = fp == 0 ? 0 : fp >= 3 && fp % 2 == 1 ? 32 : 16;
     processor.float_registers = std::max(processor.float_registers, registers);
+    processor.has_mve |= attributes.number(kMveArch).value_or(0) != 0;
+    processor.has_landing_pads |= attributes.number(kBtiUse).value_or(0) != 0;
   }
   return processor;
 }
@@ -40,28 +42,21 @@ Processor read_processor(const Inputs& inputs) {
 Core core_of(const Processor& processor) {
   enum : uint64_t { kV7 = 10, kV6M, kV6SM, kV7EM, kV8A, kV8R, kV8MBase, kV8MMain, kV81M = 21 };
   const auto has = [&](auto... any) { return (processor.architectures.contains(any) || ...); };
-  if (has(kV7EM, kV8MMain, kV81M)) return Core::v7em;
-  if (has(kV7) && processor.profiles.contains('M')) return Core::v7m;
+  const bool is_v7em = has(kV7EM, kV8MMain, kV81M);
+  if (is_v7em || (has(kV7) && processor.profiles.contains('M'))) {
+    return processor.has_landing_pads ? Core::bti : is_v7em ? Core::v7em : Core::v7m;
+  }
   if (has(kV6M, kV6SM, kV8MBase)) return Core::v6m;
   if (has(kV7, kV8A, kV8R)) return Core::v7ar;
   throw Error("the overlay manager needs a Cortex core, and no object was compiled for one",
               "compile with -mcpu=cortex-..., or copy the overlays by hand from __load_start_NAME");
 }
 
-bool is_wanted(const Options& options, const SymbolTable& symbols) {
-  if (options.automatic || options.compress_overlays || options.compress_data) return true;
-  for (SymbolId id = 0; id < symbols.size(); ++id) {
-    const Symbol& symbol = symbols[id];
-    if (symbol.is_defined() || !symbol.referenced || symbol.weak) continue;
-    if (symbol.name.starts_with("piggy_overlay_") || symbol.name == kUnpackData) return true;
-  }
-  return false;
-}
-
-bool has_own_hook(const SymbolTable& symbols) {
-  return std::ranges::any_of(kHooks, [&](std::string_view name) {
-    return symbols.find(name) != kNone && symbols[symbols.find(name)].is_defined();
-  });
+Floats floats_of(const Processor& processor, Core core) {
+  if (core == Core::v7ar && processor.float_registers == 32) return Floats::d32;
+  if (core == Core::v6m) return Floats::none;
+  if (core != Core::v7ar && processor.has_mve) return Floats::mve;
+  return processor.float_registers != 0 ? Floats::d16 : Floats::none;
 }
 
 // The files' names stay clear of patterns such as *overlay*(.text).
@@ -137,25 +132,29 @@ SymbolId define(SymbolTable& symbols, const Runtime& runtime, std::string_view n
   return id;
 }
 
+bool wants_runtime(const Options& options, const SymbolTable& symbols) {
+  if (options.automatic || options.compress_overlays || options.compress_data) return true;
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    const Symbol& symbol = symbols[id];
+    if (symbol.is_defined() || !symbol.referenced || symbol.weak) continue;
+    if (symbol.name.starts_with("piggy_overlay_") || symbol.name == kUnpackData) return true;
+  }
+  return false;
+}
+
 std::optional<Runtime> add_runtime(const Options& options, Resolver& resolver, Inputs& inputs,
                                    SymbolTable& symbols) {
-  if (!is_wanted(options, symbols)) return {};
+  if (!wants_runtime(options, symbols)) return {};
   const Processor processor = read_processor(inputs);
   const Core core = core_of(processor);
-  const bool saves_floats =
-      has_own_hook(symbols) && processor.float_registers != 0 && core != Core::v6m;
   resolver.add(manager_object(core));
   resolver.add(generated_object());
 
-  if (saves_floats) {
-    Symbol& service = symbols[symbols.find(kService)];
-    const std::string_view name = service.name;
-    service = symbols[symbols.find(fmt::format("{}_d{}", kService, processor.float_registers))];
-    service.name = name;
-  }
   const FileId generated = inputs.files.size() - 1;
   const std::vector<SectionId>& sections = inputs.files[generated].sections;
-  const Runtime runtime{core, generated - 1, generated, sections[0], sections[1], sections[2]};
+  const Runtime runtime{
+      core,       floats_of(processor, core), generated - 1, generated, sections[0], sections[1],
+      sections[2]};
   define(symbols, runtime, kTable, runtime.table, 0, 0, elf::SymbolType::object);
   define(symbols, runtime, kState, runtime.state, 0, 0, elf::SymbolType::object);
   define(symbols, runtime, kFirstContext, runtime.state, 0, 0, elf::SymbolType::object);

@@ -24,15 +24,22 @@ constexpr std::string_view kUnpackData = "piggy_unpack_data";
 constexpr std::string_view kTable = "__piggy_overlay_table";
 constexpr std::string_view kState = "__piggy_overlay_state";
 constexpr std::string_view kFirstContext = "__piggy_overlay_first_context";
-constexpr std::string_view kHooks[] = {"piggy_overlay_read", "piggy_overlay_fault",
+constexpr std::string_view kSwitch = "piggy_overlay_switch_sized";
+constexpr std::string_view kFaultHook = "piggy_overlay_fault";
+// What a program may define to have it called during a load.
+constexpr std::string_view kHooks[] = {"piggy_overlay_read", kFaultHook,
                                        "piggy_overlay_lock", "piggy_overlay_unlock",
-                                       "piggy_overlay_sync"};
+                                       "piggy_overlay_sync", "_ovly_debug_event"};
 
 // The function that unpacks it.
 std::string_view decoder_of(abi::OverlayCodec codec);
 
+// The floating-point and vector registers that the program may use.
+enum class Floats { none, d16, d32, mve };
+
 struct Runtime {
   Core core = Core::v7m;
+  Floats floats = Floats::none;
   FileId manager = kNone;
   FileId generated = kNone;
   SectionId veneers = kNone;
@@ -44,8 +51,10 @@ struct Runtime {
   }
 };
 
-// Adds the files if an option asks for the manager, or the program uses piggy/overlay.h.
-// Call it after the last input.
+// Whether an option asks for the manager, or the program uses piggy/overlay.h.
+bool wants_runtime(const Options& options, const SymbolTable& symbols);
+
+// Adds the files if they are wanted. Call it after the last input.
 std::optional<Runtime> add_runtime(const Options& options, Resolver& resolver, Inputs& inputs,
                                    SymbolTable& symbols);
 

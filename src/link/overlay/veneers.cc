@@ -15,17 +15,25 @@ namespace {
 
 using Kind = Reference::Kind;
 
-// Eight bytes of code, the overlay's id and the function's address; see target/overlay/calls.S.
-// Before an overlay that is wiped after use there are three pieces: a veneer for resident code that
-// leads to the second, which calls the true veneer and then has the overlay wiped.
-constexpr uint32_t kPiece = 16;
-
 constexpr uint32_t kRel32 = 3;
 
-uint32_t size_of(const Veneer& veneer, const Members& members) {
-  const bool wipes = veneer.member != kNone && members.overlays[veneer.member].wiped_after_use;
-  return wipes ? 3 * kPiece : kPiece;
-}
+// Eight bytes of code, the overlay's id and the function's address; see target/overlay/calls.S.
+// It is reached through pointers and range veneers, so with BTI a landing pad comes first.
+// Before an overlay that is wiped after use there are three pieces: a veneer for resident code that
+// leads to the second, which calls the true veneer and then has the overlay wiped.
+struct Shape {
+  static constexpr uint32_t kWiper = 16;
+
+  Shape(MemberId member, const Members& members, const Runtime& runtime)
+      : pad(runtime.core == Core::bti ? 4 : 0),
+        wipes(member != kNone && members.overlays[member].wiped_after_use) {}
+
+  uint32_t piece() const { return pad + 16; }
+  uint32_t size() const { return wipes ? piece() + kWiper + piece() : piece(); }
+
+  uint32_t pad;
+  bool wipes;
+};
 
 // For each overlay, the resident functions that it calls through a veneer.
 class CallsOut {
@@ -54,8 +62,9 @@ class CallsOut {
 
   // The callee may have been given the caller's constants. Without a veneer they stay in place
   // whenever it runs.
-  bool needs_veneer(MemberId caller, FunctionId callee) const {
-    if (must_be_called_directly(graph_.functions[callee].name)) return false;
+  bool needs_veneer(MemberId caller, const Reference& call) const {
+    const FunctionId callee = call.to;
+    if (must_be_direct(call, graph_)) return false;
     if (to_loaders_[callee].exists()) return true;
     if (has_constants_[caller]) return false;
     return evictions_.rival_reached(caller, callee) != kNone ||
@@ -142,7 +151,8 @@ class VeneerNames {
 
 // They tell a disassembler which bytes are instructions.
 void add_mapping_symbols(const std::vector<Veneer>& veneers, const Members& members,
-                         ObjectFile& file, Inputs& inputs) {
+                         const Runtime& runtime, Inputs& inputs) {
+  ObjectFile& file = inputs.files[runtime.generated];
   using namespace std::string_view_literals;
   constexpr uint32_t kCode = 1, kData = 4;
   std::vector<SymbolEntry> entries{{0, 0, 0, 0, 0, 0}};
@@ -151,10 +161,11 @@ void add_mapping_symbols(const std::vector<Veneer>& veneers, const Members& memb
     entries.push_back({kData, offset + code_size, 0, 0, 0, 1});
   };
   for (const Veneer& veneer : veneers) {
-    add_piece(veneer.offset, 8);
-    if (size_of(veneer, members) == kPiece) continue;
-    add_piece(veneer.offset + kPiece, 12);
-    add_piece(veneer.offset + 2 * kPiece, 8);
+    const Shape shape(veneer.member, members, runtime);
+    add_piece(veneer.offset, shape.pad + 8);
+    if (!shape.wipes) continue;
+    add_piece(veneer.offset + shape.piece(), 12);
+    add_piece(veneer.offset + shape.piece() + Shape::kWiper, shape.pad + 8);
   }
   entries.push_back({kData, 0, 0, 0, 0, 2});  // the table
   file.symbol_names = ByteView("\0$t\0$d\0"sv);
@@ -173,6 +184,10 @@ class Writer {
   uint32_t address_at(uint32_t offset) const { return address_of({runtime_.veneers, offset}); }
 
   void veneer(uint32_t at, MemberId member, uint32_t function) {
+    if (runtime_.core == Core::bti) {
+      arm::store_thumb32(&bytes_[at], kLandingPad);
+      at += 4;
+    }
     const bool is_thumb1 = runtime_.core == Core::v6m;
     arm::store16(&bytes_[at], kPushArguments);
     arm::store16(&bytes_[at + 2], is_thumb1 ? 0x46f4 : 0xa001);  // mov r12, lr; adr r0, the words
@@ -182,7 +197,7 @@ class Writer {
   }
 
   void call_and_wipe(uint32_t at, MemberId member) {
-    branch(at, kCall, address_at(at + kPiece));
+    branch(at, kCall, address_at(at + Shape::kWiper));
     arm::store16(&bytes_[at + 4], kPushArguments);
     arm::store16(&bytes_[at + 6], 0x4801);  // ldr r0, the word
     branch(at + 8, kCall, address_of_symbol(kAfterUse));
@@ -193,6 +208,7 @@ class Writer {
 
  private:
   static constexpr uint32_t kPushArguments = 0xb40f;
+  static constexpr uint32_t kLandingPad = 0xf3af800f;  // bti
   static constexpr uint32_t kCall = 0xf000d000, kJump = 0xf0009000;
 
   uint32_t address_of_symbol(std::string_view name) const {
@@ -217,7 +233,9 @@ class Writer {
 
 }  // namespace
 
-bool must_be_called_directly(std::string_view function) {
+bool must_be_direct(const Reference& call, const Graph& graph) {
+  const std::string_view function = graph.functions[call.to].name;
+  if (call.is_jump && is_outlined(function)) return true;
   constexpr std::string_view kPrefixes[] = {
       "__gnu_thumb1_case_", "__aeabi_cdcmp", "__aeabi_cdrcmp", "__aeabi_cfcmp", "__aeabi_cfrcmp",
       "__gnu_mcount_nc",    "_call_via_",    "_Unwind_",       "___Unwind_"};
@@ -239,7 +257,7 @@ std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
     const MemberId from = members.of(reference.place.section);
     const MemberId to = members.of(reference.target.section);
     if (reference.kind == Kind::function_pointer) return to != kNone;
-    return from != to && (to != kNone || calls_out.needs_veneer(from, reference.to));
+    return from != to && (to != kNone || calls_out.needs_veneer(from, reference));
   };
 
   std::vector<Veneer> veneers;
@@ -253,17 +271,18 @@ std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
     if (is_new) {
       const Function& function = graph.functions[reference.to];
       const Veneer veneer{size, reference.target, reference.thumb, function.member};
+      const Shape shape(veneer.member, members, runtime);
       known->second = define(symbols, runtime, names.next(function.name, symbols), runtime.veneers,
-                             size, size_of(veneer, members), elf::SymbolType::function);
+                             size, shape.size(), elf::SymbolType::function);
       veneers.push_back(veneer);
-      size += size_of(veneer, members);
+      size += shape.size();
     }
     redirections[inputs.sections[reference.place.section].file].push_back(
         {&reference, known->second});
   }
   for (const auto& [file, list] : redirections) redirect(file, list, inputs);
   inputs.sections[runtime.veneers].size = size;
-  add_mapping_symbols(veneers, members, inputs.files[runtime.generated], inputs);
+  add_mapping_symbols(veneers, members, runtime, inputs);
   return veneers;
 }
 
@@ -273,10 +292,10 @@ void write_veneers(const std::vector<Veneer>& veneers, const Members& members,
   Writer writer(runtime, layout, symbols, inputs.sections[runtime.veneers].size);
   for (const Veneer& veneer : veneers) {
     uint32_t at = veneer.offset;
-    if (size_of(veneer, members) > kPiece) {
-      writer.veneer(at, kNone, writer.address_at(at + kPiece) | 1);
-      writer.call_and_wipe(at + kPiece, veneer.member);
-      at += 2 * kPiece;
+    if (const Shape shape(veneer.member, members, runtime); shape.wipes) {
+      writer.veneer(at, kNone, writer.address_at(at + shape.piece()) | 1);
+      writer.call_and_wipe(at + shape.piece(), veneer.member);
+      at += shape.piece() + Shape::kWiper;
     }
     writer.veneer(at, veneer.member, writer.address_of(veneer.target) | (veneer.thumb ? 1 : 0));
   }

@@ -32,9 +32,14 @@ void write_veneers(const std::vector<Veneer>& veneers, const Members& members,
                    const Runtime& runtime, const Layout& layout, const SymbolTable& symbols,
                    Inputs& inputs);
 
-// These depend on the caller's own return address or leave their result in the flags, so no veneer
-// can stand before them.
-bool must_be_called_directly(std::string_view function);
+// A piece that clang has cut out of several functions, as it does at -Oz.
+inline bool is_outlined(std::string_view function) {
+  return function.starts_with("OUTLINED_FUNCTION_");
+}
+
+// No veneer can stand before a callee that depends on the caller's own return address, leaves its
+// result in the flags, or is the end of its caller and pops that one's frame.
+bool must_be_direct(const Reference& call, const Graph& graph);
 
 // The id by which the manager knows an overlay, or resident code.
 inline uint32_t id_of(MemberId member) { return abi::overlay_id(member == kNone ? 0 : member + 1); }

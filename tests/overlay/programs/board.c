@@ -53,7 +53,7 @@ void trapped(void) {
 #if __ARM_ARCH_PROFILE == 'M'
 
 void reset(void) {
-#ifdef __ARM_FP
+#if defined(__ARM_FP) || defined(__ARM_FEATURE_MVE)
   *(volatile uint32_t*)0xe000ed88 = 0xf << 20;
 #endif
   start();

@@ -1,0 +1,14 @@
+// Whether the manager must save the floating-point registers around a load; see
+// target/overlay/floats.S.
+#pragma once
+
+#include "link/overlay/graph.h"
+#include "link/overlay/runtime.h"
+
+namespace piggy::link::overlay {
+
+// Chooses the manager's functions for that. Its set of needed sections may change.
+void protect_floats(const Graph& graph, const Runtime& runtime, bool has_threads,
+                    SymbolTable& symbols);
+
+}  // namespace piggy::link::overlay
