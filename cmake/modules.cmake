@@ -46,6 +46,10 @@ function(piggy_test name)
     PROPERTIES LABELS ${name} TIMEOUT ${arg_TIMEOUT})
 endfunction()
 
+# What gcc and clang look for in the folder of -B, with -fuse-ld or without. If the name is not
+# there, they run their own linker and say nothing.
+set(PIGGY_LINKER_NAMES ld ld.bfd ld.gold ld.lld ld.piggy)
+
 # piggy_alias(PATH)
 #
 # Links PATH, in the build folder, to the program, which chooses a front end by its name.

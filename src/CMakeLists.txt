@@ -12,6 +12,8 @@ piggy_module(script LINKS piggy_base)
 
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
+set_source_files_properties(link/comment.cc PROPERTIES
+  COMPILE_DEFINITIONS PIGGY_VERSION="${PROJECT_VERSION}")
 
 piggy_module(image LINKS piggy_link piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/stubs.cc)
@@ -36,4 +38,7 @@ endif()
 piggy_alias(piggy-mkimage)
 piggy_alias(piggy-objcopy)
 piggy_alias(piggy-ld)
-piggy_alias(libexec/piggy/ld)
+piggy_alias(ld.piggy)
+foreach(name IN LISTS PIGGY_LINKER_NAMES)
+  piggy_alias(libexec/piggy/${name})
+endforeach()

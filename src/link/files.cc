@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
 namespace piggy::link {
 
@@ -34,16 +35,39 @@ FoundFile FileFinder::library(const std::string& name) const {
   fail_search(fmt::format("-l{} ({})", name, file));
 }
 
+FoundFile FileFinder::named_by(const std::string& script, bool is_input,
+                               const std::string& name) const {
+  if (name.starts_with("-l")) return library(name.substr(2));
+  if (const std::string rooted = under_sysroot(name); rooted != name)
+    return here_or_in_folders(rooted);
+  if (name.starts_with('/')) return at(is_in_sysroot(script) ? options_.sysroot + name : name);
+  if (const size_t slash = script.rfind('/'); is_input && slash != std::string::npos) {
+    std::string beside = script.substr(0, slash + 1) + name;
+    if (auto content = read_(beside)) return {std::move(beside), std::move(*content)};
+  }
+  return here_or_in_folders(name);
+}
+
+std::string FileFinder::under_sysroot(std::string path) const {
+  for (const std::string_view prefix : {"=", "$SYSROOT"}) {
+    if (path.starts_with(prefix)) return path.replace(0, prefix.size(), options_.sysroot);
+  }
+  return path;
+}
+
+bool FileFinder::is_in_sysroot(const std::string& path) const {
+  std::error_code missing;
+  const auto root = std::filesystem::canonical(options_.sysroot, missing);
+  return !root.empty() &&
+         std::filesystem::canonical(path, missing).native().starts_with(root.native() + '/');
+}
+
 std::vector<std::string> FileFinder::folders() const {
   std::vector<std::string> all = options_.library_folders;
   if (!options_.only_given_folders) {
     all.insert(all.end(), script_.search_folders.begin(), script_.search_folders.end());
   }
-  for (std::string& folder : all) {
-    for (const std::string_view prefix : {"=", "$SYSROOT"}) {
-      if (folder.starts_with(prefix)) folder.replace(0, prefix.size(), options_.sysroot);
-    }
-  }
+  for (std::string& folder : all) folder = under_sysroot(folder);
   return all;
 }
 

@@ -34,11 +34,16 @@ class FileFinder {
   FoundFile here_or_in_folders(const std::string& name) const;
   // For -lNAME and -l:FILE.
   FoundFile library(const std::string& name) const;
+  // For INPUT, GROUP and STARTUP. A script that is an input looks in its own folder first.
+  FoundFile named_by(const std::string& script, bool is_input, const std::string& name) const;
 
+  // A leading = or $SYSROOT stands for --sysroot, or for nothing if there is none.
+  std::string under_sysroot(std::string path) const;
   // The -L options, then SEARCH_DIR.
   std::vector<std::string> folders() const;
 
  private:
+  bool is_in_sysroot(const std::string& path) const;
   std::optional<FoundFile> in_folders(const std::string& name) const;
   [[noreturn]] void fail_search(const std::string& what) const;
 

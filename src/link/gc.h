@@ -1,4 +1,7 @@
 // Garbage collection: a section stays if a chain of relocations leads to it from a root.
+//
+// A section that will not be in the output, such as one under /DISCARD/, is a root or a link of the
+// chain like any other. Zephyr keeps its interrupt handlers that way.
 #pragma once
 
 #include <string_view>
@@ -21,7 +24,7 @@ struct Reason {
     describes,  // it is that section's unwind table, or the like
     entry,
     option,  // -u, EXTERN and the like
-    script,  // an expression reads one of its symbols
+    script,  // the script computes with one of its symbols
     keep,
     nature,  // a note, a retained section, or the linker's own
   };
@@ -35,10 +38,15 @@ struct Reason {
 // section. Either way, drops the sections that describe one that is gone.
 std::vector<Reason> collect_garbage(const Options& options, const script::Script& script,
                                     const Matches& matches, const ScriptSymbols& script_symbols,
-                                    const SymbolTable& symbols, Inputs& inputs);
+                                    const SymbolTable& symbols, Inputs& inputs,
+                                    Diagnostics& diagnostics);
 
-// A note for each symbol that `pattern` matches: what keeps it, and what brought its file in.
-void explain_liveness(const std::string& pattern, const std::vector<Reason>& reasons,
+// Makes __start_NAME and __stop_NAME undefined again where no section NAME is left.
+void forget_empty_boundaries(const Inputs& inputs, ScriptSymbols& script_symbols,
+                             SymbolTable& symbols);
+
+// A note for each symbol that a pattern matches: what keeps it, and what brought its file in.
+void explain_liveness(const std::vector<std::string>& patterns, const std::vector<Reason>& reasons,
                       const Inputs& inputs, const SymbolTable& symbols, Diagnostics& diagnostics);
 
 }  // namespace piggy::link

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elf/writer.h"
 #include "link/symbols.h"
 
 namespace piggy::link {
@@ -15,6 +16,10 @@ bool InputSection::is_debug_information() const {
          (name == ".gdb_index" || std::ranges::any_of(kPrefixes, [&](std::string_view prefix) {
             return name.starts_with(prefix);
           }));
+}
+
+std::span<const Relocation> Inputs::keep_relocations(const std::vector<Relocation>& relocations) {
+  return keep(elf::bytes_of_all(relocations).copy()).table<Relocation>(0, relocations.size(), "");
 }
 
 std::string to_string(const ObjectFile& file) {

@@ -137,6 +137,7 @@ struct Inputs {
     return sections.size() - 1;
   }
   ByteView keep(Bytes bytes) { return buffers.emplace_back(std::move(bytes)).bytes(); }
+  std::span<const Relocation> keep_relocations(const std::vector<Relocation>& relocations);
   FileId synthetic_file() const { return files.size() - 1; }
 
   // Calls `visit` on a section and the rest of its group.

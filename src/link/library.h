@@ -1,7 +1,6 @@
 // An archive as the linker searches it.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -35,10 +34,11 @@ class Library {
   const std::vector<Entry>& index();
 
   bool is_taken(uint32_t member) const { return taken_[member]; }
-  void take(uint32_t member) { taken_[member] = true; }
-  bool is_exhausted() const {
-    return std::find(taken_.begin(), taken_.end(), false) == taken_.end();
+  void take(uint32_t member) {
+    taken_[member] = true;
+    ++taken_count_;
   }
+  bool is_exhausted() const { return taken_count_ == size(); }
 
  private:
   struct Nested {
@@ -56,6 +56,7 @@ class Library {
   std::vector<Entry> index_;
   std::vector<FileContent> indexed_members_;
   std::vector<bool> taken_;
+  size_t taken_count_ = 0;
 };
 
 }  // namespace piggy::link

@@ -13,6 +13,8 @@
 #include "link/arm/relocator.h"
 #include "link/arm/veneers.h"
 #include "link/build_id.h"
+#include "link/comment.h"
+#include "link/frames.h"
 #include "link/gc.h"
 #include "link/load.h"
 #include "link/output.h"
@@ -86,6 +88,14 @@ uint32_t entry_address(const std::optional<std::string>& name, const Addresses& 
   return fallback;
 }
 
+void forgive(Diagnostics& diagnostics) {
+  const Diagnostics before = std::exchange(diagnostics, {});
+  for (Diagnostic each : before.all()) {
+    each.severity = std::min(each.severity, Severity::warning);
+    diagnostics.add(std::move(each));
+  }
+}
+
 }  // namespace
 
 Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
@@ -100,20 +110,24 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   const SectionId build_id = add_build_id(options, inputs);
   arm::Got got;
   got.create(options, inputs, symbols);
+  const SectionId comment = add_comment_probe(inputs);
 
   // What stays.
   const Matches matches = match_sections(*script, inputs, options);
-  const ScriptSymbols script_symbols = declare_script_symbols(*script, matches, inputs, symbols);
-  const auto reasons = collect_garbage(options, *script, matches, script_symbols, symbols, inputs);
-  for (const std::string& pattern : options.why_live) {
-    explain_liveness(pattern, reasons, inputs, symbols, diagnostics);
-  }
-  check_references(options, inputs, symbols, missed, diagnostics);
-  arm::check_labels(inputs, symbols, attributes.core, options, diagnostics);
+  const bool names_itself = wants_comment(comment, matches, options, inputs);
+  ScriptSymbols script_symbols = declare_script_symbols(*script, matches, inputs, symbols);
+  const auto reasons =
+      collect_garbage(options, *script, matches, script_symbols, symbols, inputs, diagnostics);
+  forget_empty_boundaries(inputs, script_symbols, symbols);
+  explain_liveness(options.why_live, reasons, inputs, symbols, diagnostics);
   got.allocate(options, inputs);
 
   // Where it goes.
   placement = place_sections(*script, matches, inputs, options, diagnostics);
+  edit_frames(placement, symbols, inputs);
+  check_references(options, inputs, symbols, missed, diagnostics);
+  arm::check_labels(inputs, symbols, attributes.core, options, diagnostics);
+  if (options.write_despite_errors) forgive(diagnostics);
   merged = merge_sections(placement, inputs, symbols, options);
   const auto lay_out = [&] {
     return assign_addresses(program.placement, script_symbols, program.inputs, program.symbols,
@@ -138,11 +152,15 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   };
   if (overlays) layout = overlays->pack(std::move(layout), settle_again, render);
   summary = overlays ? overlays->summarize(layout) : overlay::summarize(layout);
+  // After a fault in the overlays, there are no tables to write.
+  const bool forgives = options.write_despite_errors && !diagnostics.has_errors();
   check_layout(layout, placement, inputs, symbols, options, diagnostics,
                options.overlays.automatic);
+  if (forgives) forgive(diagnostics);
   if (diagnostics.has_errors()) return program;
 
   // The bytes.
+  if (names_itself) add_linker_comment(layout);
   const auto in_file = overlays ? std::optional(overlays->finish(layout, render)) : std::nullopt;
   const Addresses addresses(inputs, symbols, merged, in_file ? *in_file : layout);
   got.fill(addresses, inputs);
@@ -153,6 +171,7 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   write_sections(addresses, {addresses, attributes.core, got, veneers, options}, options, output,
                  diagnostics);
   stamp_build_id(build_id, inputs, layout, options, output.bytes());
+  if (forgives) forgive(diagnostics);
   if (!diagnostics.has_errors()) file = output.content();
   return program;
 }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/parallel.h"
 #include "elf/blob.h"
+#include "link/archive_search.h"
 #include "link/layout/default_script.h"
 #include "link/library.h"
 #include "link/resolve.h"
@@ -43,7 +45,8 @@ class Loader {
         inputs_(inputs),
         symbols_(symbols),
         finder_(options, script, read),
-        resolver_(options, inputs, symbols, diagnostics) {}
+        resolver_(options, inputs, symbols, diagnostics),
+        archives_(resolver_, inputs, symbols) {}
 
   Loaded run() && {
     for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
@@ -105,7 +108,7 @@ class Loader {
   void read_ahead(Step& step) const {
     const InputArgument& argument = *step.argument;
     if (argument.kind != Kind::file) return;
-    step.file = finder_.at(argument.text);
+    step.file = finder_.at(finder_.under_sysroot(argument.text));
     if (!argument.symbols_only) step.object = object_in(*step.file, argument.binary);
   }
 
@@ -119,12 +122,16 @@ class Loader {
   // Nothing for an archive or a script.
   std::optional<Object> object_in(const FoundFile& file, bool binary) const {
     FileContent content = file.content;
-    if (binary || (script_.input_format && script_.input_format->text == "binary")) {
+    const bool is_data = binary || (script_.input_format && script_.input_format->text == "binary");
+    if (is_data) {
       content = FileContent(elf::write_object(elf::gnu_blob_object(file.path), content.bytes()));
     }
     const ByteView bytes = content.bytes();
     if (elf::is_archive(bytes) || !looks_compiled(bytes)) return std::nullopt;
-    return read_object({.name = file.path, .content = content}, bytes, keeps_debug());
+    Object object = read_object({.name = file.path, .content = content}, bytes, keeps_debug());
+    // Garbage collection is for objects.
+    if (is_data) object.sections.front().flags |= elf::kSectionRetain;
+    return object;
   }
 
   void take(Step& step) {
@@ -134,8 +141,8 @@ class Loader {
       case Kind::library: return add_found(finder_.library(argument.text), argument.whole_archive);
       case Kind::script:
       case Kind::definition: return follow_script(step.from, step.to, argument.whole_archive);
-      case Kind::start_group: groups_.emplace_back(); return;
-      case Kind::end_group: return end_group();
+      case Kind::start_group: return archives_.start_group();
+      case Kind::end_group: return archives_.end_group();
     }
   }
 
@@ -161,9 +168,7 @@ class Loader {
 
     Library& library =
         libraries_.try_emplace(file.path, file, finder_, keeps_debug()).first->second;
-    if (whole_archive) return take_all(library);
-    search(library);
-    if (!groups_.empty()) groups_.back().push_back(&library);
+    whole_archive ? archives_.take_all(library, options_.threads) : archives_.search(library);
   }
 
   // Any other file is a script that adds to the main one.
@@ -192,9 +197,9 @@ class Loader {
     for (size_t at = from.externs; at < to.externs; ++at) resolver_.want(script_.externs[at]);
     for (size_t at = from.inputs; at < to.inputs; ++at) {
       const script::InputFiles command = script_.inputs[at];
-      if (command.group) groups_.emplace_back();
+      if (command.group) archives_.start_group();
       for (const script::Name& name : command.files) add_named(name, whole_archive);
-      if (command.group) end_group();
+      if (command.group) archives_.end_group();
     }
     std::vector<script::Name> mentioned;
     for (size_t at = from.statements; at < to.statements; ++at) {
@@ -211,27 +216,33 @@ class Loader {
   }
 
   void add_named(const script::Name& name, bool whole_archive = false) {
+    const std::string& script = name.location.source->name;
     const auto find = [&] {
-      return name.text.starts_with("-l") ? finder_.library(name.text.substr(2))
-                                         : finder_.here_or_in_folders(name.text);
+      return finder_.named_by(script, open_scripts_.contains(script), name.text);
     };
     add_found(within(to_string(name.location), find), whole_archive);
   }
 
+  bool is_opened(const std::string& path) {
+    while (indexed_paths_ < inputs_.paths.size()) opened_.insert(inputs_.paths[indexed_paths_++]);
+    return opened_.contains(path);
+  }
+
+  Step* step_for(const std::string& path) {
+    if (step_of_.empty()) {
+      for (Step& step : steps_) step_of_.try_emplace(step.file ? step.file->path : "", &step);
+    }
+    const auto found = step_of_.find(path);
+    return found != step_of_.end() ? found->second : nullptr;
+  }
+
   // A pattern without wildcards names a file, which is linked from here on.
   void add_mentioned(const script::Name& name) {
-    if (std::find(inputs_.paths.begin(), inputs_.paths.end(), name.text) != inputs_.paths.end() ||
-        !mentioned_.insert(name.text).second) {
-      return;
-    }
-    for (Step& step : steps_) {
-      if (step.file && step.file->path == name.text) return take_file(step);
-    }
+    if (is_opened(name.text) || !mentioned_.insert(name.text).second) return;
+    if (Step* step = step_for(name.text)) return take_file(*step);
     try {
       const FoundFile file = finder_.here_or_in_folders(name.text);
-      if (std::count(inputs_.paths.begin(), inputs_.paths.end(), file.path) == 0) {
-        add_found(file, false);
-      }
+      if (!is_opened(file.path)) add_found(file, false);
     } catch (const Error& error) {
       script::fail_at(
           name.location, error.what(),
@@ -258,9 +269,7 @@ class Loader {
       reads_itself |= node.name == assignment.symbol;
     });
     want_symbols_of(assignment.value);
-    if (!assignment.moves_dot() && !reads_itself) {
-      assigned_.insert(symbols_.intern_copy(assignment.symbol));
-    }
+    if (!assignment.moves_dot() && !reads_itself) resolver_.expect_from_script(assignment.symbol);
   }
 
   void want_symbols_of(const script::Expression& expression) {
@@ -269,72 +278,12 @@ class Loader {
     for (const script::Expression& operand : expression.operands) want_symbols_of(operand);
   }
 
-  void end_group() {
-    const std::vector<Library*> group = std::move(groups_.back());
-    groups_.pop_back();
-    for (size_t before = 0; std::exchange(before, inputs_.files.size()) != inputs_.files.size();) {
-      for (Library* library : group) search(*library);
-    }
-    if (!groups_.empty()) groups_.back().insert(groups_.back().end(), group.begin(), group.end());
-  }
-
-  void take_member(Library& library, uint32_t member, Object object) {
-    library.take(member);
-    if (library.is_thin()) inputs_.paths.push_back(library.path_of(member));
-    resolver_.add(std::move(object));
-  }
-
-  void take_all(Library& library) {
-    std::vector<std::optional<Object>> objects(library.size());
-    parallel_for(objects.size(), options_.threads, [&](size_t member) {
-      if (!library.is_taken(member)) objects[member] = library.read_member(member);
-    });
-    for (uint32_t member = 0; member < objects.size(); ++member) {
-      if (auto& object = objects[member]) take_member(library, member, std::move(*object));
-    }
-  }
-
-  void search(Library& library) {
-    for (bool took = true; std::exchange(took, false);) {
-      for (const Library::Entry& entry : library.index()) {
-        if (library.is_taken(entry.member)) continue;
-        const SymbolId id = symbols_.find(entry.name, entry.hash);
-        if (id == kNone) continue;
-        const Symbol& symbol = symbols_[id];
-        const bool common = symbol.definition == Definition::common;
-        if ((!common && !is_wanted(symbol)) || assigned_.contains(id)) continue;
-        Object object = library.read_member(entry.member);
-        if (common && !initialises(object.file, entry.name)) continue;
-        object.file.wanted_for = id;
-        object.file.wanted_by = symbol.file;
-        take_member(library, entry.member, std::move(object));
-        took = true;
-      }
-    }
-  }
-
-  static bool is_wanted(const Symbol& symbol) {
-    return !symbol.is_defined() && symbol.referenced && !symbol.weak;
-  }
-
-  // A common symbol brings in only a member that gives the variable a value.
-  static bool initialises(const ObjectFile& file, std::string_view name) {
-    const auto globals = file.symbols.subspan(file.first_global);
-    return std::any_of(globals.begin(), globals.end(), [&](const SymbolEntry& each) {
-      return file.name_of(each) == name && binding_of(each) == elf::Binding::global &&
-             type_of(each) != elf::SymbolType::function && each.section != elf::kCommonIndex &&
-             each.section != elf::kUndefinedIndex;
-    });
-  }
-
-  MissedSymbols missed_symbols() {
+  MissedSymbols missed_symbols() const {
     MissedSymbols missed;
-    for (auto& [path, library] : libraries_) {
-      if (library.is_exhausted()) continue;
-      for (const Library::Entry& entry : library.index()) {
-        const SymbolId id = symbols_.find(entry.name, entry.hash);
-        if (id != kNone && is_wanted(symbols_[id])) missed.try_emplace(id, path);
-      }
+    for (SymbolId id = 0; id < symbols_.size(); ++id) {
+      if (symbols_[id].is_defined() || !resolver_.wants(id)) continue;
+      if (const Library* library = archives_.offering(symbols_[id].name))
+        missed[id] = library->path();
     }
     return missed;
   }
@@ -345,11 +294,13 @@ class Loader {
   SymbolTable& symbols_;
   const FileFinder finder_;
   Resolver resolver_;
+  ArchiveSearch archives_;
 
   std::vector<Step> steps_;
   std::map<std::string, Library> libraries_;
-  std::vector<std::vector<Library*>> groups_;  // those that are open
-  std::unordered_set<SymbolId> assigned_;
+  std::unordered_map<std::string, Step*> step_of_;  // by path; made when a pattern names a file
+  std::unordered_set<std::string> opened_;          // the first `indexed_paths_` of inputs_.paths
+  size_t indexed_paths_ = 0;
   std::set<std::string> open_scripts_;
   std::set<std::string> mentioned_;
 };

@@ -22,6 +22,7 @@ using FileHeader = elf::FileHeader<elf::Little32>;
 using SectionHeader = elf::SectionHeader<elf::Little32>;
 
 constexpr std::string_view kBitcodeMagic = "BC\xc0\xde";
+constexpr std::string_view kLinkonce = ".gnu.linkonce";
 constexpr std::string_view kLtoHelp =
     "compile with -ffat-lto-objects or without -flto, or link with the compiler's own linker";
 
@@ -153,8 +154,12 @@ class Reader {
       unpack(section);
     } else if (section.name.starts_with(".zdebug")) {
       unpack_old_style(section);
-    } else if (section.name.starts_with(".gnu.linkonce.")) {
-      object_.groups.push_back({section.name, static_cast<SectionId>(object_.sections.size())});
+    }
+    if (section.name.starts_with(kLinkonce) && section.is_live() &&
+        (section.flags & elf::kSectionGroup) == 0) {
+      const size_t dot = section.name.find('.', kLinkonce.size() + 1);
+      object_.groups.push_back({section.name.substr(dot == std::string_view::npos ? 0 : dot + 1),
+                                static_cast<SectionId>(object_.sections.size()), true});
     }
     section.alignment = std::max(section.alignment, 1U);
     if (!std::has_single_bit(section.alignment)) {
@@ -272,8 +277,8 @@ class Reader {
                                header.offset.value()));
     }
     InputSection& section = object_.sections[id];
-    if (!section.is_live()) return;
     section.relocations = entries_of<Relocation>(header);
+    if (!section.is_live()) return;
     for (const Relocation& relocation : section.relocations) {
       const arm::RelocationType& type = arm::relocation_type(relocation.type());
       if (relocation.symbol() >= file().symbols.size() ||

@@ -15,6 +15,7 @@ namespace piggy::link {
 struct ComdatGroup {
   std::string_view signature;
   SectionId member = kNone;  // the others are on its ring
+  bool is_linkonce = false;
 };
 
 struct Object {

@@ -133,7 +133,7 @@ uint32_t page_size(std::string_view text) {
 void keyword(State& state, Value value) {
   // They concern dynamic linking, or ask for what is done anyway.
   constexpr std::string_view kIgnored =
-      " combreloc defs lazy nocombreloc nocopyreloc norelro noseparate-code nostart-stop-gc notext"
+      " combreloc defs lazy nocombreloc nocopyreloc norelro noseparate-code notext"
       " now relro separate-code text ";
   Options& options = state.options;
   const std::string name = value.substr(0, value.find('='));
@@ -142,6 +142,8 @@ void keyword(State& state, Value value) {
     options.executable_stack = name == "execstack";
   } else if (name == "muldefs") {
     options.allow_multiple_definitions = true;
+  } else if (name == "start-stop-gc" || name == "nostart-stop-gc") {
+    options.boundaries_keep = name == "nostart-stop-gc";
   } else if (name == "max-page-size") {
     options.max_page_size = page_size(argument);
   } else if (name == "common-page-size") {
@@ -221,7 +223,7 @@ constexpr OptionEntry kTable[] = {
     {"l library", "NAME", "Search libNAME.a, or with :NAME that file", input<Kind::library>},
     {"L library-path", "DIR", "Look here for libraries and scripts", collect<&Options::library_folders>},
     {"nostdlib", "", "Look only in the folders of -L", set<&Options::only_given_folders>},
-    {"sysroot", "DIR", "What a folder's leading = stands for", store<&Options::sysroot>},
+    {"sysroot", "DIR", "What a path's leading = or $SYSROOT stands for", store<&Options::sysroot>},
     {"( start-group", "", "Search the archives of a group until they give no more", start_group},
     {") end-group", "", "End the group", end_group},
     {"whole-archive", "", "Link every member of the archives that follow",
@@ -253,6 +255,8 @@ constexpr OptionEntry kTable[] = {
     {"gc-sections", "", "Leave out the sections that nothing uses", set<&Options::gc_sections>},
     {"no-gc-sections", "", "Keep them (the default)", set<&Options::gc_sections, false>},
     {"gc-keep-exported", "", "Keep those that define visible global symbols", set<&Options::keep_exported>},
+    {"init", "SYMBOL", "Keep it in place of _init", store<&Options::init_function>},
+    {"fini", "SYMBOL", "Keep it in place of _fini", store<&Options::fini_function>},
     {"print-gc-sections", "", "List the sections that are left out", set<&Options::print_gc_sections>},
     {"no-print-gc-sections", "", "Do not", set<&Options::print_gc_sections, false>},
     {"why-live", "SYMBOL", "Show what keeps it in the program; takes wildcards", collect<&Options::why_live>},
@@ -285,7 +289,7 @@ constexpr OptionEntry kTable[] = {
     {"n nmagic", "", "Do not align segments to pages", set<&Options::paged, false>},
     {"N omagic", "", "The same, and make code writable",
      [](State& state, Value) { state.options.paged = false, state.options.writable_text = true; }},
-    {"z", "KEYWORD", "[no]execstack, muldefs, max-page-size=N, common-page-size=N, stack-size=N", keyword},
+    {"z", "KEYWORD", "[no]execstack, [no]start-stop-gc, muldefs, max-page-size=N, common-page-size=N, stack-size=N", keyword},
     {"check-sections", "", "Fail if sections overlap (the default)", set<&Options::check_sections>},
     {"no-check-sections", "", "Let them overlap", set<&Options::check_sections, false>},
     {"warn-rwx-segments", "", "Warn of a segment that is writable and executable", set<&Options::warn_rwx_segments>},
@@ -328,6 +332,7 @@ constexpr OptionEntry kTable[] = {
     {"verbose", "[N]", "List the files; with none, print the default script", set<&Options::verbose>},
     {"fatal-warnings", "", "Fail on a warning", set<&Options::fatal_warnings>},
     {"no-fatal-warnings", "", "Do not (the default)", set<&Options::fatal_warnings, false>},
+    {"noinhibit-exec", "", "Write the program despite errors, which become warnings", set<&Options::write_despite_errors>},
     {"w no-warnings", "", "Print no warnings", set<&Options::no_warnings>},
     {"threads", "[N]", "Use at most N threads (default: one a core)",
      [](State& state, Value value) { state.options.threads = value.empty() ? 0 : number(value, 10); }},
@@ -361,7 +366,6 @@ constexpr OptionEntry kTable[] = {
     {"fix-cortex-a8 fix-v4bx-interworking", "", "link with GNU ld if the core needs it", nullptr, "this workaround is"},
     {"enable-non-contiguous-regions", "", "assign the sections to regions in the script, or link with GNU ld", nullptr,
      "spilling into other regions is"},
-    {"noinhibit-exec", "", "for undefined symbols there is --warn-unresolved-symbols", nullptr, "writing a faulty program is"},
     {"retain-symbols-file", "FILE", "use objcopy --keep-symbols afterwards", nullptr, "a list of symbols to keep is"},
 };
 // clang-format on

@@ -77,6 +77,16 @@ const ObjectFile* file_with_local(std::string_view name, const Inputs& inputs) {
   return nullptr;
 }
 
+SectionId lost_definition(SymbolId id, const Inputs& inputs) {
+  for (const ObjectFile& file : inputs.files) {
+    const auto found = std::ranges::find(file.globals, id);
+    if (found == file.globals.end()) continue;
+    const SectionId section = file.section_of(file.first_global + (found - file.globals.begin()));
+    if (section != kNone) return section;
+  }
+  return kNone;
+}
+
 std::string help_for(SymbolId id, const Inputs& inputs, const SymbolTable& symbols,
                      const MissedSymbols& missed) {
   constexpr std::string_view kSystemCalls[] = {"_close",        "_exit",   "_fstat", "_getpid",
@@ -86,6 +96,12 @@ std::string help_for(SymbolId id, const Inputs& inputs, const SymbolTable& symbo
   if (const auto archive = missed.find(id); archive != missed.end()) {
     return fmt::format("{} has it, but comes too early; name it later, or use --start-group",
                        archive->second);
+  }
+  if (const SectionId lost = lost_definition(id, inputs); lost != kNone) {
+    return fmt::format("{} has it, but {}", describe(inputs, lost),
+                       inputs.sections[lost].is_excluded()
+                           ? "is marked to be left out of a link (SHF_EXCLUDE)"
+                           : "gave way to an earlier file's copy, which does not");
   }
   if (const Symbol* twin = twin_across_languages(name, symbols)) {
     const bool overload = name.starts_with("_Z") && twin->name.starts_with("_Z");

@@ -15,6 +15,24 @@ int strength_of(const Symbol& symbol) {
   return symbol.weak ? 1 : 3;
 }
 
+bool is_lost(const InputSection& section) {
+  return section.fate == Fate::duplicate || section.is_excluded();
+}
+
+bool is_lacking(const Symbol& symbol) {
+  return !symbol.is_defined() && symbol.referenced && !symbol.weak;
+}
+
+bool may_come_from_an_archive(const Symbol& symbol) {
+  return is_lacking(symbol) || symbol.definition == Definition::common;
+}
+
+// Internal is stricter than hidden, and that than protected.
+elf::Visibility stricter(elf::Visibility a, elf::Visibility b) {
+  return a == elf::Visibility::normal || b == elf::Visibility::normal ? std::max(a, b)
+                                                                      : std::min(a, b);
+}
+
 void rebase(SectionId& id, SectionId base) {
   if (id != kNone) id += base;
 }
@@ -23,7 +41,11 @@ void rebase(SectionId& id, SectionId base) {
 
 Resolver::Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols,
                    Diagnostics& diagnostics)
-    : options_(options), inputs_(inputs), symbols_(symbols), diagnostics_(diagnostics) {
+    : options_(options),
+      inputs_(inputs),
+      symbols_(symbols),
+      diagnostics_(diagnostics),
+      duplicates_(inputs) {
   for (const std::string& name : options.wrapped) {
     const SymbolId real = symbols.intern_copy(name);
     wraps_[real] = symbols.intern_copy("__wrap_" + name);
@@ -44,32 +66,15 @@ void Resolver::add(Object object) {
     inputs_.add(section);
   }
   inputs_.buffers.insert(inputs_.buffers.end(), object.buffers.begin(), object.buffers.end());
-  keep_first_groups(object.groups, base);
+  for (ComdatGroup& group : object.groups) {
+    rebase(group.member, base);
+    duplicates_.add(group);
+  }
 
   file.globals.reserve(object.hashes.size());
   for (const uint32_t hash : object.hashes) {
     file.globals.push_back(add_symbol(id, file.first_global + file.globals.size(), hash));
   }
-}
-
-void Resolver::keep_first_groups(const std::vector<ComdatGroup>& groups, SectionId base) {
-  for (const ComdatGroup& group : groups) {
-    const auto [first, is_new] = groups_.try_emplace(group.signature, base + group.member);
-    if (!is_new && first->second < base) drop_group(base + group.member, first->second);
-  }
-}
-
-// Debug information refers to the macro tables of a group by local symbols, so it needs the twins.
-void Resolver::drop_group(SectionId member, SectionId kept) {
-  inputs_.for_each_member(member, [&](SectionId id) {
-    InputSection& section = inputs_.sections[id];
-    section.fate = Fate::duplicate;
-    if (section.is_allocated()) return;
-    inputs_.for_each_member(kept, [&](SectionId other) {
-      const InputSection& twin = inputs_.sections[other];
-      if (twin.name == section.name && twin.size == section.size) inputs_.twins[id] = other;
-    });
-  });
 }
 
 SymbolId Resolver::add_symbol(FileId file_id, uint32_t index, uint32_t hash) {
@@ -88,8 +93,7 @@ SymbolId Resolver::add_symbol(FileId file_id, uint32_t index, uint32_t hash) {
   } else if (entry.section == elf::kCommonIndex) {
     candidate.definition = Definition::common;
     candidate.value = entry.value;
-  } else if (candidate.section != kNone &&
-             inputs_.sections[candidate.section].fate != Fate::duplicate) {
+  } else if (candidate.section != kNone && !is_lost(inputs_.sections[candidate.section])) {
     candidate.definition = Definition::section;
   }
 
@@ -98,18 +102,20 @@ SymbolId Resolver::add_symbol(FileId file_id, uint32_t index, uint32_t hash) {
     if (const auto wrap = wraps_.find(id); wrap != wraps_.end()) id = wrap->second;
   }
   Symbol& symbol = symbols_[id];
-  const auto visibility = static_cast<elf::Visibility>(entry.other & 3);
-  if (visibility != elf::Visibility::normal) symbol.visibility = visibility;
+  symbol.visibility = stricter(symbol.visibility, static_cast<elf::Visibility>(entry.other & 3));
 
+  const bool was_wanted = may_come_from_an_archive(symbol);
   if (candidate.is_defined()) {
     define(symbol, candidate);
-    return id;
+  } else {
+    if (!symbol.is_defined() && (!symbol.referenced || (symbol.weak && !candidate.weak))) {
+      symbol.weak = candidate.weak;
+      symbol.file = file_id;
+    }
+    if (!symbol.is_defined() && candidate.section != kNone) lost_.insert(id);
+    symbol.referenced = true;
   }
-  if (!symbol.is_defined() && (!symbol.referenced || (symbol.weak && !candidate.weak))) {
-    symbol.weak = candidate.weak;
-    symbol.file = file_id;
-  }
-  symbol.referenced = true;
+  if (!was_wanted && may_come_from_an_archive(symbol)) newly_wanted_.push_back(id);
   return id;
 }
 
@@ -181,9 +187,21 @@ void Resolver::add_addresses(const std::string& path, const FileContent& program
 }
 
 void Resolver::want(std::string_view name) {
-  Symbol& symbol = symbols_[symbols_.intern_copy(name)];
+  const SymbolId id = symbols_.intern_copy(name);
+  Symbol& symbol = symbols_[id];
+  if (!symbol.is_defined() && !is_lacking(symbol)) newly_wanted_.push_back(id);
   symbol.referenced = true;
   if (!symbol.is_defined()) symbol.weak = false;
+}
+
+void Resolver::expect_from_script(std::string_view name) {
+  assigned_.insert(symbols_.intern_copy(name));
+}
+
+bool Resolver::wants(SymbolId id) const {
+  const Symbol& symbol = symbols_[id];
+  return may_come_from_an_archive(symbol) && !assigned_.contains(id) &&
+         (symbol.is_defined() || !lost_.contains(id));
 }
 
 void Resolver::allocate_commons() {

@@ -6,9 +6,12 @@
 
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "link/duplicates.h"
 #include "link/object.h"
 #include "link/options.h"
 #include "link/symbols.h"
@@ -24,13 +27,18 @@ class Resolver {
   void add_addresses(const std::string& path, const FileContent& program);
   // Makes an archive supply the symbol, as a reference from an object would.
   void want(std::string_view name);
+  // The script assigns it, so no archive need supply it.
+  void expect_from_script(std::string_view name);
+
+  // Whether an archive that has the symbol should supply it.
+  bool wants(SymbolId id) const;
+  // The symbols for which that may have come true since the last call.
+  std::vector<SymbolId> take_newly_wanted() { return std::exchange(newly_wanted_, {}); }
 
   // Gives the common symbols their room. Call it once, after the last file.
   void allocate_commons();
 
  private:
-  void keep_first_groups(const std::vector<ComdatGroup>& groups, SectionId base);
-  void drop_group(SectionId member, SectionId kept);
   SymbolId add_symbol(FileId file, uint32_t index, uint32_t hash);
   void define(Symbol& symbol, const Symbol& candidate);
   void report_clash(const Symbol& symbol, const Symbol& candidate);
@@ -40,7 +48,10 @@ class Resolver {
   Inputs& inputs_;
   SymbolTable& symbols_;
   Diagnostics& diagnostics_;
-  std::unordered_map<std::string_view, SectionId> groups_;
+  Duplicates duplicates_;
+  std::vector<SymbolId> newly_wanted_;
+  std::unordered_set<SymbolId> assigned_;
+  std::unordered_set<SymbolId> lost_;  // with a definition in a duplicate or excluded section
   std::unordered_map<SymbolId, SymbolId> wraps_;
   size_t clashes_ = 0;
 };

@@ -58,6 +58,8 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
       continue;
     }
     const SectionId section = file.section_of(index);
+    // Such as the signature of a group, which lies in the group's own table.
+    if (section == kNone && symbol.section != elf::kAbsoluteIndex) continue;
     if (!keeps_local(name) ||
         (section != kNone && addresses_.inputs().sections[section].fate == Fate::duplicate)) {
       continue;

@@ -47,6 +47,8 @@ TEST_F(Installed, FromTheDebianPackage) {
     cmp Image out/Image
     piggy-mkimage -l out/uImage
     piggy-ld --version
+    arm-none-eabi-gcc -B root/usr/libexec/piggy -fuse-ld=bfd -nostdlib -Wl,--version | grep piggy
+    clang --target=arm-none-eabi -fuse-ld=piggy -nostdlib -Wl,--version | grep piggy
     test -s root/usr/share/piggy/*.py)");
 }
 

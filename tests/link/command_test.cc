@@ -130,6 +130,52 @@ TEST_F(LinkCommand, WritesFlatImagesAndMakeRules) {
   }
 }
 
+TEST_F(LinkCommand, NamesItselfInTheCommentsAndNeverInTheImage) {
+  const std::string line = "Linker: " + must("piggy --version");
+  const auto comments = [&](const std::string& sections, const std::string& flags = "") {
+    write("s.ld", "SECTIONS { .text 0x8000 : { *(.text*) } .data : { *(.data) } " + sections + "}");
+    expect_as_gnu("a.o -T s.ld " + flags);
+    return must("arm-none-eabi-readelf -p .comment out");
+  };
+  EXPECT_THAT(comments(""), AllOf(HasSubstr("GCC: "), HasSubstr(line)));
+  EXPECT_THAT(comments(".comment 0 : { *(.comment) BYTE(65) }", "-s"), HasSubstr("  " + line));
+  EXPECT_THAT(comments(".all : { *(.bss) LONG(1) *(.comment) } .end : { LONG(.) }"),
+              HasSubstr(line));
+  EXPECT_THAT(comments("/DISCARD/ : { *(.comment) }"), Not(HasSubstr("piggy")));
+
+  assemble("bare", "nop");
+  write("s.ld",
+        "SECTIONS { .all : { *(.text .data .bss) } .ARM.attributes : { *(.ARM.attributes) }}");
+  EXPECT_EQ(link("bare.o -T s.ld --orphan-handling=error"), "");
+  EXPECT_THAT(must("arm-none-eabi-readelf -p .comment out"), HasSubstr(line));
+}
+
+TEST_F(LinkCommand, CompilersFindItUnderEveryName) {
+  for (const char* driver :
+       {"arm-none-eabi-gcc", "arm-none-eabi-gcc -fuse-ld=bfd", "arm-none-eabi-gcc -fuse-ld=lld",
+        "arm-linux-gnueabihf-gcc -static -fuse-ld=bfd",
+        "arm-linux-gnueabihf-gcc -static -fuse-ld=gold", "clang --target=arm-none-eabi",
+        "clang --target=arm-none-eabi -fuse-ld=bfd", "clang --target=arm-linux-gnueabihf -static",
+        "clang --target=arm-none-eabi -fuse-ld=piggy"}) {
+    must(fmt::format("rm -f out && {} -B $BUILD/libexec/piggy -nostdlib a.o -o out", driver));
+    EXPECT_THAT(must("arm-none-eabi-readelf -p .comment out"), HasSubstr("piggy")) << driver;
+  }
+}
+
+TEST_F(LinkCommand, CanWriteAProgramDespiteErrors) {
+  assemble("b", ".word missing; function _start; .space 100");
+  write("s.ld", R"(MEMORY { ROM : ORIGIN = 0, LENGTH = 16 }
+    SECTIONS { .all : { *(.text* .data) } > ROM } ASSERT(0, "it is false"))");
+  const std::string words = "a.o b.o -T s.ld";
+  refusal(words);
+  expect_as_gnu(words + " --noinhibit-exec");
+  EXPECT_THAT(link(words + " --noinhibit-exec"),
+              AllOf(HasSubstr("warning: undefined reference to missing"),
+                    HasSubstr("warning: multiple definition of _start"), HasSubstr("ROM"),
+                    HasSubstr("it is false"), Not(HasSubstr("error"))));
+  refusal("a.o absent.o --noinhibit-exec");
+}
+
 TEST_F(LinkCommand, WarningsCanBeFatal) {
   EXPECT_THAT(link("a.o -e nowhere"), HasSubstr("warning: the entry symbol nowhere"));
   refusal("a.o -e nowhere --fatal-warnings");

@@ -1,19 +1,13 @@
-// Archives, symbols, garbage collection and merging.
+// Archives, symbols and merging.
+#include <algorithm>
+#include <random>
+
 #include "link/workshop.h"
 
 namespace piggy::test {
 namespace {
 
-class Inputs : public Workshop {
- protected:
-  // The program exits with what f() returns.
-  Inputs() { assemble("start", std::string("function _start; bl f") + kExit + ".size _start, 12"); }
-
-  int result_of(const std::string& arguments) const {
-    link("start.o " + arguments);
-    return exit_status();
-  }
-};
+using Inputs = Caller;
 
 TEST_F(Inputs, EveryFormOfArchiveGivesOnlyWhatIsWanted) {
   compile("a_member_with_a_long_name", "int g(void); int f(void) { return g() + 1; }");
@@ -47,6 +41,72 @@ TEST_F(Inputs, OrderMattersOutsideAGroup) {
   EXPECT_EQ(result_of("-u g libg.a libf.a"), 5);
   write("loop", "INPUT(loop)");
   EXPECT_THAT(refusal("start.o loop"), HasSubstr("names itself"));
+}
+
+TEST_F(Inputs, MembersComeInGnuLdsOrderThroughNestedGroups) {
+  constexpr int kMembers = 40;
+  constexpr int kArchives = 5;
+  std::mt19937 random(1);
+  std::string make = "true";
+  for (int member = 0; member < kMembers; ++member) {
+    // Some symbols have a second, weak definition, and some references are weak.
+    const auto other = [&] { return random() % kMembers; };
+    assemble(fmt::format("m{}", member),
+             fmt::format(".global s{0}; s{0}: .word {0}, s{1}, s{2}, w{3}, w{5}\n"
+                         ".weak w{3}, w{4}; w{4}:",
+                         member, other(), other(), other() % 8, member % 8, other() % 8));
+    make += fmt::format(" && arm-none-eabi-ar qc {}.a m{}.o", random() % kArchives, member);
+  }
+  must(make);
+  for (int round = 0; round < 25; ++round) {
+    std::string words = fmt::format("-e 0 --unresolved-symbols=ignore-all -u s{}", round);
+    int open = 0;
+    for (int word = 0; word < 12; ++word) {
+      const bool opens = random() % 4 == 0;
+      const bool closes = random() % 4 == 0 && open + opens > 0;
+      open += opens - closes;
+      words += fmt::format("{} {}.a{}", opens ? " '-('" : "", random() % kArchives,
+                           closes ? " '-)'" : "");
+    }
+    for (; open > 0; --open) words += " '-)'";
+    expect_as_gnu(words);
+  }
+}
+
+TEST_F(Inputs, APathMayStartAtTheSysrootEvenIfThereIsNone) {
+  compile("f", "int f(void) { return 3; }");
+  must("mkdir -p root/lib && mv f.o root/lib && arm-none-eabi-ar rc root/lib/libf.a root/lib/f.o");
+  write("equals.ld", "INPUT(=root/lib/f.o)");
+  write("dollar.ld", "GROUP($SYSROOT/lib/libf.a)");
+  write("root/absolute.ld", "INPUT(/lib/f.o)");
+  write("root/lib/beside.ld", "INPUT(f.o)");
+  for (const char* words : {"=root/lib/f.o", "'$SYSROOT'$PWD/root/lib/f.o", "-L=root/lib -lf",
+                            "equals.ld", "--sysroot=root =/lib/f.o", "dollar.ld --sysroot=root",
+                            "--sysroot=root root/absolute.ld", "root/lib/beside.ld"}) {
+    expect_as_gnu(fmt::format("start.o {}", words));
+  }
+  EXPECT_THAT(refusal("start.o root/absolute.ld"), HasSubstr("cannot find /lib/f.o"));
+}
+
+TEST_F(Inputs, ADefinitionInASectionThatIsLeftOutIsNoClash) {
+  const auto define = [&](const std::string& name, const char* section, int result) {
+    assemble(name, fmt::format(".section {}; function f; mov r0, #{}; bx lr", section, result));
+  };
+  define("plain", ".text", 1);
+  define("excluded", ".x, \"axe\"", 2);
+  define("once", ".gnu.linkonce.t.f, \"ax\"", 3);
+  define("group", ".text.f, \"axG\", %progbits, f, comdat", 4);
+  for (const auto& [files, result] : {std::pair("excluded.o plain.o", 1),
+                                      {"plain.o excluded.o excluded.o", 1},
+                                      {"once.o once.o", 3},
+                                      {"once.o group.o", 3},
+                                      {"group.o once.o once.o", 4}}) {
+    expect_as_gnu(fmt::format("start.o {}", files));
+    EXPECT_EQ(exit_status(), result) << files;
+  }
+  EXPECT_THAT(refusal("start.o plain.o once.o"), HasSubstr("multiple definition of f"));
+  EXPECT_THAT(refusal("start.o excluded.o"),
+              HasSubstr("help: excluded.o:(.x) has it, but is marked to be left out"));
 }
 
 TEST_F(Inputs, StrongBeatsCommonBeatsWeak) {
@@ -136,26 +196,6 @@ TEST_F(Inputs, UndefinedSymbolsAreExplained) {
   EXPECT_THAT(link("start.o --warn-unresolved-symbols"), HasSubstr("warning: undefined"));
   refusal("start.o -Map map");
   EXPECT_THAT(must("cat map"), HasSubstr("_start"));
-}
-
-TEST_F(Inputs, GarbageGoesAndTheRestIsExplained) {
-  compile("f", R"(
-    int missing(void);
-    int dead(void) { return missing(); }
-    __attribute__((noipa)) static int helper(void) { return 1; }
-    __attribute__((section("table"), used)) static const int row = 5;
-    __attribute__((section("other"), used)) static const int lost = 5;
-    extern const int __start_table[];
-    int f(void) { return helper() + __start_table[0]; })");
-  EXPECT_EQ(result_of("f.o --gc-sections"), 6);
-  EXPECT_THAT(symbols(), AllOf(Not(HasSubstr("dead")), Not(HasSubstr("lost"))));
-  EXPECT_THAT(refusal("start.o f.o --gc-sections -u dead"), HasSubstr("missing"));
-  EXPECT_THAT(link("start.o f.o --gc-sections --print-gc-sections"),
-              HasSubstr("'.text.dead' in file 'f.o'"));
-  EXPECT_EQ(link("start.o f.o --gc-sections --why-live helper --why-live 'dea*'"),
-            "note: helper is in the program because\n  f.o:(.text.helper) is used by\n"
-            "  f in f.o:(.text.f) is used by\n  _start in start.o:(.text) holds the entry point\n"
-            "note: dead is not in the program\n  f.o:(.text.dead) is used by nothing\n");
 }
 
 TEST_F(Inputs, AReferenceToADiscardedSectionIsAnError) {

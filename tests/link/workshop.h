@@ -64,4 +64,15 @@ class Workshop : public testing::Test, public Scratch {
 // Ends a Linux process with the status in r0, in either state.
 constexpr const char* kExit = "\nmovs r7, #1\nsvc 0\n";
 
+// With start.o, whose program exits with what f() returns.
+class Caller : public Workshop {
+ protected:
+  Caller() { assemble("start", std::string("function _start; bl f") + kExit + ".size _start, 12"); }
+
+  int result_of(const std::string& arguments) const {
+    link("start.o " + arguments);
+    return exit_status();
+  }
+};
+
 }  // namespace piggy::test

@@ -226,7 +226,7 @@ Matches match_sections(const script::Script& script, Inputs& inputs, const Optio
   matches.sections.resize(inputs.sections.size());
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     const InputSection& section = inputs.sections[id];
-    if (!section.is_live()) continue;
+    if (!section.is_live()) { matches.sections[id].kept = matcher.match(section).kept; continue; }
     const Match match = matcher.match(section);
     matches.sections[id] = is_unique(section, options) ? Match{.kept = match.kept} : match;
   }

@@ -128,6 +128,7 @@ class Declarer {
     }
     sources_.clear();
     read(assignment.value);
+    for (auto s : sources_) result_.uses.push_back({s, assignment.moves_dot() ? kNone : symbols_.intern(assignment.symbol), assignment.value.operation == Operation::symbol});
     if (assignment.moves_dot()) return;
 
     const SymbolId id = symbols_.intern(assignment.symbol);

@@ -21,7 +21,9 @@ struct BoundarySymbol {
   SectionId first_input = kNone;  // tells two output sections of one name apart
 };
 
+struct ScriptUse { SymbolId symbol; SymbolId by; bool is_alias; };
 struct ScriptSymbols {
+ std::vector<ScriptUse> uses;
   // What the script's expressions read. These are roots for garbage collection.
   std::vector<SymbolId> read;
   // Garbage collection keeps the sections of that name if live code refers to the symbol.
