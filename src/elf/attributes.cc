@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <set>
+#include <tuple>
+
 #include "base/error.h"
 
 namespace piggy::elf {
@@ -70,6 +73,11 @@ std::optional<uint64_t> Attributes::number(Tag tag) const {
   return found->second;
 }
 
+std::string_view Attributes::text(Tag tag) const {
+  const auto found = texts.find(tag);
+  return found == texts.end() ? std::string_view() : found->second;
+}
+
 Attributes read_attributes(const File& file) {
   const Section* section = file.section(SectionType::arm_attributes);
   if (file.machine != Machine::arm || section == nullptr) return {};
@@ -92,16 +100,24 @@ Attributes read_attributes(ByteView section, std::endian order) {
 }
 
 Bytes write_attributes(const Attributes& attributes) {
-  Bytes values;
+  // The two tags that say how to read the rest must come first.
+  std::set<std::tuple<bool, bool, Tag>> order;
+  const auto add = [&](Tag tag) {
+    order.emplace(tag != Tag::conformance, tag != Tag::no_defaults, tag);
+  };
   for (const auto& [tag, text] : attributes.texts) {
-    put_number(values, static_cast<uint64_t>(tag));
-    if (tag == Tag::compatibility) put_number(values, attributes.number(tag).value_or(0));
-    put_text(values, text);
+    if (!text.empty()) add(tag);
   }
   for (const auto& [tag, number] : attributes.numbers) {
-    if (holds_text(tag)) continue;
+    if (number != 0 || tag == Tag::no_defaults) add(tag);
+  }
+  if (order.empty()) return {};
+  Bytes values;
+  for (const auto& each : order) {
+    const Tag tag = std::get<Tag>(each);
     put_number(values, static_cast<uint64_t>(tag));
-    put_number(values, number);
+    if (!holds_text(tag) || tag == Tag::compatibility) put_number(values, attributes.value(tag));
+    if (holds_text(tag)) put_text(values, attributes.text(tag));
   }
 
   constexpr std::string_view kVendor = "aeabi";

@@ -31,7 +31,10 @@ void Addresses::place(Target& target, SectionOffset place) const {
 
 Target Addresses::of_global(SymbolId id) const {
   const Symbol& symbol = symbols_[id];
-  Target target{.type = symbol.type, .thumb = symbol.thumb};
+  Target target{.type = symbol.type,
+                .thumb = symbol.thumb,
+                .weak = symbol.weak,
+                .is_bare_address = symbol.is_bare_address};
   switch (symbol.definition) {
     case Definition::section: place(target, {symbol.section, symbol.value}); break;
     case Definition::absolute: target.address = symbol.value; break;
@@ -65,6 +68,14 @@ Target Addresses::of(SymbolRef symbol, int32_t addend) const {
   }
   place(target, where);
   return target;
+}
+
+SectionId Addresses::section_at(const Target& target, uint32_t address) const {
+  if (target.output == kNone) return kNone;
+  const std::vector<SectionId>& ids = layout_.sections[target.output].inputs;
+  const auto next =
+      std::ranges::upper_bound(ids, address, {}, [&](SectionId id) { return of_section(id); });
+  return next == ids.begin() ? kNone : next[-1];
 }
 
 std::string Addresses::name_of(SymbolRef symbol) const {

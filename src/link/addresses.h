@@ -34,6 +34,8 @@ struct Target {
   SectionId section = kNone;
   elf::SymbolType type = elf::SymbolType::none;
   bool thumb = false;
+  bool weak = false;
+  bool is_bare_address = false;  // as in Symbol
   Status status = Status::present;
 
   uint32_t value() const { return address | (thumb ? 1 : 0); }
@@ -48,6 +50,8 @@ class Addresses {
   Target of(SymbolRef symbol, int32_t addend = 0) const;
   Target of_global(SymbolId id) const;
   uint32_t of_section(SectionId id) const { return layout_.inputs[id].address; }
+  // The last input section that starts by `address` in the output section of `target`, or kNone.
+  SectionId section_at(const Target& target, uint32_t address) const;
 
   // Where the block of thread-local variables starts, and where the thread pointer would be.
   uint32_t tls_start() const { return tls_start_; }

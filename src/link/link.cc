@@ -11,6 +11,7 @@
 #include "link/arm/got.h"
 #include "link/arm/labels.h"
 #include "link/arm/relocator.h"
+#include "link/arm/review.h"
 #include "link/arm/veneers.h"
 #include "link/build_id.h"
 #include "link/comment.h"
@@ -170,6 +171,7 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
       write_tables(addresses, made, {entry, attributes.header_flags}, options);
   write_sections(addresses, {addresses, attributes.core, got, veneers, options}, options, output,
                  diagnostics);
+  arm::review_branches(addresses, attributes.core, options, output.content().bytes(), diagnostics);
   stamp_build_id(build_id, inputs, layout, options, output.bytes());
   if (forgives) forgive(diagnostics);
   if (!diagnostics.has_errors()) file = output.content();

@@ -16,6 +16,8 @@ struct Core {
   bool has_long_bl = false;  // Thumb's BL reaches 16 MiB, not 4
   bool has_movw = false;
   bool has_arm_nop = false;
+  bool may_be_cortex_a8 = false;
+  bool checks_landing_pads = false;  // an indirect branch must arrive at a BTI
 };
 
 struct MergedAttributes {

@@ -32,18 +32,34 @@ Branch::Branch(const RelocationType& type, const uint8_t* instruction, uint32_t 
     is_call_ = (code & kThumbLinks) != 0;
     to_thumb_ = (code & kThumbStays) != 0;
   }
+  is_written_to_thumb_ = to_thumb_;
+}
+
+bool Branch::choose_state(const Target& target) {
+  const bool is_function = target.type == elf::SymbolType::function && !target.is_bare_address;
+  const bool is_odd = (target.value() & 1) != 0;
+  // On a Cortex-M, only an object can show that code is not Thumb.
+  if (from_thumb() && !core_.has_arm_state)
+    return is_odd || !is_function || target.section == kNone;
+  if (target.status == Target::Status::undefined) return from_thumb() && !changes_state_itself();
+  if (is_function || is_odd) return is_odd;
+  if (target.is_bare_address) return from_thumb() && (type_.size == 2 || destination_ % 4 != 0);
+  is_to_label_ = true;
+  return is_written_to_thumb_;
 }
 
 void Branch::aim_at(const Target& target) {
   destination_ = (target.address + displacement_) & ~1U;
-  const bool is_odd = (target.value() & 1) != 0;
-  // On a Cortex-M, a bare address can only be of Thumb code, whatever its symbol says.
-  if (target.type == elf::SymbolType::function &&
-      (core_.has_arm_state || target.section != kNone)) {
-    to_thumb_ = is_odd;
-  } else if (is_odd || !core_.has_arm_state) {
-    to_thumb_ = true;
-  }
+  to_thumb_ = choose_state(target);
+  // GNU ld sends the shorter branches to address 0, and fails if they do not reach it.
+  const bool is_long = type_.field == Field::arm_branch || type_.field == Field::thumb_branch24;
+  vanishes_ =
+      target.status == Target::Status::undefined && target.weak && (is_long || !is_direct());
+}
+
+bool Branch::veneer_ends_in_thumb(Content content) const {
+  if (!is_to_label_) return to_thumb_;
+  return content == Content::thumb || (to_thumb_ && destination_ % 4 != 0);
 }
 
 void Branch::aim_at_veneer(uint32_t address) {
@@ -68,8 +84,8 @@ bool Branch::reaches(uint32_t address) const {
 
 bool Branch::is_direct() const {
   const int32_t offset = offset_to(destination_, to_thumb_);
-  return (to_thumb_ == from_thumb() || changes_state_itself()) && offset >= -reach() &&
-         offset < reach();
+  const bool has_state = to_thumb_ == from_thumb() || changes_state_itself() || is_to_label_;
+  return has_state && offset >= -reach() && offset < reach();
 }
 
 void Branch::write(uint8_t* place) const {

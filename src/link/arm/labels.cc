@@ -7,9 +7,8 @@
 #include <map>
 #include <set>
 
-#include "link/arm/branch.h"
 #include "link/arm/instructions.h"
-#include "link/arm/mappings.h"
+#include "link/arm/relocations.h"
 #include "link/batches.h"
 
 namespace piggy::link::arm {
@@ -82,11 +81,10 @@ enum class Role : uint8_t {
 
 class Checker {
  public:
-  Checker(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
-          const std::vector<Use>& uses)
-      : inputs_(inputs), symbols_(symbols), core_(core), mappings_(inputs) {
+  Checker(const Inputs& inputs, const SymbolTable& symbols, const std::vector<Use>& uses)
+      : inputs_(inputs), symbols_(symbols), mappings_(inputs) {
     for (const Use& use : uses) {
-      if (core.has_arm_state || is_branch(use)) continue;
+      if (is_branch(use)) continue;
       Held& held = held_[{use.section, symbols[use.label].section}];
       held.labels.insert(use.label);
       held.only_entries &= role_of(symbols[use.label]) == Role::entry;
@@ -96,24 +94,12 @@ class Checker {
   std::optional<Diagnostic> check(const Use& use) {
     const Symbol& label = symbols_[use.label];
     const Span span = mappings_.at(label.section, label.value);
-    if (!span.is_code()) return std::nullopt;
-    const bool thumb = span.content == Content::thumb;
+    if (span.content != Content::thumb) return std::nullopt;
     const auto say = [&](Severity severity, std::string_view effect) {
-      return Diagnostic{
-          severity,
-          fmt::format("{} is {} code, but is not marked as a function", label.name,
-                      thumb ? "Thumb" : "ARM"),
-          {fmt::format("{} {}", describe(inputs_, use.section, use.relocation->offset), effect)},
-          fmt::format("in the source of {}, add: .type {}, %function",
-                      to_string(inputs_.files[label.file]), label.name)};
+      return unmarked_label(
+          severity, label.name, span.content, inputs_.files[label.file],
+          fmt::format("{} {}", describe(inputs_, use.section, use.relocation->offset), effect));
     };
-    if (is_branch(use)) {
-      const uint8_t* place = inputs_.sections[use.section].content.data() + use.relocation->offset;
-      if (Branch(relocation_type(use.relocation->type()), place, 0, core_).to_thumb() != thumb) {
-        return say(Severity::warning, "calls it in the wrong state");
-      }
-    }
-    if (core_.has_arm_state || !thumb) return std::nullopt;
     if (is_branch(use) && role_of(label) == Role::entry) {
       return say(Severity::note, "calls it, which works, but a pointer to it would fault");
     }
@@ -181,17 +167,26 @@ class Checker {
 
   const Inputs& inputs_;
   const SymbolTable& symbols_;
-  const Core& core_;
   Mappings mappings_;
   std::map<std::pair<SectionId, SectionId>, Held> held_;
 };
 
 }  // namespace
 
+Diagnostic unmarked_label(Severity severity, std::string_view name, Content content,
+                          const ObjectFile& home, std::string effect) {
+  return {severity,
+          fmt::format("{} is {} code, but is not marked as a function", name,
+                      content == Content::thumb ? "Thumb" : "ARM"),
+          {std::move(effect)},
+          fmt::format("in the source of {}, add: .type {}, %function", to_string(home), name)};
+}
+
 void check_labels(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
                   const Options& options, Diagnostics& diagnostics) {
+  if (core.has_arm_state) return;
   const std::vector<Use> uses = find_uses(inputs, symbols, options.threads);
-  Checker checker(inputs, symbols, core, uses);
+  Checker checker(inputs, symbols, uses);
   // Neither kind may crowd out the other.
   std::map<Severity, std::set<SymbolId>> reported;
   for (const Use& use : uses) {

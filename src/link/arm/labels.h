@@ -8,12 +8,16 @@
 #pragma once
 
 #include "link/arm/attributes.h"
+#include "link/arm/mappings.h"
 #include "link/symbols.h"
 
 namespace piggy::link::arm {
 
-// Warns of each global label that is called from the other state. On a Cortex-M, it also warns of
-// what looks like a pointer to a function and lacks the Thumb bit.
+// What is said of any such label, with the `effect` of one use.
+Diagnostic unmarked_label(Severity severity, std::string_view name, Content content,
+                          const ObjectFile& home, std::string effect);
+
+// On a Cortex-M, warns of what looks like a pointer to a function and lacks the Thumb bit.
 void check_labels(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
                   const Options& options, Diagnostics& diagnostics);
 

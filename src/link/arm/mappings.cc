@@ -58,6 +58,12 @@ Span Mappings::at(SectionId section, uint32_t offset) {
   return next != spans.begin() && offset < next[-1].end ? next[-1] : Span{};
 }
 
+Content Mappings::content_at(const Addresses& addresses, const Target& target, uint32_t address) {
+  const SectionId section = addresses.section_at(target, address);
+  if (section == kNone || !inputs_.sections[section].is_code()) return Content::unknown;
+  return at(section, address - addresses.of_section(section)).content;
+}
+
 bool Mappings::starts_function(SectionId section, uint32_t offset) {
   return std::ranges::binary_search(marks_of(section).functions, offset);
 }

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "link/inputs.h"
+#include "link/addresses.h"
 
 namespace piggy::link::arm {
 
@@ -28,6 +28,8 @@ class Mappings {
   explicit Mappings(const Inputs& inputs) : inputs_(inputs) {}
 
   Span at(SectionId section, uint32_t offset);
+  // At `address`, which is `target`'s or near it.
+  Content content_at(const Addresses& addresses, const Target& target, uint32_t address);
   bool starts_function(SectionId section, uint32_t offset);
 
  private:

@@ -117,25 +117,25 @@ uint32_t Relocator::evaluate(const Site& site, Formula formula, const Target& ta
 
 void Relocator::apply_branch(const Site& site, const Target& target) const {
   Branch branch(site.type, site.place, site.address, core_);
-  if (target.status == Target::Status::undefined) return branch.write_nothing(site.place);
   branch.aim_at(target);
-  if (!branch.is_direct() && branch.may_use_veneer() && site.section.is_allocated()) {
+  if (branch.vanishes()) return branch.write_nothing(site.place);
+  const bool is_aligned = branch.to_thumb() || branch.destination() % 4 == 0;
+  if (!branch.is_direct() && branch.may_use_veneer() && site.section.is_allocated() && is_aligned) {
     if (const auto veneer = veneers_.find(addresses_, site.id, site.symbol, branch)) {
       branch.aim_at_veneer(*veneer);
     }
   }
-  if (branch.is_direct() && (branch.to_thumb() || branch.destination() % 4 == 0)) {
-    return branch.write(site.place);
-  }
+  if (branch.is_direct() && is_aligned) return branch.write(site.place);
 
   const std::string places =
       fmt::format("the branch is at {:#010x} and its destination at {:#010x}", site.address,
                   branch.destination());
-  if (branch.is_direct()) {
-    fail(site, "branches to ARM code that is not aligned", "put .balign 4 before it", {places});
-  } else if (!branch.to_thumb() && !core_.has_arm_state) {
+  if (branch.from_thumb() && !branch.to_thumb() && !core_.has_arm_state) {
     fail(site, "calls ARM code, which a Cortex-M cannot run",
          "compile it with -mthumb, and give -mcpu when linking so that gcc picks Thumb libraries");
+  } else if (!is_aligned) {
+    fail(site, "branches to ARM code that is not aligned",
+         "put .balign 4 before it or, if it is Thumb code, mark it as a function", {places});
   } else if (branch.may_use_veneer()) {
     fail(site,
          fmt::format("is more than {} from any place for a veneer", human_size(branch.reach())),

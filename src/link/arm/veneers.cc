@@ -5,37 +5,15 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "link/batches.h"
+#include "link/arm/branch_sites.h"
 
 namespace piggy::link::arm {
 namespace {
 
-// A branch that cannot be direct.
-struct Need {
-  SectionId section;
-  SymbolRef symbol;
-  Branch branch;
-};
-
-std::vector<Need> find_needs(const Addresses& addresses, const Core& core, unsigned threads) {
-  const Inputs& inputs = addresses.inputs();
-  return for_each_section<Need>(
-      inputs, threads,
-      [](const InputSection& each) { return each.is_allocated() && !each.relocations.empty(); },
-      [&](SectionId id, std::vector<Need>& needs) {
-        const InputSection& section = inputs.sections[id];
-        for (const Relocation& relocation : section.relocations) {
-          const RelocationType& type = relocation_type(relocation.type());
-          if (type.formula != Formula::branch) continue;
-          const SymbolRef symbol{section.file, relocation.symbol()};
-          const Target target = addresses.of(symbol);
-          if (target.status != Target::Status::present) continue;
-          Branch branch(type, section.content.data() + relocation.offset,
-                        addresses.of_section(id) + relocation.offset, core);
-          branch.aim_at(target);
-          if (!branch.is_direct() && branch.may_use_veneer()) needs.push_back({id, symbol, branch});
-        }
-      });
+std::vector<BranchSite> find_needs(const Addresses& addresses, const Core& core, unsigned threads) {
+  return find_branches(addresses, core, threads, [](const Branch& branch, const Target&) {
+    return !branch.is_direct() && branch.may_use_veneer();
+  });
 }
 
 uint32_t distance(uint32_t a, uint32_t b) { return std::min(a - b, b - a); }
@@ -86,18 +64,23 @@ bool Veneers::extend(const Addresses& addresses, const Core& core, const Options
   if (lengthen(addresses, core, inputs)) return true;
 
   const size_t before = veneers_.size();
-  for (const auto& [section, symbol, branch] : find_needs(addresses, core, options.threads)) {
+  Mappings mappings(inputs);
+  for (const auto& [section, symbol, target, branch] :
+       find_needs(addresses, core, options.threads)) {
     if (find(addresses, section, symbol, branch)) continue;
     const auto pool = pool_for(addresses.layout(), section, branch, inputs, placement);
     if (!pool) continue;
     InputSection& room = inputs.sections[pools_[*pool].section];
+    const bool to_thumb = branch.veneer_ends_in_thumb(
+        branch.is_to_label() ? mappings.content_at(addresses, target, branch.destination())
+                             : Content::unknown);
     const VeneerShape shape{
         .from_thumb = branch.from_thumb(),
-        .to_thumb = branch.to_thumb(),
+        .to_thumb = to_thumb,
         .position_independent = options.pic_veneers,
         .execute_only = (inputs.sections[section].flags & elf::kSectionPureCode) != 0,
-        .near = !branch.to_thumb() && is_well_within(reach_of(Field::arm_branch),
-                                                     pools_[*pool].address, branch.destination())};
+        .near = !to_thumb && is_well_within(reach_of(Field::arm_branch), pools_[*pool].address,
+                                            branch.destination())};
     by_key_.emplace(key_of(addresses, section, symbol, branch), veneers_.size());
     veneers_.push_back({symbol, branch.displacement(), shape, *pool, room.size});
     room.size += size_of(shape, core);
@@ -132,12 +115,10 @@ std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId sectio
   const auto is_close = [&](uint32_t address) {
     return is_well_within(branch.reach(), branch.address(), address);
   };
-  for (uint32_t index = 0; index < pools_.size(); ++index) {
+  std::vector<uint32_t>& own_pools = pools_by_placed_[output.placed];
+  for (const uint32_t index : own_pools) {
     const Pool& pool = pools_[index];
-    if (pool.placed == output.placed &&
-        is_close(pool.address + inputs.sections[pool.section].size)) {
-      return index;
-    }
+    if (is_close(pool.address + inputs.sections[pool.section].size)) return index;
   }
 
   const auto end_of = [&](SectionId id) {
@@ -162,7 +143,8 @@ std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId sectio
   PlacedSection& placed = placement.sections[output.placed];
   insert_beside(placed, anchor, after, room);
   placed.alignment = std::max(placed.alignment, 4U);
-  pools_.push_back({room, output.placed, static_cast<uint32_t>(align_up(address, 4))});
+  own_pools.push_back(pools_.size());
+  pools_.push_back({room, static_cast<uint32_t>(align_up(address, 4))});
   return pools_.size() - 1;
 }
 

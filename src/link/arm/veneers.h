@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "link/addresses.h"
@@ -42,7 +43,6 @@ class Veneers {
   };
   struct Pool {
     SectionId section = kNone;
-    uint32_t placed = 0;   // its output section, in the placement
     uint32_t address = 0;  // under the last layout, or a guess if it is new
   };
   // The output section, the destination, and the states on the way in and out.
@@ -59,6 +59,7 @@ class Veneers {
                                    Inputs& inputs, Placement& placement);
 
   std::vector<Pool> pools_;
+  std::unordered_map<uint32_t, std::vector<uint32_t>> pools_by_placed_;
   std::vector<Veneer> veneers_;
   std::multimap<Key, uint32_t> by_key_;
 };

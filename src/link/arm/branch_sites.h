@@ -1,0 +1,44 @@
+// The branches of a program under one layout.
+#pragma once
+
+#include <vector>
+
+#include "link/arm/branch.h"
+#include "link/batches.h"
+
+namespace piggy::link::arm {
+
+struct BranchSite {
+  SectionId section;
+  SymbolRef symbol;
+  Target target;
+  Branch branch;  // aimed at the target
+};
+
+// Those that go somewhere, and that `wanted(branch, target)` accepts.
+template <class Wanted>
+std::vector<BranchSite> find_branches(const Addresses& addresses, const Core& core,
+                                      unsigned threads, Wanted wanted) {
+  const Inputs& inputs = addresses.inputs();
+  return for_each_section<BranchSite>(
+      inputs, threads,
+      [](const InputSection& each) { return each.is_allocated() && !each.relocations.empty(); },
+      [&](SectionId id, std::vector<BranchSite>& sites) {
+        const InputSection& section = inputs.sections[id];
+        for (const Relocation& relocation : section.relocations) {
+          const RelocationType& type = relocation_type(relocation.type());
+          if (type.formula != Formula::branch) continue;
+          const SymbolRef symbol{section.file, relocation.symbol()};
+          const Target target = addresses.of(symbol);
+          if (target.status == Target::Status::gone) continue;
+          Branch branch(type, section.content.data() + relocation.offset,
+                        addresses.of_section(id) + relocation.offset, core);
+          branch.aim_at(target);
+          if (!branch.vanishes() && wanted(branch, target)) {
+            sites.push_back({id, symbol, target, branch});
+          }
+        }
+      });
+}
+
+}  // namespace piggy::link::arm
