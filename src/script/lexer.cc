@@ -56,6 +56,10 @@ void Lexer::push(Source source) {
   }
   if (source.text.size() >= kMaxFileSize) throw Error(source.name + ": the script is too large");
   if (source.text.starts_with(kByteOrderMark)) source.text.erase(0, kByteOrderMark.size());
+  for (size_t at = source.text.find('\n'); at != std::string::npos;
+       at = source.text.find('\n', at + 1)) {
+    source.line_ends.push_back(at);
+  }
   script_.sources.push_back(std::make_shared<const Source>(std::move(source)));
   open_.push_back({script_.sources.back().get(), 0});
 }
@@ -163,6 +167,10 @@ Name Lexer::expect_word(Word kind, std::string_view what) {
   std::optional<Name> word = accept_word(kind);
   if (!word) fail_expecting(what);
   return std::move(*word);
+}
+
+void Lexer::warn(Location location, const std::string& message, std::string help) {
+  script_.warnings.push_back(diagnose(Severity::warning, location, message, std::move(help)));
 }
 
 void Lexer::fail_expecting(std::string_view what, std::string help) {

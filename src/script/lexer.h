@@ -66,6 +66,8 @@ class Lexer {
   Mark mark() const { return open_; }
   void go_back(Mark mark) { open_ = std::move(mark); }
 
+  const Script& script() const { return script_; }
+  void warn(Location location, const std::string& message, std::string help = {});
   [[noreturn]] void fail_expecting(std::string_view what, std::string help = {});
 
  private:

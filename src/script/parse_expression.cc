@@ -51,9 +51,24 @@ Expression apply(Operation operation, Location location, Expression left, Expres
   return result;
 }
 
-Expression reference(const Name& name) {
+std::string after_wrapping(const std::string& name, const Script& script) {
+  constexpr std::string_view kReal = "__real_";
+  if (script.wrapped.contains(name)) return "__wrap_" + name;
+  const bool is_real =
+      name.starts_with(kReal) && script.wrapped.contains(name.substr(kReal.size()));
+  return is_real ? name.substr(kReal.size()) : name;
+}
+
+Expression reference(const Name& name, const Script& script) {
   if (name.text == ".") return {Operation::dot, name.location};
-  return {Operation::symbol, name.location, 0, name.text};
+  return {Operation::symbol, name.location, 0, after_wrapping(name.text, script)};
+}
+
+// To GNU ld, `dead` is a decimal number and `cab` a binary one.
+bool is_number_to_gnu_ld(std::string_view word) {
+  const std::string lower = lower_case(word);
+  return lower.size() > 1 && lower.find_first_not_of("0123456789abcdef") >= lower.size() - 1 &&
+         std::string_view("bdo").find(lower.back()) != std::string_view::npos;
 }
 
 class ExpressionParser {
@@ -90,7 +105,7 @@ class ExpressionParser {
     }
     const bool is_quoted = lexer_.sees("\"");
     const Name word = lexer_.expect_word(Word::symbol, "an expression");
-    return is_quoted ? reference(word) : named(word, depth);
+    return is_quoted ? reference(word, lexer_.script()) : named(word, depth);
   }
 
  private:
@@ -131,7 +146,13 @@ class ExpressionParser {
     for (const Function& function : kFunctions) {
       if (function.spelling == word.text) return call(function, word.location, depth);
     }
-    return reference(word);
+    if (is_number_to_gnu_ld(word.text)) {
+      lexer_.warn(
+          word.location,
+          fmt::format("{} is a symbol here, but GNU ld reads it as the number 0", word.text),
+          fmt::format("write \"{}\", in quotes", word.text));
+    }
+    return reference(word, lexer_.script());
   }
 
   Expression constant(Location location) {
@@ -160,6 +181,9 @@ class ExpressionParser {
       result.operands.push_back(conditional(depth + 1));
     }
     lexer_.expect(")");
+    if (result.operation == Operation::defined) {
+      result.name = after_wrapping(result.name, lexer_.script());
+    }
     return result;
   }
 
@@ -178,9 +202,9 @@ std::optional<Assignment> accept_plain_assignment(Lexer& lexer) {
     }
     for (const InfixOperator& infix : kInfixOperators) {
       if (!infix.can_assign || !lexer.accept(std::string(infix.spelling) + '=')) continue;
-      return Assignment{
-          target->location, target->text,
-          apply(infix.operation, location, reference(*target), parse_expression(lexer))};
+      return Assignment{target->location, target->text,
+                        apply(infix.operation, location, reference(*target, lexer.script()),
+                              parse_expression(lexer))};
     }
   }
   lexer.go_back(std::move(start));

@@ -233,6 +233,16 @@ OutputSection parse_section_name(Lexer& lexer) {
   return {name.location, std::move(name.text)};
 }
 
+void warn_of_flags(Lexer& lexer, const OutputSection& discard) {
+  for (const SectionCommand& command : discard.commands) {
+    const auto* description = std::get_if<InputSections>(&command);
+    if (!description || (description->required_flags | description->forbidden_flags) == 0) continue;
+    lexer.warn(description->location,
+               "this discards only sections with these flags, but GNU ld discards the others too",
+               "place the others before /DISCARD/, and leave INPUT_SECTION_FLAGS out");
+  }
+}
+
 void add_load_symbols(Overlay& overlay, const OutputSection& member) {
   std::string suffix = member.name;
   std::erase_if(suffix, [](uint8_t c) { return !std::isalnum(c) && c != '_'; });
@@ -256,6 +266,7 @@ OutputSection parse_output_section(Lexer& lexer) {
   lexer.expect(":");
   parse_attributes(lexer, section);
   section.commands = parse_commands(lexer);
+  if (section.discards()) warn_of_flags(lexer, section);
   section.destination = parse_destination(lexer, section.load_address.has_value());
   return section;
 }

@@ -35,6 +35,18 @@ constexpr std::pair<std::string_view, std::optional<Name> Script::*> kSettings[]
     {"OUTPUT_ARCH", &Script::output_architecture},
     {"TARGET", &Script::input_format}};
 
+uint8_t attribute_of(char letter) {
+  switch (letter) {
+    case 'r': return MemoryRegion::kReadOnly;
+    case 'w': return MemoryRegion::kData;
+    case 'x': return MemoryRegion::kCode;
+    case 'a': return MemoryRegion::kAllocated;
+    case 'i':
+    case 'l': return MemoryRegion::kLoaded;
+    default: return 0;
+  }
+}
+
 class Parser {
  public:
   Parser(Script& script, Lexer& lexer) : script_(script), lexer_(lexer) {}
@@ -146,31 +158,37 @@ class Parser {
     lexer_.expect("{");
     while (!lexer_.accept("}")) {
       if (lexer_.accept(",") || lexer_.accept_include()) continue;
-      MemoryRegion region{lexer_.expect_word(Word::name, "a memory region or '}'")};
+      MemoryRegion& region = region_named(lexer_.expect_word(Word::name, "a memory region or '}'"));
       if (lexer_.accept("(")) region_attributes(region);
       lexer_.expect(":");
       region.origin = region_field("ORIGIN", "org", "o");
       lexer_.accept(",");
       region.length = region_field("LENGTH", "len", "l");
-      script_.regions.push_back(std::move(region));
     }
   }
 
+  // Declared again, a region keeps its rank and its attributes.
+  MemoryRegion& region_named(const Name& name) {
+    const auto [entry, is_new] =
+        script_.region_named.try_emplace(name.text, script_.regions.size());
+    if (is_new) return script_.regions.emplace_back(MemoryRegion{name});
+    lexer_.warn(name.location,
+                fmt::format("the region {} is declared again, and this one counts", name.text));
+    return script_.regions[entry->second];
+  }
+
+  // A `!` negates the one word after it: (!w!x) forbids both, and (!w x) wants x.
   void region_attributes(MemoryRegion& region) {
-    bool negated = false;
     while (!lexer_.accept(")")) {
-      uint8_t& attributes = negated ? region.negated_attributes : region.attributes;
-      switch (lower_case(lexer_.rest().substr(0, 1))[0]) {
-        case '!': negated = !negated; break;
-        case 'r': attributes |= MemoryRegion::kReadOnly; break;
-        case 'w': attributes |= MemoryRegion::kData; break;
-        case 'x': attributes |= MemoryRegion::kCode; break;
-        case 'a': attributes |= MemoryRegion::kAllocated; break;
-        case 'i':
-        case 'l': attributes |= MemoryRegion::kLoaded; break;
-        default: lexer_.fail_expecting("one of the attributes r, w, x, a, i, l and !");
+      uint8_t& attributes = lexer_.accept("!") ? region.negated_attributes : region.attributes;
+      if (lexer_.sees(")")) continue;
+      const std::string word = lower_case(lexer_.peek(Word::symbol));
+      size_t count = 0;
+      for (; count < word.size() && attribute_of(word[count]) != 0; ++count) {
+        attributes |= attribute_of(word[count]);
       }
-      lexer_.advance(1);
+      lexer_.advance(count);
+      if (count == 0) lexer_.fail_expecting("one of the attributes r, w, x, a, i, l and !");
     }
   }
 

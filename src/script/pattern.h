@@ -13,7 +13,6 @@ class Pattern {
 
   const std::string& text() const { return text_; }
   bool is_literal() const { return prefix_size_ == text_.size(); }
-  bool matches_all() const { return text_ == "*"; }
   // What every match starts with.
   std::string_view prefix() const { return std::string_view(text_).substr(0, prefix_size_); }
 

@@ -19,10 +19,6 @@ std::string call_text(const Function& function, const Expression& call) {
   return fmt::format("{} ({})", function.spelling, arguments);
 }
 
-std::string to_string(const FilePattern& pattern) {
-  return (pattern.archive ? pattern.archive->text() + ':' : "") + pattern.file.text();
-}
-
 std::string exclusion_text(const std::vector<FilePattern>& files) {
   std::string text;
   for (const FilePattern& file : files) text += (text.empty() ? "" : " ") + to_string(file);
@@ -80,6 +76,10 @@ std::string to_string(const Assignment& assignment) {
   std::string text = fmt::format("{} = {}", assignment.symbol, to_string(assignment.value));
   if (!assignment.provide) return assignment.hidden ? fmt::format("HIDDEN ({})", text) : text;
   return fmt::format("{} ({})", assignment.hidden ? "PROVIDE_HIDDEN" : "PROVIDE", text);
+}
+
+std::string to_string(const FilePattern& pattern) {
+  return (pattern.archive ? pattern.archive->text() + ':' : "") + pattern.file.text();
 }
 
 std::string to_string(const InputSections& description) {

@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -181,11 +183,15 @@ struct InputFiles {
 
 struct Script {
   std::vector<std::shared_ptr<const Source>> sources;
+  std::vector<Diagnostic> warnings;
+  // The names given to --wrap. Set this before parsing: expressions then read __wrap_NAME.
+  std::unordered_set<std::string> wrapped;
 
   // What is inside SECTIONS and the assignments around it, in order.
   std::vector<Statement> statements;
   bool has_sections = false;
   std::vector<MemoryRegion> regions;
+  std::unordered_map<std::string, uint32_t> region_named;
   std::vector<RegionAlias> region_aliases;
   std::vector<Segment> segments;
   bool has_segments = false;
@@ -221,6 +227,7 @@ void for_each_output_section(const Script& script, Visit visit) {
 
 // As a map file shows them.
 std::string to_string(const Assignment& assignment);
+std::string to_string(const FilePattern& pattern);
 std::string to_string(const InputSections& description);
 
 }  // namespace piggy::script

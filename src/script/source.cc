@@ -38,8 +38,8 @@ std::string shown(std::string_view part) {
 
 std::string to_string(Location location) {
   if (!location.source) return {};
-  const std::string& text = location.source->text;
-  const auto line = 1 + std::count(text.begin(), text.begin() + location.offset, '\n');
+  const std::vector<uint32_t>& ends = location.source->line_ends;
+  const auto line = 1 + (std::ranges::lower_bound(ends, location.offset) - ends.begin());
   return fmt::format("{}:{}:{}", location.source->name, line,
                      1 + width(split_line(location).first));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 
@@ -11,6 +12,7 @@ namespace piggy::script {
 struct Source {
   std::string name;
   std::string text;
+  std::vector<uint32_t> line_ends = {};  // the lexer finds them
 };
 
 // Valid as long as the Script that owns the source.

@@ -4,6 +4,7 @@ import random
 from expressions import Expressions
 from family import Case
 from objects import FILES, OVERLAY_INPUTS, Objects
+from regions import ALIASES, memory
 
 # Output sections in their usual order: the name, whether it belongs in RAM, and its patterns.
 OUTPUTS = (
@@ -41,7 +42,7 @@ class Generator:
         self.has_segments = False
         self.last_in_flash = ""
         self.symbol_count = 0
-        self.used_stems: set[str] = set()
+        self.names_regions = self.rng.choice((0.9, 0.9, 0.4))
         self.collects_garbage = self.chance(0.15)
 
     def chance(self, probability: float) -> bool:
@@ -81,15 +82,11 @@ class Generator:
         rng = self.rng
         file = rng.choice(FILE_PATTERNS)
         chosen = rng.sample(patterns, rng.randint(1, min(3, len(patterns))))
-        # With sorts of several kinds, GNU ld's order also depends on sections that went elsewhere.
-        stems = {pattern[:4] for pattern in chosen}
-        may_mix = not stems & self.used_stems and not self.collects_garbage
-        self.used_stems |= stems
         sort = rng.choice(SORTS + ("SORT_BY_INIT_PRIORITY({})",) * 12 * (".init_array" in patterns))
         if file == "SORT(*)":  # GNU ld aborts on a tie between files unless sections are sorted too
             sort, share = "SORT({})", 1.0
         else:
-            share = rng.choice((0, 0, 0, 0.5 if may_mix else 1, 1))
+            share = rng.choice((0, 0, 0, 0.5, 1))
         parts = []
         for pattern in chosen:
             excluded = self.maybe(0.05, f"EXCLUDE_FILE({rng.choice(('*a.o', '*lib.a', 'm*'))}) ")
@@ -103,6 +100,8 @@ class Generator:
         for kind in rng.choices("iamdf", (10, 5, 3, 0.7 * has_data, 0.5), k=rng.randint(1, 6)):
             if kind == "i" and ".text" in patterns and self.chance(0.1):
                 commands.append("*(.glue_7)")
+            elif kind == "i" and ".text" in patterns and self.chance(0.03):
+                commands.append(rng.choice(("*b.o(.ARM.*)", "*lib.a:(.ARM.attributes)")))
             elif kind == "i":
                 commands.append(self.description(patterns))
             elif kind == "a":
@@ -114,9 +113,6 @@ class Generator:
                 commands.append(f"{size}({self.expressions.any(2)})")
             else:
                 commands.append(f"FILL({self.fill()})")
-        if commands[-1].startswith(". "):
-            # GNU ld loses the fill of a gap that an orphan follows directly.
-            commands.append("*(.absent)")
         return "{\n    " + "\n    ".join(commands) + "\n  }"
 
     def after_flash(self) -> str:
@@ -125,11 +121,13 @@ class Generator:
     def destination(self, in_ram: bool, has_load_address: bool) -> str:
         text = ""
         if self.has_regions and in_ram:
-            text = self.maybe(0.9, self.rng.choice((" >RAM", " >RAM", " >RAM", " >WORK")))
-            if text and not has_load_address:
-                text += self.maybe(0.6, " AT>FLASH")
+            text = self.maybe(self.names_regions, f" >{self.rng.choice(('RAM',) * 4 + ALIASES)}")
+            if not has_load_address:
+                text += self.maybe(0.6 if text else 0.1,
+                                   self.rng.choice((" AT>FLASH", " AT>FLASH", " AT>CONST")))
         elif self.has_regions:
-            text = self.maybe(0.9, self.rng.choice((" >FLASH", " >FLASH", " >FLASH AT>FLASH")))
+            text = self.maybe(self.names_regions,
+                              self.rng.choice((" >FLASH", " >FLASH", " >FLASH AT>FLASH")))
         if self.has_segments:
             text += " :data" if in_ram else " :text"
         return text + self.maybe(0.1, f" ={self.fill()}")
@@ -169,11 +167,10 @@ class Generator:
         names: list[str] = []
         members = []
         count = self.rng.randint(1, 3)
-        for position in range(count):
+        for _ in range(count):
             source = self.free_overlay_inputs.pop()
             names.append(source + ".out")
-            # With an empty last member GNU ld has a fault that piggy does not copy.
-            if position == count - 1 or self.chance(0.9):
+            if self.chance(0.9):
                 self.objects.add_overlay_input(source)
                 extra = self.maybe(0.3, self.move()) + " "
                 extra += self.assignment() if self.chance(0.3) else ""
@@ -195,21 +192,28 @@ class Generator:
         return (f"OVERLAY {address}: {self.maybe(0.3, 'NOCROSSREFS ')}{load}{subalign}{{\n"
                 + "\n".join(members) + f"\n  }}{tail}{self.maybe(0.1, ' =0xee')}")
 
-    def memory(self) -> str:
-        self.has_regions = True
-        self.expressions.regions = ["FLASH", "RAM", "WORK"]
-        flash = self.rng.choice(("1M",) * 12 + ("2K",))
-        return (f"MEMORY {{\n  FLASH (rx) : ORIGIN = {self.rng.choice((0, 0x8000000, 0x8000002))},"
-                f" LENGTH = {flash}\n  RAM (w!x) : org = 0x20000000, len = 128K\n"
-                "  CCM (wx) : o = ORIGIN(RAM) + 1M, l = LENGTH(RAM) / 2\n}\n"
-                f'REGION_ALIAS("WORK", {self.rng.choice(("RAM", "CCM"))})\n')
+    def aliases(self) -> str:
+        """A chain that ends in a Thumb function, short enough for GNU ld to follow."""
+        rng = self.rng
+        names = [f"alias{number}" for number in range(rng.randint(1, 4))]
+        ending = rng.choice(("function", "function", "option ? function : _start",
+                             "option == 0 ? 8 : function + 4"))
+        lines = [rng.choice(("{} = {};", "PROVIDE({} = {});")).format(name, value)
+                 for name, value in zip(names, names[1:] + [ending])]
+        rng.shuffle(lines)
+        self.wanted.append(names[0])
+        return f"option = {rng.randint(0, 1)};\n" + "\n".join(lines) + "\n"
 
     def script(self) -> str:
         rng = self.rng
         head = self.maybe(0.05, 'LD_FEATURE("SANE_EXPR")\n')
+        if self.chance(0.15):
+            head += self.aliases()
         statements = []
         if self.chance(0.6):
-            head += self.memory()
+            self.has_regions = True
+            self.expressions.regions = ["FLASH", "RAM", *ALIASES]
+            head += memory(rng)
         else:
             statements.append(f". = {rng.choice(('0x8000', '0x10001', '0xc0008000'))};")
             self.has_segments = self.chance(0.15)
@@ -252,6 +256,8 @@ class Generator:
     def case(self) -> Case:
         style = self.rng.choices(("script", "insert", "default"), (18, 1, 1))[0]
         arguments = self.options(style == "script")
+        if not self.collects_garbage and self.chance(0.3):
+            self.objects.add_linked_sections()
         if self.collects_garbage:
             # GNU ld would collect a section that only the script refers to.
             self.expressions.symbols = ["_start"]

@@ -38,6 +38,7 @@ class Objects:
         self.symbols: list[str] = []  # those that a script may use
         self.lines = {file: self.choose_sections() for file in self.files}
         self.lines["main.o"] += [".text", ".global _start", "_start: .byte 1, 2"]
+        self.lines["main.o"] += [".global function", ".thumb_func", "function: .byte 3, 4"]
 
     def choose_sections(self) -> list[str]:
         rng = self.rng
@@ -47,6 +48,16 @@ class Objects:
         if rng.random() < 0.3:
             lines.append(f".comm common{rng.randrange(1 << 30)}, {rng.randint(1, 40)}, 8")
         return lines
+
+    def add_linked_sections(self) -> None:
+        """Tables with SHF_LINK_ORDER, which share their names with plain sections."""
+        rng = self.rng
+        for lines in self.lines.values():
+            labels = [line[:-1] for line in lines if line[:-1] in self.symbols]
+            for label in rng.sample(labels, rng.randint(0, len(labels))):
+                name = rng.choice((".table.1", ".table.2", ".table.3", ".rodata.a", "commands"))
+                lines += [f'.section {name}, "ao", %progbits, {label}',
+                          f".balign {rng.choice((1, 1, 4))}", f".byte {rng.randint(1, 255)}"]
 
     def section(self, name: str, kind: Kind, least: int = 0) -> list[str]:
         rng = self.rng

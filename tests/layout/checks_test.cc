@@ -90,8 +90,6 @@ TEST_F(LayoutChecks, ASectionMustBeInItsRegion) {
               HasSubstr("a.ld:7:1: .data is at 0x00000100, outside its region RAM"));
   EXPECT_THAT(errors(kWord, firmware(".data : { *(.data) } >SRAM")),
               AllOf(HasSubstr("no memory region SRAM"), HasSubstr("MEMORY declares FLASH RAM")));
-  EXPECT_THAT(errors("", "MEMORY { M : o = 0, l = 1K } SECTIONS { .text : { *(.text) } }"),
-              HasSubstr("no memory region is given for the section .text"));
   EXPECT_THAT(errors("", "SECTIONS { .text 0xffffffff : { *(.text) } }"),
               HasSubstr("past the end of the addresses"));
 }

@@ -1,4 +1,6 @@
 // What the generator in tests/differential does not reach, or where piggy differs from GNU ld.
+#include <fmt/core.h>
+
 #include "fixture.h"
 
 namespace piggy::test {
@@ -35,6 +37,38 @@ TEST_F(LayoutFeatures, ProvideGivesWayAndChains) {
   EXPECT_THAT(scratch_.must("arm-none-eabi-objdump -s -j .text a.elf"), HasSubstr("70470101 0000"));
 }
 
+// `link` has a place for a number and for the next.
+std::string chain(const char* link, int length, bool backwards = false) {
+  std::string script;
+  for (int i = 0; i < length; ++i) {
+    const int number = backwards ? length - 1 - i : i;
+    script += fmt::format(fmt::runtime(link), number, number + 1);
+  }
+  return script;
+}
+
+TEST_F(LayoutFeatures, AChainOfAssignmentsMayHaveAnyLength) {
+  const std::string text = "SECTIONS { .text 0x100 : { *(.text) } }";
+  EXPECT_EQ(warnings("", chain("s{0} = s{1}; s{0} += 1;", 3000) + "s3000 = _start;" + text), "");
+  EXPECT_EQ(symbol("s0"), "00000cb8 T");
+  for (const bool backwards : {false, true}) {
+    const std::string provides = chain("PROVIDE(s{} = s{});", 3000, backwards);
+    EXPECT_EQ(warnings(".word s0", provides + "s3000 = _start;" + text), "");
+    // It is still a Thumb function.
+    EXPECT_THAT(scratch_.must("arm-none-eabi-objdump -s -j .text a.elf"),
+                HasSubstr("70470101 0000"));
+  }
+  EXPECT_THAT(errors("", chain("s{} = s{} + 1;", 200) + "s200 = s0;" + text),
+              HasSubstr("never settles"));
+}
+
+TEST_F(LayoutFeatures, SoMayAChainOfSections) {
+  EXPECT_EQ(warnings("", "SECTIONS {" + chain(".s{} ADDR(.s{}) - 4 : {{ LONG(0) }}", 200) +
+                             ".s200 0x1000 : { *(.text) } }"),
+            "");
+  EXPECT_EQ(addresses(".s0"), "00000ce0 00000ce0");
+}
+
 TEST_F(LayoutFeatures, AnAssignmentCanBuildOnTheValueFromAnObject) {
   EXPECT_EQ(warnings(".global heap, stack; heap = 0x100; stack = 0x200",
                      "heap += 4; stack = DEFINED(stack) ? stack : 1; SECTIONS { }"),
@@ -54,11 +88,11 @@ TEST_F(LayoutFeatures, ASymbolBetweenSectionsBelongsToOne) {
 }
 
 TEST_F(LayoutFeatures, AnOrphanNeverSplitsAnOverlay) {
-  EXPECT_EQ(warnings(R"(.section .a, "a"; .space 8; .section .b, "ax"; .space 16
+  EXPECT_THAT(warnings(R"(.section .a, "a"; .space 8; .section .b, "ax"; .space 16
                         .section .orphan, "a"; .space 4)",
-                     R"(SECTIONS { .text : { *(.text) }
+                       R"(SECTIONS { .text : { *(.text) }
                         OVERLAY 0x1000 : AT(0x100) { .a { *(.a) } .b { *(.b) } } })"),
-            "");
+              HasSubstr(".orphan follows this OVERLAY, but GNU ld would put it after this member"));
   EXPECT_EQ(addresses(".b"), "00001000 00000108");
   EXPECT_EQ(addresses(".orphan"), "00001010 00000118");
 }

@@ -6,6 +6,7 @@
 #include "elf/writer.h"
 #include "link/arm/instructions.h"
 #include "link/arm/relocations.h"
+#include "link/layout/link_order.h"
 
 namespace piggy::link::arm {
 namespace {
@@ -27,25 +28,6 @@ void sort_by(std::vector<SectionId>& ids, Key key) {
   const auto before = [&](SectionId a, SectionId b) { return key(a) < key(b); };
   if (!std::is_sorted(ids.begin(), ids.end(), before))
     std::stable_sort(ids.begin(), ids.end(), before);
-}
-
-bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSection& output) {
-  bool any = false;
-  output.for_each_list([&](InputList& list) {
-    const auto is_linked = [&](SectionId id) {
-      return inputs.sections[id].is_live() && inputs.sections[id].linked_to != kNone;
-    };
-    std::vector<SectionId> linked;
-    std::copy_if(list.sections.begin(), list.sections.end(), std::back_inserter(linked), is_linked);
-    sort_by(linked,
-            [&](SectionId id) { return order_key(layout, inputs, inputs.sections[id].linked_to); });
-    auto next = linked.begin();
-    for (SectionId& id : list.sections) {
-      if (is_linked(id)) id = *next++;
-    }
-    any |= !linked.empty();
-  });
-  return any;
 }
 
 // Rewrites the entries. The changes take the form of new contents and relocations,

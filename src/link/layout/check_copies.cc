@@ -33,6 +33,9 @@ class CopyChecker {
         known_addresses_.insert(record.value);
       }
     }
+    runs_from_flash_ = std::ranges::any_of(layout.sections, [](const OutputSection& section) {
+      return section.is_loaded() && !is_copied(section) && (section.flags & elf::kSectionExecute);
+    });
   }
 
   void run(bool overlays_are_managed) {
@@ -134,20 +137,25 @@ class CopyChecker {
     return fmt::format("add *({}) to the output section for initialised data", orphan.name);
   }
 
+  // The highest value, from this record on, of a symbol for the end of the data.
+  uint64_t end_of_data_from(size_t position) {
+    if (!ends_of_data_.empty()) return ends_of_data_[position];
+    ends_of_data_.resize(layout_.records.size() + 1);
+    for (size_t i = layout_.records.size(); i-- > 0;) {
+      const script::Assignment* assignment = used_assignment(layout_.records[i]);
+      const std::string name = assignment ? plain_name(assignment->symbol) : "";
+      const bool is_end =
+          name == "edata" || (name.find("data") != name.npos && name.ends_with("end"));
+      ends_of_data_[i] = std::max(ends_of_data_[i + 1], is_end ? layout_.records[i].value : 0);
+    }
+    return ends_of_data_[position];
+  }
+
   // It is copied along with .data if the symbol for the end of that comes after it.
   void check_orphan(const OutputSection& section, size_t position) {
-    const bool runs_from_flash = std::any_of(
-        layout_.sections.begin(), layout_.sections.end(), [](const OutputSection& other) {
-          return other.is_loaded() && !is_copied(other) && (other.flags & elf::kSectionExecute);
-        });
-    if (!(section.flags & elf::kSectionWrite) || !runs_from_flash || known_addresses_.empty())
+    if (!(section.flags & elf::kSectionWrite) || !runs_from_flash_ || known_addresses_.empty() ||
+        end_of_data_from(position) >= uint64_t{section.address} + section.size) {
       return;
-    for (size_t i = position; i < layout_.records.size(); ++i) {
-      const Record& record = layout_.records[i];
-      const script::Assignment* assignment = used_assignment(record);
-      if (!assignment || record.value < uint64_t{section.address} + section.size) continue;
-      const std::string name = plain_name(assignment->symbol);
-      if (name == "edata" || (name.find("data") != name.npos && name.ends_with("end"))) return;
     }
     diagnostics_.warn(
         fmt::format("the script does not place {}, so start-up code will not copy it to {:#010x}",
@@ -161,6 +169,8 @@ class CopyChecker {
   Diagnostics& diagnostics_;
   // What the program can learn from the script, through symbols or a table of LONGs.
   std::unordered_set<uint32_t> known_addresses_;
+  bool runs_from_flash_ = false;
+  std::vector<uint64_t> ends_of_data_;
 };
 
 }  // namespace

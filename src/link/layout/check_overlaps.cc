@@ -4,6 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
 
 #include "link/layout/checks.h"
 
@@ -40,27 +43,70 @@ class WindowChecker {
         std::adjacent_find(members.begin(), members.end(), [&](OutputId a, OutputId b) {
           return layout_.sections[a].address == layout_.sections[b].address;
         }) != members.end();
-    for (size_t i = 0; i < members.size(); ++i) {
-      const OutputSection& section = layout_.sections[members[i]];
-      if (placed(section).overlay) continue;
-      for (size_t j = 0; j < members.size(); ++j) {
-        const OutputSection& other = layout_.sections[members[j]];
-        if (j >= i && !placed(other).overlay) continue;
-        const std::optional<Severity> severity = judge(section, other, is_overlay);
-        if (!severity) continue;
-        diagnostics.add(
-            {*severity,
-             fmt::format("{} and {} run at the same addresses", other.name, section.name),
-             {describe_range(other, other.address, other.size),
-              describe_range(section, section.address, section.size)},
-             "if they are to take turns, put both in an OVERLAY, or give one the "
-             "address ADDR() of the other"});
-        break;
+    // Of the sections that are judged alike, the one that reaches furthest stands for all.
+    Leaders below = {};
+    Leaders level = {};  // those that start where the present one does
+    std::map<const OutputSection*, Clash> clashes;
+    uint32_t address = window.address;
+    for (const OutputId id : members) {
+      const OutputSection& section = layout_.sections[id];
+      if (std::exchange(address, section.address) != section.address) {
+        for (size_t kind = 0; kind < level.size(); ++kind) {
+          keep_further(below[kind], std::exchange(level[kind], nullptr));
+        }
       }
+      for (const Leaders* leaders : {&below, &level}) {
+        for (const OutputSection* leader : *leaders) {
+          if (leader) note_clash(*leader, section, is_overlay, clashes);
+        }
+      }
+      keep_further(level[kind_of(section)], &section);
+    }
+    for (const auto& [section, clash] : clashes) {
+      const OutputSection& other = *clash.other;
+      diagnostics.add(
+          {clash.severity,
+           fmt::format("{} and {} run at the same addresses", other.name, section->name),
+           {describe_range(other, other.address, other.size),
+            describe_range(*section, section->address, section->size)},
+           "if they are to take turns, put both in an OVERLAY, or give one the "
+           "address ADDR() of the other"});
     }
   }
 
  private:
+  using Leaders = std::array<const OutputSection*, 8>;  // by kind_of
+
+  struct Clash {
+    Severity severity;
+    const OutputSection* other;
+  };
+
+  size_t kind_of(const OutputSection& section) const {
+    return (placed(section).overlay ? 4 : 0) + (is_pinned(section) ? 2 : 0) +
+           (is_derived(section) ? 1 : 0);
+  }
+
+  static void keep_further(const OutputSection*& leader, const OutputSection* section) {
+    if (section && (!leader || uint64_t{section->address} + section->size >
+                                   uint64_t{leader->address} + leader->size)) {
+      leader = section;
+    }
+  }
+
+  // The blame is on the later section, unless that is in an OVERLAY.
+  void note_clash(const OutputSection& earlier, const OutputSection& later, bool is_overlay,
+                  std::map<const OutputSection*, Clash>& clashes) const {
+    const OutputSection& section = placed(later).overlay ? earlier : later;
+    const OutputSection& other = placed(later).overlay ? later : earlier;
+    const std::optional<Severity> severity =
+        placed(section).overlay ? std::nullopt : judge(section, other, is_overlay);
+    if (!severity) return;
+    Clash& clash = clashes.try_emplace(&section, Clash{*severity, &other}).first->second;
+    if (*severity == Severity::error && clash.severity != Severity::error)
+      clash = {*severity, &other};
+  }
+
   const PlacedSection& placed(const OutputSection& section) const {
     return placement_.sections[section.placed];
   }
@@ -99,7 +145,44 @@ class WindowChecker {
   const SymbolTable& symbols_;
 };
 
+// Even an empty orphan is a section for the next member to be loaded after. That shifts the member
+// by the orphan's alignment, or loses its load address if it ends below the orphan.
+bool would_move_next(const OutputSection& member, const OutputSection& next, uint32_t alignment) {
+  const uint64_t start = align_up(uint64_t{member.address} + member.size, alignment);
+  return member.load_region == kNone && (start != member.address + member.size ||
+                                         (member.load_address + member.size) % alignment != 0 ||
+                                         next.address + next.size <= start);
+}
+
 }  // namespace
+
+void check_orphans_of_overlays(const Layout& layout, const Placement& placement,
+                               Diagnostics& diagnostics) {
+  std::map<uint32_t, const OutputSection*> outputs;  // by index in Placement::sections
+  for (uint32_t index = 0; index < placement.sections.size(); ++index) {
+    const PlacedSection& orphan = placement.sections[index];
+    if (orphan.after_member == kNone) continue;
+    for (size_t id = outputs.size(); id < layout.sections.size(); ++id) {
+      outputs[layout.sections[id].placed] = &layout.sections[id];
+    }
+    const script::Location location = placement.sections[orphan.after_member].location();
+    const auto member = outputs.find(orphan.after_member);
+    const auto next = outputs.upper_bound(orphan.after_member);
+    const auto own = outputs.find(index);
+    const bool is_empty = own == outputs.end() || own->second->size == 0;
+    if (is_empty && (member == outputs.end() || next == outputs.end() ||
+                     !would_move_next(*member->second, *next->second, orphan.alignment))) {
+      continue;
+    }
+    diagnostics.add(script::diagnose(
+        Severity::warning, location,
+        fmt::format(
+            "{} follows this OVERLAY, but GNU ld would put it after this member, and so load "
+            "the rest elsewhere",
+            orphan.name),
+        fmt::format("give *({}) a place in the script", orphan.name)));
+  }
+}
 
 void check_overlaps(const Layout& layout, const Placement& placement, const SymbolTable& symbols,
                     Diagnostics& diagnostics) {

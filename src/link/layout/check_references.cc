@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "link/arm/relocations.h"
 #include "link/layout/checks.h"
@@ -75,11 +76,19 @@ std::vector<script::NoCrossReferences> all_rules(const script::Script& script) {
 void check_cross_references(const Layout& layout, const script::Script& script,
                             const Inputs& inputs, const SymbolTable& symbols,
                             Diagnostics& diagnostics) {
+  std::unordered_map<std::string_view, std::vector<OutputId>> named;
+  for (OutputId id = 0; id < layout.sections.size(); ++id)
+    named[layout.sections[id].name].push_back(id);
   for (const script::NoCrossReferences& rule : all_rules(script)) {
     const std::set<std::string_view> names(rule.sections.begin(), rule.sections.end());
-    for (OutputId from = 0; from < layout.sections.size(); ++from) {
+    std::set<OutputId> outputs;
+    for (const std::string_view name : names) {
+      if (const auto found = named.find(name); found != named.end()) {
+        outputs.insert(found->second.begin(), found->second.end());
+      }
+    }
+    for (const OutputId from : outputs) {
       const std::string& name = layout.sections[from].name;
-      if (!names.contains(name)) continue;
       std::set<std::string> reported;
       for_each_reference(layout, from, inputs, symbols, [&](const Reference& reference) {
         const std::string& target = layout.sections[reference.to].name;

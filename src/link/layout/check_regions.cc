@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "link/layout/checks.h"
@@ -23,29 +24,47 @@ uint64_t end_of(const Region& region) {
   return region.origin + std::min(region.length, UINT64_MAX - region.origin);
 }
 
-// Where the declared memory that holds `address` ends, and the region that ends there.
-uint32_t last_region_from(const Layout& layout, uint64_t address) {
-  uint32_t last = kNone;
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (uint32_t index = 0; index < layout.regions.size(); ++index) {
-      const Region& region = layout.regions[index];
-      if (address < region.origin || address >= end_of(region)) continue;
-      address = end_of(region);
-      last = index;
-      grew = true;
+// The declared memory, with regions that touch or overlap joined.
+class Memory {
+ public:
+  explicit Memory(const std::vector<Region>& regions) {
+    std::vector<uint32_t> order(regions.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](uint32_t index) { return regions[index].origin; });
+    for (const uint32_t index : order) {
+      const Stretch next{regions[index].origin, end_of(regions[index]), index};
+      if (stretches_.empty() || next.start > stretches_.back().end) {
+        stretches_.push_back(next);
+      } else if (next.end > stretches_.back().end) {
+        stretches_.back() = {stretches_.back().start, next.end, index};
+      }
     }
   }
-  return last;
-}
+
+  // The region at the end of the memory that holds `address`.
+  uint32_t last_region_from(uint64_t address) const {
+    const auto found = std::ranges::upper_bound(stretches_, address, {}, &Stretch::end);
+    return found != stretches_.end() && found->start <= address ? found->last_region : kNone;
+  }
+
+ private:
+  struct Stretch {
+    uint64_t start;
+    uint64_t end;
+    uint32_t last_region;
+  };
+
+  std::vector<Stretch> stretches_;
+};
 
 // AT(address) names no region, so GNU ld lets such an image run off the end of one. Here it counts
 // towards the region that it starts in, or that the image before it ran out of.
 void claim_for_load_addresses(const Layout& layout, std::vector<std::vector<Claim>>& claims) {
+  const Memory memory(layout.regions);
   uint32_t last_region = kNone;
   uint64_t last_end = 0;
   for (const OutputSection* section : load_images(layout)) {
-    uint32_t region = last_region_from(layout, section->load_address);
+    uint32_t region = memory.last_region_from(section->load_address);
     if (region == kNone && section->load_address <= align_up(last_end, section->alignment)) {
       region = last_region;
     }
@@ -76,6 +95,28 @@ std::vector<std::vector<Claim>> claims_by_region(const Layout& layout, const Pla
   }
   claim_for_load_addresses(layout, claims);
   return claims;
+}
+
+// A section that no region's attributes draw in goes at dot, wherever that is.
+void check_strays(const Layout& layout, const Placement& placement, Diagnostics& diagnostics) {
+  if (layout.regions.empty()) return;
+  const Memory memory(layout.regions);
+  for (const OutputSection& section : layout.sections) {
+    const PlacedSection& placed = placement.sections[section.placed];
+    if (section.region != kNone || placed.has_address() || !section.takes_memory()) continue;
+    const uint32_t region = memory.last_region_from(section.address);
+    if (region != kNone &&
+        uint64_t{section.address} + section.size <= end_of(layout.regions[region])) {
+      continue;
+    }
+    diagnostics.add(script::diagnose(
+        Severity::warning, placed.location(),
+        fmt::format(
+            "no memory region is given for the section {}, and none holds {:#010x} to {:#010x}",
+            section.name, section.address, section.address + section.size - 1),
+        placed.statement ? "write >REGION after its closing brace"
+                         : fmt::format("add *({}) to an output section", section.name)));
+  }
 }
 
 void list_largest(const std::vector<Claim>& claims, const Inputs& inputs,
@@ -119,6 +160,7 @@ Diagnostic overflow(const Region& region, uint64_t end, std::vector<Claim> claim
 
 void check_regions(const Layout& layout, const Placement& placement, const Inputs& inputs,
                    Diagnostics& diagnostics) {
+  check_strays(layout, placement, diagnostics);
   std::vector<std::vector<Claim>> claims = claims_by_region(layout, placement);
   for (size_t index = 0; index < claims.size(); ++index) {
     const Region& region = layout.regions[index];

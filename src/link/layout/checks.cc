@@ -44,6 +44,7 @@ void check_layout(const Layout& layout, const Placement& placement, const Inputs
   check_cross_references(layout, *placement.script, inputs, symbols, diagnostics);
   // Advice about a layout that is wrong anyway would only hide the errors.
   if (diagnostics.has_errors()) return;
+  check_orphans_of_overlays(layout, placement, diagnostics);
   check_copies(layout, placement, symbols, calls_are_managed, diagnostics);
   if (!calls_are_managed) check_calls_in_windows(layout, inputs, symbols, diagnostics);
   if (options.warn_rwx_segments) check_segment_rights(layout, diagnostics);

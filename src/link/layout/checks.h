@@ -10,6 +10,8 @@ void check_regions(const Layout& layout, const Placement& placement, const Input
                    Diagnostics& diagnostics);
 
 // Sections that share load addresses, or share run addresses by accident.
+void check_orphans_of_overlays(const Layout& layout, const Placement& placement,
+                               Diagnostics& diagnostics);
 void check_overlaps(const Layout& layout, const Placement& placement, const SymbolTable& symbols,
                     Diagnostics& diagnostics);
 

@@ -18,6 +18,9 @@ class Draft {
 
   std::vector<PlacedSection> sections;
   Statements statements;
+  // Those that exist, in the order in which GNU ld makes them. It decides where notes go.
+  std::vector<uint32_t> births;
+  uint32_t home_of_commons = kNone;  // the first that has the pattern COMMON
 
   uint32_t add(PlacedSection section, Place before);
   Place place_of(uint32_t section) const { return places_[section]; }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <unordered_set>
 
 namespace piggy::link {
 
@@ -10,6 +10,12 @@ using script::Expression;
 using script::kAbsolute;
 using script::Operation;
 using script::Value;
+
+Value as_assigned(Value value, uint32_t section) {
+  if (value.base == script::kNumber) value.base = section;
+  value.follows_dot &= !value.is_relative();
+  return value;
+}
 
 Estimate::Estimate(const Placement& placement, const ScriptSymbols& script_symbols,
                    const Inputs& inputs, const SymbolTable& symbols, const Options& options,
@@ -31,6 +37,9 @@ Estimate::Estimate(const Placement& placement, const ScriptSymbols& script_symbo
     sections[index].commands.resize(placed.commands.size());
     section_named_.try_emplace(placed.name, index);
   }
+  for (const BoundarySymbol& boundary : script_symbols.boundaries) {
+    boundaries_.emplace(boundary.symbol, &boundary);
+  }
 }
 
 void Estimate::evaluate_regions() {
@@ -43,7 +52,8 @@ void Estimate::evaluate_regions() {
 
 std::optional<Value> Estimate::evaluate(const Expression& expression, uint32_t section,
                                         uint64_t dot) {
-  return script::evaluate(expression, {section, dot, placement_.script->sane_expressions}, *this);
+  scope_ = {section, dot, placement_.script->sane_expressions};
+  return script::evaluate(expression, scope_, *this);
 }
 
 std::optional<uint64_t> Estimate::evaluate_address(const Expression& expression, uint64_t dot) {
@@ -55,17 +65,27 @@ SymbolEstimate* Estimate::assign(const script::Assignment& assignment, uint32_t 
                                  uint64_t dot) {
   const SymbolId id = table_.find(assignment.symbol);
   being_assigned_ = id;
-  std::optional<Value> value = evaluate(assignment.value, section, dot);
+  const std::optional<Value> value = evaluate(assignment.value, section, dot);
   being_assigned_ = kNone;
   // An unknown value counts as 0 for now, so that one fault does not bring a train of others.
   SymbolEstimate& symbol = symbols.try_emplace(id, SymbolEstimate{{0, kAbsolute}}).first->second;
   symbol.location = assignment.location;
   symbol.pass = pass_;
-  if (!value) return nullptr;
-  if (value->base == script::kNumber) value->base = section;
-  value->follows_dot &= !value->is_relative();
-  symbol.value = *value;
-  return &symbol;
+  if (value) symbol.value = as_assigned(*value, section);
+  steps.push_back({&assignment, id, section, dot, symbol.value});
+  if (table_[id].referenced && script_symbols_.of_doubtful_state.contains(&assignment)) {
+    report(Severity::warning, assignment.location,
+           fmt::format("{} is taken to be {} Thumb function, whichever branch gives its value",
+                       assignment.symbol, table_[id].thumb ? "a" : "no"),
+           "give every branch a function in one state, or a condition that needs no address");
+  }
+  return value ? &symbol : nullptr;
+}
+
+std::optional<Value> Estimate::value_in_object(SymbolId id) const {
+  const auto original = script_symbols_.overridden.find(id);
+  if (original == script_symbols_.overridden.end()) return std::nullopt;
+  return object_value(table_[id], original->second);
 }
 
 std::optional<Value> Estimate::boundary_value(const BoundarySymbol& boundary) const {
@@ -110,15 +130,13 @@ std::optional<Value> Estimate::symbol_value(const Expression& leaf) {
     const auto found = symbols.find(id);
     const bool is_known = found != symbols.end();
     if (is_known && found->second.pass == pass_) return found->second.value;
-    const auto original = script_symbols_.overridden.find(id);
-    if (original != script_symbols_.overridden.end()) {
+    if (const std::optional<Value> original = value_in_object(id)) {
       if (id == being_assigned_ && is_known) found->second.builds_on_object = true;
-      if (!is_known || found->second.builds_on_object)
-        return object_value(symbol, original->second);
+      if (!is_known || found->second.builds_on_object) return original;
     }
     if (is_known && id != being_assigned_) return found->second.value;
-    for (const BoundarySymbol& boundary : script_symbols_.boundaries) {
-      if (boundary.symbol == id) return boundary_value(boundary).value_or(Value{0, kAbsolute});
+    if (const auto boundary = boundaries_.find(id); boundary != boundaries_.end()) {
+      return boundary_value(*boundary->second).value_or(Value{0, kAbsolute});
     }
   }
   report(Severity::error, leaf.location, fmt::format("undefined symbol {}", leaf.name),
@@ -143,8 +161,7 @@ bool Estimate::is_defined(std::string_view name) const {
   if (const auto found = symbols.find(id); found != symbols.end()) {
     return found->second.pass == pass_;
   }
-  return std::any_of(script_symbols_.boundaries.begin(), script_symbols_.boundaries.end(),
-                     [&](const BoundarySymbol& boundary) { return boundary.symbol == id; });
+  return boundaries_.contains(id);
 }
 
 std::optional<Value> Estimate::section_value(const Expression& leaf) {
@@ -156,14 +173,32 @@ std::optional<Value> Estimate::section_value(const Expression& leaf) {
   const SectionEstimate& section = sections[found->second];
   switch (leaf.operation) {
     case Operation::addr: return Value{0, found->second};
-    case Operation::loadaddr: return Value{section.load_address, kAbsolute};
+    case Operation::loadaddr:
+      compare_with_written(leaf, found->second);
+      return Value{section.load_address, kAbsolute};
     case Operation::size_of: return Value{section.size};
     default: return Value{placement_.sections[found->second].exists ? section.alignment : 0};
   }
 }
 
+// For LOADADDR, GNU ld evaluates the section's AT(...) again, with the values at the place of use.
+void Estimate::compare_with_written(const Expression& leaf, uint32_t section) {
+  const Expression* written = placement_.sections[section].written_load_address();
+  if (!written || !placement_.sections[section].exists || is_comparing_) return;
+  const size_t known = problems.size();
+  is_comparing_ = true;
+  const std::optional<Value> again = script::evaluate(*written, scope_, *this);
+  is_comparing_ = false;
+  problems.resize(known);
+  if (!again || address_of(*again) == sections[section].load_address) return;
+  report(Severity::warning, leaf.location,
+         fmt::format("{} loads at {:#x}, but GNU ld would give {:#x} here", leaf.name,
+                     sections[section].load_address, address_of(*again)),
+         "in its AT(...), use neither dot nor a symbol that is assigned again");
+}
+
 std::optional<Value> Estimate::region_value(const Expression& leaf) {
-  const uint32_t index = find_region(*placement_.script, leaf.name);
+  const uint32_t index = placement_.region_names.find(leaf.name);
   if (index == kNone) {
     complain(leaf.location, fmt::format("there is no memory region {}", leaf.name));
     return std::nullopt;

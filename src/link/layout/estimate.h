@@ -48,6 +48,18 @@ struct SymbolEstimate {
   bool leans_forward = false;
 };
 
+// An assignment to a symbol, as the last pass made it.
+struct Step {
+  const script::Assignment* assignment;
+  SymbolId symbol;
+  uint32_t section;
+  uint64_t dot;
+  script::Value value;
+};
+
+// What a symbol holds when an assignment in `section` gives it the value.
+script::Value as_assigned(script::Value value, uint32_t section);
+
 struct RegionEstimate {
   uint64_t origin = 0;
   uint64_t length = UINT64_MAX;
@@ -73,11 +85,15 @@ class Estimate : public script::Environment {
   std::unordered_map<SymbolId, SymbolEstimate> symbols;
   std::vector<RegionEstimate> regions;  // as in Script::regions, and then the default one
   std::vector<uint64_t> statement_values;
+  std::vector<Step> steps;
   std::vector<Problem> problems;
   bool uses_header_size = false;
 
   // From here on DEFINED is false for the script's symbols, until each is assigned again.
-  void start_pass() { ++pass_; }
+  void start_pass() {
+    ++pass_;
+    steps.clear();
+  }
   void evaluate_regions();
   RegionEstimate& region(uint32_t index) {
     return index < regions.size() ? regions[index] : regions.back();
@@ -92,6 +108,8 @@ class Estimate : public script::Environment {
   // Gives the symbol's entry, or nothing if the value is not known yet.
   SymbolEstimate* assign(const script::Assignment& assignment, uint32_t section, uint64_t dot);
   std::optional<script::Value> boundary_value(const BoundarySymbol& boundary) const;
+  // Nothing unless an object defines the symbol, as well as the script.
+  std::optional<script::Value> value_in_object(SymbolId id) const;
 
   std::optional<script::Value> look_up(const script::Expression& leaf) override;
   uint64_t start_of(uint32_t section) const override { return sections[section].address; }
@@ -112,6 +130,7 @@ class Estimate : public script::Environment {
   std::optional<script::Value> object_value(const Symbol& symbol, Definition definition) const;
   bool is_defined(std::string_view name) const;
   std::optional<script::Value> section_value(const script::Expression& leaf);
+  void compare_with_written(const script::Expression& leaf, uint32_t section);
   std::optional<script::Value> region_value(const script::Expression& leaf);
   std::optional<script::Value> segment_start(std::string_view name) const;
 
@@ -122,7 +141,10 @@ class Estimate : public script::Environment {
   const uint32_t header_size_;
 
   std::unordered_map<std::string_view, uint32_t> section_named_;
+  std::unordered_map<SymbolId, const BoundarySymbol*> boundaries_;
   script::DataSegment data_segment_;
+  script::Scope scope_;  // of the expression that is being evaluated
+  bool is_comparing_ = false;
   uint32_t pass_ = 0;
   SymbolId being_assigned_ = kNone;
 };
@@ -134,6 +156,9 @@ void size_sections(const Placement& placement, const Inputs& inputs, const Optio
 
 // Evaluates the assignments, data commands and assertions against the sections as they stand.
 void evaluate_assignments(const Placement& placement, Estimate& estimate);
+
+// Carries values along chains of assignments, however long, without another run.
+void follow_chains(const script::Script& script, const SymbolTable& symbols, Estimate& estimate);
 
 // All of a Layout but its segments and file offsets.
 Layout make_layout(const Placement& placement, const ScriptSymbols& script_symbols,

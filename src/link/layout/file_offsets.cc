@@ -67,11 +67,27 @@ class FileLayout {
     if (!segment.sections.empty()) measure_sections(segment);
     if (holds_headers(segment)) add_headers(segment);
     if (segment.alignment == 0) segment.alignment = 4;
+    if (plan.load_address && *plan.load_address != segment.load_address &&
+        segment.type == SegmentType::load && segment.file_size > 0 && !segment.sections.empty()) {
+      warn_of_other_load_address(segment, *plan.load_address);
+    }
     segment.load_address = plan.load_address.value_or(segment.load_address);
     segment.flags = plan.flags.value_or(segment.flags);
   }
 
  private:
+  // GNU ld pads such a segment up to the section's own load address, or moves only the section.
+  void warn_of_other_load_address(const Segment& segment, uint32_t wanted) {
+    const OutputSection& first = layout_.sections[segment.sections.front()];
+    layout_.problems.push_back(
+        {Severity::warning,
+         fmt::format("AT in PHDRS loads {} at {:#010x}, but its own load address is {:#010x}",
+                     first.name, first.load_address - segment.load_address + wanted,
+                     first.load_address),
+         {},
+         "give the section the same address with AT, which LOADADDR and GNU ld then agree on"});
+  }
+
   void measure_sections(Segment& segment) {
     const OutputSection& first = layout_.sections[segment.sections.front()];
     segment.file_offset = first.file_offset;

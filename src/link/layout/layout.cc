@@ -9,7 +9,21 @@ namespace piggy::link {
 namespace {
 
 // Each run carries a value over one more forward reference, and real scripts need two or three.
-constexpr int kMaxRuns = 64;
+constexpr size_t kUsualRuns = 4;
+
+// A chain of forward references passes each section, region and move of dot at most once.
+size_t most_runs(const Placement& placement) {
+  constexpr size_t kSpareRuns = 64;
+  size_t count = kSpareRuns + placement.script->regions.size();
+  const auto moves_dot = [](const auto& command) {
+    const auto* assignment = std::get_if<const script::Assignment*>(&command);
+    return assignment && (*assignment)->moves_dot();
+  };
+  for (const PlacedSection& section : placement.sections) {
+    count += section.statement ? 1 + std::ranges::count_if(section.commands, moves_dot) : 0;
+  }
+  return count + std::ranges::count_if(placement.statements, moves_dot);
+}
 
 // Everything that one run leaves for the next to read, each with the place that decides it.
 using Snapshot = std::vector<std::pair<uint64_t, script::Location>>;
@@ -38,9 +52,12 @@ Snapshot snapshot_of(const Placement& placement, const Estimate& estimate) {
 
 // Repeats `run` until it changes nothing. If it always does, gives the place of the first change.
 template <class Run>
-std::optional<script::Location> settle(const Placement& placement, Estimate& estimate, Run run) {
+std::optional<script::Location> settle(const Placement& placement, const SymbolTable& symbols,
+                                       Estimate& estimate, Run run) {
+  const size_t most = most_runs(placement);
   Snapshot last = snapshot_of(placement, estimate);
-  for (int count = 1;; ++count) {
+  for (size_t count = 1;; ++count) {
+    if (count > kUsualRuns && count % 2 == 1) follow_chains(*placement.script, symbols, estimate);
     estimate.problems.clear();
     run();
     Snapshot now = snapshot_of(placement, estimate);
@@ -49,21 +66,21 @@ std::optional<script::Location> settle(const Placement& placement, Estimate& est
                       [](const auto& a, const auto& b) { return a.first == b.first; })
             .first;
     if (change == now.end()) return std::nullopt;
-    if (count == kMaxRuns) return change->second;
+    if (count == most) return change->second;
     last = std::move(now);
   }
 }
 
-void solve(const Placement& placement, const Inputs& inputs, const Options& options,
-           Estimate& estimate) {
+void solve(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols,
+           const Options& options, Estimate& estimate) {
   const auto evaluate = [&] {
     evaluate_assignments(placement, estimate);
     estimate.evaluate_regions();
   };
   // MEMORY and the constants that it uses come first, since they decide what is empty.
-  settle(placement, estimate, evaluate);
+  settle(placement, symbols, estimate, evaluate);
   size_sections(placement, inputs, options, true, estimate);
-  const std::optional<script::Location> restless = settle(placement, estimate, [&] {
+  const std::optional<script::Location> restless = settle(placement, symbols, estimate, [&] {
     size_sections(placement, inputs, options, false, estimate);
     evaluate();
   });
@@ -73,12 +90,18 @@ void solve(const Placement& placement, const Inputs& inputs, const Options& opti
                   "look for an address or a size that is used before the place that decides it");
 }
 
-void set_header_start(SymbolId symbol, Layout& layout) {
+void set_header_start(SymbolId symbol, bool may_be_absent, Layout& layout) {
   for (const Segment& segment : layout.segments) {
     if (segment.type != elf::SegmentType::load || !segment.holds_file_header) continue;
     layout.symbols[symbol] = {segment.sections.empty() ? kNone : segment.sections.front(),
                               segment.address};
+    return;
   }
+  if (may_be_absent) return;
+  layout.problems.push_back({Severity::error,
+                             "__ehdr_start is used, but the ELF header is not loaded",
+                             {},
+                             "leave room for it, with `. = ADDRESS + SIZEOF_HEADERS`"});
 }
 
 }  // namespace
@@ -92,7 +115,7 @@ Layout assign_addresses(const Placement& placement, const ScriptSymbols& script_
   for (int tries = 1;; ++tries) {
     Estimate estimate(placement, script_symbols, inputs, symbols, options,
                       size_of_headers(reserved));
-    solve(placement, inputs, options, estimate);
+    solve(placement, inputs, symbols, options, estimate);
     Layout layout = make_layout(placement, script_symbols, inputs, symbols, estimate);
     const bool wants_header_start = script_symbols.header_start != kNone;
     std::vector<SegmentPlan> plans =
@@ -105,7 +128,8 @@ Layout assign_addresses(const Placement& placement, const ScriptSymbols& script_
     }
     layout.problems = estimate.diagnostics();
     lay_out_file(std::move(plans), options, layout);
-    if (wants_header_start) set_header_start(script_symbols.header_start, layout);
+    if (wants_header_start)
+      set_header_start(script_symbols.header_start, script_symbols.header_start_is_weak, layout);
     return layout;
   }
 }

@@ -131,6 +131,7 @@ struct Layout {
   // The program headers follow the ELF header, and the sections' contents end at `file_size`.
   std::vector<Segment> segments;
   uint32_t file_size = 0;
+  std::optional<uint32_t> text_address;  // even if .text is empty, and so left out
 
   std::vector<Region> regions;
   std::vector<Window> windows;

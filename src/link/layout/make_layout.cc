@@ -24,8 +24,8 @@ SectionType final_type(const PlacedSection& placed, Traits traits) {
 // For a section that only the script fills.
 uint32_t flags_by_name(std::string_view name) {
   if (name == ".text") return elf::kSectionExecute;
-  const bool is_data =
-      name == ".data" || name == ".bss" || name == ".noinit" || name.ends_with("_array");
+  const bool is_data = name == ".data" || name == ".bss" || name == ".noinit" ||
+                       name == ".init_array" || name == ".fini_array" || name == ".preinit_array";
   return is_data ? elf::kSectionWrite : 0;
 }
 
@@ -125,6 +125,9 @@ class LayoutMaker {
     const PlacedSection& placed = placement_.sections[index];
     const SectionEstimate& section = estimate_.sections[index];
     if (placed.name.empty() || (!placed.statement && placed.commands.empty())) return;
+    if (placed.exists && placed.name == ".text" && !layout_.text_address) {
+      layout_.text_address = section.address;
+    }
     if (placed.exists && !section.left_out) outputs_[index] = layout_.sections.size();
     record(Record::Output{index, outputs_[index]}, section.address, section.size);
 
@@ -175,13 +178,23 @@ class LayoutMaker {
     return {};
   }
 
+  // GNU ld has one record for the gap that dot leaves and the gap that aligns an orphan right after
+  // it. Only the second then gets the fill.
+  bool is_padded_orphan(const PlacedSection& placed, size_t command, uint32_t offset) const {
+    const auto* list = command < placed.commands.size()
+                           ? std::get_if<InputList>(&placed.commands[command])
+                           : nullptr;
+    return list && !list->description && !list->sections.empty() &&
+           estimate_.inputs[list->sections.front()].offset > offset;
+  }
+
   void add_contents(const PlacedSection& placed, const SectionEstimate& section,
                     OutputSection& output) {
     Bytes fill = first_fill(placed);
     uint32_t offset = 0;
-    const auto pad_to = [&](uint32_t end) {
+    const auto pad_to = [&](uint32_t end, bool is_filled = true) {
       if (end <= offset) return;
-      const bool is_written = !fill.empty() && output.has_content();
+      const bool is_written = is_filled && !fill.empty() && output.has_content();
       record(Record::Padding{is_written ? static_cast<uint32_t>(output.patches.size()) : kNone},
              section.address + offset, end - offset);
       if (is_written) output.patches.push_back({offset, end - offset, fill});
@@ -216,7 +229,7 @@ class LayoutMaker {
             i + 1 < placed.commands.size() ? section.commands[i + 1].offset : section.size;
         const uint64_t result = (*assignment)->moves_dot() ? section.address + end : value;
         record(Record::Assigned{*assignment, estimate_.is_needed(**assignment)}, result, 0, result);
-        pad_to(end);
+        pad_to(end, !is_padded_orphan(placed, i + 1, end));
       } else {
         record(std::get<const script::Assertion*>(command), dot);
       }

@@ -1,85 +1,47 @@
-// A script has hundreds of patterns and a link can have a million sections, so the patterns are
-// kept in a tree by their literal prefix. A name walks down it, and meets only those that can
-// match.
+// A script can have thousands of patterns and a link a million sections, so no section meets every
+// pattern. The rules are grouped by their file pattern, and within that by their section pattern,
+// and an index at each level offers only the groups that can match.
 #include "link/layout/match.h"
 
 #include <algorithm>
-#include <unordered_map>
-#include <unordered_set>
+
+#include "link/layout/file_patterns.h"
+#include "link/layout/sort.h"
+#include "script/pattern_index.h"
 
 namespace piggy::link {
 namespace {
 
-using script::FilePattern;
-
+// One section pattern of a description. Rules are numbered in the script's order.
 struct Rule {
   const script::OutputSection* output;
   const script::InputSections* description;
   uint32_t pattern;
-  const script::SectionPattern* section;  // none if the description takes every section
-  bool disabled = false;
-  // Sections come a file at a time, so the last answer is nearly always the next.
-  FileId last_file = kNone;
-  bool takes_last_file = false;
+  std::vector<Candidate>* candidates;  // if they are wanted
+  FileId excluded_file = kNone;        // the last one that EXCLUDE_FILE has struck out
 };
 
-class PrefixTree {
- public:
-  void add(std::string_view prefix, uint32_t rule) {
-    uint32_t node = 0;
-    for (const char c : prefix) {
-      const size_t edge = nodes_[node].letters.find(c);
-      if (edge != std::string::npos) {
-        node = nodes_[node].children[edge];
-        continue;
-      }
-      nodes_[node].letters.push_back(c);
-      nodes_[node].children.push_back(nodes_.size());
-      node = nodes_.size();
-      nodes_.emplace_back();
-    }
-    nodes_[node].rules.push_back(rule);
-  }
-
-  template <class Visit>
-  void for_each_prefix_of(std::string_view name, Visit visit) const {
-    const Node* node = nodes_.data();
-    for (size_t depth = 0;; ++depth) {
-      for (const uint32_t rule : node->rules) visit(rule);
-      if (depth == name.size()) return;
-      const auto edge = std::find(node->letters.begin(), node->letters.end(), name[depth]);
-      if (edge == node->letters.end()) return;
-      node = &nodes_[node->children[edge - node->letters.begin()]];
-    }
-  }
-
- private:
-  struct Node {
-    std::string letters;
-    std::vector<uint32_t> children;
-    std::vector<uint32_t> rules;
-  };
-
-  std::vector<Node> nodes_ = std::vector<Node>(1);
+// The rules with one file pattern and one section pattern.
+struct Twins {
+  const script::Pattern* name;
+  std::vector<uint32_t> rules = {};
+  // Once a rule takes, or keeps, all that these patterns match, later ones need not try.
+  bool all_taken = false;
+  bool all_kept = false;
 };
 
-bool matches_archive_and_member(const FilePattern& pattern, const ObjectFile& file) {
-  if (!pattern.file.text().empty() && !pattern.file.matches(file.name)) return false;
-  if (!pattern.archive || pattern.archive->text().empty()) return file.archive.empty();
-  return !file.archive.empty() && pattern.archive->matches(file.archive);
-}
-
-bool is_excluded(const std::vector<FilePattern>& patterns, const ObjectFile& file) {
-  return std::any_of(patterns.begin(), patterns.end(), [&](const FilePattern& pattern) {
-    if (pattern.archive) return matches_archive_and_member(pattern, file);
-    return pattern.file.matches(file.name) ||
-           (!file.archive.empty() && pattern.file.matches(file.archive));
-  });
-}
+// The rules with one file pattern.
+struct FileRules {
+  std::vector<Twins> twins;
+  std::unordered_map<std::string_view, uint32_t> twins_named;
+  script::PatternIndex index;
+};
 
 class Matcher {
  public:
-  Matcher(const script::Script& script, const Inputs& inputs) : inputs_(inputs) {
+  Matcher(const script::Script& script, const Inputs& inputs, const Options& options,
+          Matches& matches)
+      : inputs_(inputs), options_(options), matches_(matches) {
     script::for_each_output_section(script, [&](const script::OutputSection& output) {
       for (const script::SectionCommand& command : output.commands) {
         if (const auto* description = std::get_if<script::InputSections>(&command)) {
@@ -87,77 +49,106 @@ class Matcher {
         }
       }
     });
-    for (const ObjectFile& file : inputs.files) {
-      file_names_.insert(file.archive.empty() ? file.name : file.archive);
+    choices_.finish(inputs);
+    exclusions_.finish(inputs);
+    for (FileRules& group : groups_) {
+      std::vector<std::string_view> names(group.twins.size());
+      for (const auto& [name, position] : group.twins_named) names[position] = name;
+      group.index = {names, script::PatternIndex::Span::whole_name};
     }
   }
 
-  Match match(const InputSection& section) {
+  // Given the section's id, this also adds to Matches::candidates.
+  Match match(const InputSection& section, SectionId id = kNone) {
+    if (section.file != file_) turn_to(section.file);
     uint32_t first = kNone;
-    uint32_t patterns = 0;
     bool kept = false;
-    tree_.for_each_prefix_of(section.name, [&](uint32_t index) {
-      Rule& rule = rules_[index];
-      const bool is_sibling = first != kNone && rules_[first].description == rule.description;
-      const bool can_win = (index < first || is_sibling) && !rule.disabled;
-      const bool can_keep = rule.description->keep && !kept;
-      if ((!can_win && !can_keep) || !takes(rule, section)) return;
-      kept |= can_keep;
-      if (!can_win) return;
-      first = index;
-      patterns = (is_sibling ? patterns : 0) | 1U << std::min(rule.pattern, 31U);
-    });
+    const auto try_twins = [&](const Twins& twins) {
+      if (!twins.name->matches(section.name)) return;
+      for (const uint32_t index : twins.rules) {
+        const Rule& rule = rules_[index];
+        if (rule.excluded_file == file_) continue;
+        kept |= rule.description->keep;
+        if (rule.candidates && id != kNone) rule.candidates->push_back({id, rule.pattern});
+        if (index < first && can_take(rule, section)) first = index;
+      }
+    };
+    for (const uint32_t number : groups_of_file_) {
+      const FileRules& group = groups_[number];
+      group.index.for_each_candidate(section.name,
+                                     [&](uint32_t at) { try_twins(group.twins[at]); });
+    }
     if (first == kNone) return {.kept = kept};
-    return {rules_[first].output, rules_[first].description, patterns, kept};
-  }
-
-  void disable(const script::OutputSection& output) {
-    for (Rule& rule : rules_) rule.disabled |= rule.output == &output;
+    return {rules_[first].output, rules_[first].description, kept};
   }
 
  private:
   void add_rules(const script::OutputSection& output, const script::InputSections& description) {
-    if (description.sections.empty()) {
-      tree_.add("", rules_.size());
-      rules_.push_back({&output, &description, 0, nullptr});
+    const uint32_t group = choices_.add(description.file);
+    if (group == groups_.size()) groups_.emplace_back();
+    Rule rule{&output, &description, 0, nullptr};
+    if (has_mixed_sorts(description, options_.sort_sections)) {
+      rule.candidates = &matches_.candidates[&description];
     }
-    for (uint32_t i = 0; i < description.sections.size(); ++i) {
-      tree_.add(description.sections[i].name.prefix(), rules_.size());
-      rules_.push_back({&output, &description, i, &description.sections[i]});
+    if (description.sections.empty()) add_rule(rule, every_section_, groups_[group]);
+    for (; rule.pattern < description.sections.size(); ++rule.pattern) {
+      add_rule(rule, description.sections[rule.pattern], groups_[group]);
     }
   }
 
-  bool takes(Rule& rule, const InputSection& section) const {
+  void add_rule(const Rule& rule, const script::SectionPattern& pattern, FileRules& group) {
+    const auto [entry, is_new] =
+        group.twins_named.try_emplace(pattern.name.text(), group.twins.size());
+    if (is_new) group.twins.push_back({&pattern.name});
+    Twins& twins = group.twins[entry->second];
     const script::InputSections& description = *rule.description;
-    if (rule.section && !rule.section->name.matches(section.name)) return false;
-    if ((section.flags & description.required_flags) != description.required_flags ||
-        (section.flags & description.forbidden_flags) != 0) {
-      return false;
+    if (twins.all_taken && (twins.all_kept || !description.keep) && !rule.candidates) return;
+
+    for (const auto* files : {&description.excluded_files, &pattern.excluded_files}) {
+      for (const script::FilePattern& file : *files) {
+        const uint32_t number = exclusions_.add(file);
+        if (number == excluded_rules_.size()) excluded_rules_.emplace_back();
+        excluded_rules_[number].push_back(rules_.size());
+      }
     }
-    if (rule.last_file != section.file) {
-      const ObjectFile& file = inputs_.files[section.file];
-      rule.last_file = section.file;
-      rule.takes_last_file = names_file(description.file, file) &&
-                             !is_excluded(description.excluded_files, file) &&
-                             !(rule.section && is_excluded(rule.section->excluded_files, file));
-    }
-    return rule.takes_last_file;
+    twins.rules.push_back(rules_.size());
+    rules_.push_back(rule);
+    if (!description.excluded_files.empty() || !pattern.excluded_files.empty()) return;
+    twins.all_kept |= description.keep;
+    twins.all_taken |= rule.output->constraint == script::Constraint::none &&
+                       (description.required_flags | description.forbidden_flags) == 0;
   }
 
-  bool names_file(const FilePattern& pattern, const ObjectFile& file) const {
-    if (pattern.archive) return matches_archive_and_member(pattern, file);
-    if (pattern.file.matches(file.name)) return true;
-    if (!pattern.file.is_literal()) return false;
-    // A plain name may also be a whole archive, or a file that was found in a library folder.
-    const std::string& name = pattern.file.text();
-    const std::string& path = file.archive.empty() ? file.name : file.archive;
-    return path == name || (!file_names_.contains(name) && path.ends_with('/' + name));
+  // Sections come a file at a time.
+  void turn_to(FileId file) {
+    file_ = file;
+    groups_of_file_ = choices_.fitting(inputs_.files[file]);
+    for (const uint32_t number : exclusions_.fitting(inputs_.files[file])) {
+      for (const uint32_t rule : excluded_rules_[number]) rules_[rule].excluded_file = file;
+    }
+  }
+
+  bool can_take(const Rule& rule, const InputSection& section) const {
+    const script::InputSections& description = *rule.description;
+    return (section.flags & description.required_flags) == description.required_flags &&
+           (section.flags & description.forbidden_flags) == 0 &&
+           (rule.output->constraint == script::Constraint::none ||
+            !matches_.is_disabled(*rule.output));
   }
 
   const Inputs& inputs_;
+  const Options& options_;
+  Matches& matches_;
+  const script::SectionPattern every_section_{script::Pattern("*")};
+
   std::vector<Rule> rules_;
-  PrefixTree tree_;
-  std::unordered_set<std::string_view> file_names_;
+  FilePatterns choices_{FilePatterns::Use::choice};
+  std::vector<FileRules> groups_;  // by number in `choices_`
+  FilePatterns exclusions_{FilePatterns::Use::exclusion};
+  std::vector<std::vector<uint32_t>> excluded_rules_;  // by number in `exclusions_`
+
+  FileId file_ = kNone;
+  std::vector<uint32_t> groups_of_file_;
 };
 
 std::vector<Phantom> make_phantoms(const Inputs& inputs) {
@@ -183,6 +174,25 @@ std::vector<Phantom> make_phantoms(const Inputs& inputs) {
   return phantoms;
 }
 
+// Whether the match would put a section that describes the program among other sections.
+bool is_astray(const InputSection& section, const Match& match) {
+  return match.output && !match.output->discards() && match.output->name != section.name;
+}
+
+// The inputs' attributes are merged into one section, unless a pattern such as a bare `crt0.o` puts
+// them elsewhere. There GNU ld copies them like any other bytes.
+void add_stray_attributes(Inputs& inputs, Matcher& matcher) {
+  for (FileId file = 0; file < inputs.synthetic_file(); ++file) {
+    const ByteView content = inputs.files[file].attributes;
+    const InputSection section{.name = ".ARM.attributes",
+                               .content = content,
+                               .file = file,
+                               .type = elf::SectionType::arm_attributes,
+                               .size = static_cast<uint32_t>(content.size())};
+    if (!content.empty() && is_astray(section, matcher.match(section))) inputs.add(section);
+  }
+}
+
 // Takes out each ONLY_IF section whose inputs do not agree with it, and passes them on.
 void apply_constraints(const script::Script& script, const Inputs& inputs, Matcher& matcher,
                        Matches& matches) {
@@ -199,8 +209,7 @@ void apply_constraints(const script::Script& script, const Inputs& inputs, Match
     const bool writable = std::any_of(
         ids.begin(), ids.end(), [&](SectionId id) { return inputs.sections[id].is_writable(); });
     if (writable == (output.constraint == script::Constraint::only_if_writable)) return;
-    matches.disabled.push_back(&output);
-    matcher.disable(output);
+    matches.disabled.insert(&output);
     for (const SectionId id : ids) {
       matches.sections[id] = matcher.match(inputs.sections[id]);
       note(id);
@@ -210,10 +219,6 @@ void apply_constraints(const script::Script& script, const Inputs& inputs, Match
 
 }  // namespace
 
-bool Matches::is_disabled(const script::OutputSection& section) const {
-  return std::find(disabled.begin(), disabled.end(), &section) != disabled.end();
-}
-
 bool is_unique(const InputSection& section, const Options& options) {
   return std::any_of(options.unique.begin(), options.unique.end(), [&](const std::string& text) {
     return script::Pattern(text).matches(section.name);
@@ -221,14 +226,18 @@ bool is_unique(const InputSection& section, const Options& options) {
 }
 
 Matches match_sections(const script::Script& script, Inputs& inputs, const Options& options) {
-  Matcher matcher(script, inputs);
   Matches matches;
+  Matcher matcher(script, inputs, options, matches);
+  add_stray_attributes(inputs, matcher);
   matches.sections.resize(inputs.sections.size());
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     const InputSection& section = inputs.sections[id];
-    if (!section.is_live()) { matches.sections[id].kept = matcher.match(section).kept; continue; }
-    const Match match = matcher.match(section);
-    matches.sections[id] = is_unique(section, options) ? Match{.kept = match.kept} : match;
+    const bool stands_alone = is_unique(section, options);
+    const Match match = matcher.match(section, stands_alone ? kNone : id);
+    const bool is_own_remark = section.file == inputs.synthetic_file() && !section.is_allocated();
+    const bool is_taken =
+        section.is_live() && !stands_alone && !(is_own_remark && is_astray(section, match));
+    matches.sections[id] = is_taken ? match : Match{.kept = match.kept};
   }
   apply_constraints(script, inputs, matcher, matches);
 

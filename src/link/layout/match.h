@@ -1,6 +1,8 @@
 // Finds, for each input section, the first pattern of the script that takes it.
 #pragma once
 
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "link/inputs.h"
@@ -12,8 +14,6 @@ namespace piggy::link {
 struct Match {
   const script::OutputSection* output = nullptr;  // none for an orphan
   const script::InputSections* description = nullptr;
-  uint32_t patterns =
-      0;              // a bit for each of the description's that matches; the last is for the rest
   bool kept = false;  // some KEEP matches it, even one that does not take it
 };
 
@@ -24,13 +24,25 @@ struct Phantom {
   Match match = {};
 };
 
+// A section that a pattern matches, whether or not it takes it.
+struct Candidate {
+  SectionId section;
+  uint32_t pattern;  // among those of its description
+
+  friend auto operator<=>(const Candidate&, const Candidate&) = default;
+};
+
 struct Matches {
-  std::vector<Match> sections;  // by SectionId
+  std::vector<Match> sections;  // by SectionId; of a section that is not live, only `kept`
+  // Only for descriptions whose patterns sort differently.
+  std::unordered_map<const script::InputSections*, std::vector<Candidate>> candidates;
   std::vector<Phantom> phantoms;
   // Those that ONLY_IF_RO or ONLY_IF_RW takes out of the script.
-  std::vector<const script::OutputSection*> disabled;
+  std::unordered_set<const script::OutputSection*> disabled;
 
-  bool is_disabled(const script::OutputSection& section) const;
+  bool is_disabled(const script::OutputSection& section) const {
+    return disabled.contains(&section);
+  }
 };
 
 // Whether --unique=PATTERN gives the section an output section of its own.

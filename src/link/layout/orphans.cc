@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <list>
 #include <optional>
 
 namespace piggy::link {
@@ -79,6 +80,7 @@ class OrphanPlacer {
       if (orphan.section->is_writable())
         writable_.try_emplace(orphan.section->name, orphan.section);
     }
+    for (const uint32_t index : draft.births) list(index, listing_.end());
     anchors_.fill(kNone);
     last_orphans_.fill(kNone);
   }
@@ -87,22 +89,35 @@ class OrphanPlacer {
     const InputSection& input = *orphan.section;
     uint32_t index = kNone;
     if (input.name == "COMMON") {
-      index = draft_.find(".bss");
+      index = draft_.home_of_commons != kNone ? draft_.home_of_commons : draft_.find(".bss");
       if (index == kNone) {
         index = draft_.add({.name = ".bss", .region = kOutsideRegions}, draft_.statements.end());
       }
     } else if (!options_.unique_orphans && !is_unique(input, options_)) {
       index = find_by_name(input);
     }
-    if (index == kNone) index = add_section(input);
+    if (index == kNone) index = add_section(input, orphan.is_signature);
 
     PlacedSection& output = draft_.sections[index];
+    if (!listed_at_.contains(index)) list(index, listing_.end());
     absorb(output, input, orphan.kept);
     if (orphan.id != kNone) list_of_orphans(output).sections.push_back(orphan.id);
     return index;
   }
 
  private:
+  using Listing = std::list<uint32_t>;
+
+  // Beside which section an orphan goes for the sake of notes.
+  struct Beside {
+    uint32_t section;
+    bool is_before;
+  };
+
+  void list(uint32_t index, Listing::iterator before) {
+    listed_at_[index] = listing_.insert(before, index);
+  }
+
   static InputList& list_of_orphans(PlacedSection& output) {
     auto* list =
         output.commands.empty() ? nullptr : std::get_if<InputList>(&output.commands.back());
@@ -125,7 +140,7 @@ class OrphanPlacer {
     return unused;
   }
 
-  uint32_t add_section(const InputSection& input) {
+  uint32_t add_section(const InputSection& input, bool goes_last) {
     Traits traits = traits_of(input);
     const auto namesake = writable_.find(input.name);
     if (namesake != writable_.end() && namesake->second->type == input.type &&
@@ -135,7 +150,7 @@ class OrphanPlacer {
     PlacedSection output{.name = input.name};
     if (!input.is_allocated()) output.forced_address = 0;
     const std::optional<Kind> kind = kind_of(traits, input.type);
-    if (!kind) return draft_.add(std::move(output), draft_.statements.end());
+    if (!kind || goes_last) return draft_.add(std::move(output), draft_.statements.end());
 
     const uint32_t anchor = find_anchor(*kind, traits, input.type);
     if (anchor != kNone && input.is_allocated()) {
@@ -146,12 +161,29 @@ class OrphanPlacer {
       output.segments = model.segments;
     }
     uint32_t& last = last_orphans_[*kind];
-    std::optional<Draft::Place> place =
-        *kind == kNote ? among_notes(input) : past_notes(last == kNone ? anchor : last);
-    if (!place) {
-      place = last == kNone ? draft_.place_after(anchor) : std::next(draft_.place_of(last));
+    auto in_listing = listed_after(last == kNone ? anchor : last);
+    const std::optional<Beside> beside =
+        *kind == kNote ? among_notes(input) : past_notes(in_listing);
+    uint32_t after = last == kNone ? anchor : last;
+    if (beside) {
+      after = beside->is_before ? draft_.previous(beside->section) : beside->section;
+      in_listing = std::next(listed_at_.at(beside->section), beside->is_before ? 0 : 1);
     }
-    return last = draft_.add(std::move(output), *place);
+    if (after != kNone && input.is_allocated()) {
+      const PlacedSection& before = draft_.sections[after];
+      output.after_member =
+          before.overlay && !before.is_last_member() ? after : before.after_member;
+    }
+    const bool follows_last = last != kNone && !beside;
+    last = draft_.add(std::move(output),
+                      follows_last ? std::next(draft_.place_of(last)) : draft_.place_after(after));
+    list(last, in_listing);
+    return last;
+  }
+
+  Listing::iterator listed_after(uint32_t section) {
+    while (section != kNone && !draft_.sections[section].exists) section = draft_.previous(section);
+    return section == kNone ? listing_.begin() : std::next(listed_at_.at(section));
   }
 
   uint32_t find_anchor(Kind kind, Traits traits, elf::SectionType type) {
@@ -218,40 +250,36 @@ class OrphanPlacer {
   }
 
   // Notes stay together, by falling alignment, so that few segments can describe them.
-  std::optional<Draft::Place> among_notes(const InputSection& input) {
-    std::optional<uint32_t> after;
-    for (const PlacedStatement& statement : draft_.statements) {
-      const auto* index = std::get_if<uint32_t>(&statement);
-      if (!index || !draft_.sections[*index].exists) continue;
-      const PlacedSection& section = draft_.sections[*index];
+  std::optional<Beside> among_notes(const InputSection& input) {
+    std::optional<Beside> beside;
+    for (const uint32_t index : listing_) {
+      const PlacedSection& section = draft_.sections[index];
       if (!is_loaded_note(section)) {
-        if (after) break;
+        if (beside) break;
       } else if (alignment_of(section) >= input.alignment) {
-        after = *index;
-      } else if (!after) {
-        after = draft_.previous(*index);
+        beside = {index, false};
+      } else if (!beside) {
+        beside = {index, true};
       }
     }
-    has_grouped_notes_ = after.has_value();
-    return after ? std::optional(draft_.place_after(*after)) : std::nullopt;
+    has_grouped_notes_ = beside.has_value();
+    return beside;
   }
 
-  // What would come just before a group of notes comes after it.
-  std::optional<Draft::Place> past_notes(uint32_t section) {
-    if (!has_grouped_notes_ || section == kNone) return std::nullopt;
-    uint32_t last_note = kNone;
-    for (auto it = std::next(draft_.place_of(section)); it != draft_.statements.end(); ++it) {
-      const auto* index = std::get_if<uint32_t>(&*it);
-      if (!index || !draft_.sections[*index].exists) continue;
-      if (is_loaded_note(draft_.sections[*index])) last_note = *index;
-      if (last_note == kNone) break;
-    }
-    return last_note == kNone ? std::nullopt : std::optional(draft_.place_after(last_note));
+  // What would come just before a note comes after the last one.
+  std::optional<Beside> past_notes(Listing::iterator next) const {
+    const auto is_note = [&](uint32_t index) { return is_loaded_note(draft_.sections[index]); };
+    if (!has_grouped_notes_ || next == listing_.end() || !is_note(*next)) return std::nullopt;
+    return Beside{*std::find_if(listing_.rbegin(), listing_.rend(), is_note), false};
   }
 
   const Options& options_;
   Draft& draft_;
   std::unordered_map<std::string_view, const InputSection*> writable_;
+  // The sections that exist, in the order in which GNU ld lists them. It is that of the script but
+  // for those that an expression, or an orphan of their name, calls into being out of turn.
+  Listing listing_;
+  std::unordered_map<uint32_t, Listing::iterator> listed_at_;
   bool has_grouped_notes_ = false;
   std::array<uint32_t, kKindCount> anchors_;
   std::array<uint32_t, kKindCount> last_orphans_;

@@ -11,6 +11,7 @@ struct Orphan {
   const InputSection* section;
   SectionId id;  // kNone for a phantom
   bool kept;
+  bool is_signature = false;  // piggy's own .comment, which must not move anything
 };
 
 // Gives the output section of each.

@@ -19,35 +19,6 @@ const Expression* pointer_to(const std::optional<Expression>& expression) {
   return expression ? &*expression : nullptr;
 }
 
-uint32_t require_region(const script::Script& script, const script::Name& name) {
-  const uint32_t region = find_region(script, name.text);
-  if (region != kNone) return region;
-  std::string known;
-  for (const script::MemoryRegion& other : script.regions) known += ' ' + other.name.text;
-  script::fail_at(name.location, fmt::format("there is no memory region {}", name.text),
-                  known.empty() ? "declare it in MEMORY" : "MEMORY declares" + known);
-}
-
-void check_region_names(const script::Script& script, Diagnostics& diagnostics) {
-  std::unordered_set<std::string_view> names;
-  for (const script::MemoryRegion& region : script.regions) {
-    if (names.insert(region.name.text).second) continue;
-    diagnostics.add(script::diagnose(
-        Severity::warning, region.name.location,
-        fmt::format("the region {} is declared again, and this one counts", region.name.text)));
-  }
-  for (const script::RegionAlias& alias : script.region_aliases) {
-    if (!names.contains(alias.region.text)) {
-      script::fail_at(alias.region.location,
-                      fmt::format("there is no memory region {}", alias.region.text));
-    }
-    if (!names.insert(alias.alias.text).second) {
-      script::fail_at(alias.alias.location,
-                      fmt::format("{} is already the name of a region", alias.alias.text));
-    }
-  }
-}
-
 class Placer {
  public:
   Placer(const script::Script& script, const Matches& matches, Inputs& inputs,
@@ -56,11 +27,13 @@ class Placer {
         matches_(matches),
         inputs_(inputs),
         options_(options),
-        diagnostics_(diagnostics) {}
+        diagnostics_(diagnostics),
+        region_names_(script) {}
 
   Placement run() {
     script::for_each_output_section(script_, [this](const script::OutputSection& statement) {
-      statement_named_.try_emplace(statement.name, &statement);
+      if (!matches_.is_disabled(statement))
+        statement_named_.try_emplace(statement.name, &statement);
     });
     deal_inputs();
     for (const script::Statement& statement : script_.statements) {
@@ -74,7 +47,8 @@ class Placer {
     return {&script_,
             std::move(draft_.sections),
             {draft_.statements.begin(), draft_.statements.end()},
-            std::move(orphans)};
+            std::move(orphans),
+            std::move(region_names_)};
   }
 
  private:
@@ -83,6 +57,15 @@ class Placer {
     Draft::Place end;  // a marker after the statements to move
     uint32_t sections_before;
   };
+
+  uint32_t require_region(const script::Name& name) const {
+    const uint32_t region = region_names_.find(name.text);
+    if (region != kNone) return region;
+    std::string known;
+    for (const script::MemoryRegion& other : script_.regions) known += ' ' + other.name.text;
+    script::fail_at(name.location, fmt::format("there is no memory region {}", name.text),
+                    known.empty() ? "declare it in MEMORY" : "MEMORY declares" + known);
+  }
 
   Match match_of(SectionId id) const {
     return id < matches_.sections.size() ? matches_.sections[id] : Match{};
@@ -94,7 +77,9 @@ class Placer {
     if (match.description) {
       taken_[match.description].push_back(id);
     } else {
-      orphans_.push_back({&inputs_.sections[id], id, match.kept});
+      const InputSection& section = inputs_.sections[id];
+      orphans_.push_back({&section, id, match.kept,
+                          section.file == inputs_.synthetic_file() && section.name == ".comment"});
     }
   }
 
@@ -153,18 +138,16 @@ class Placer {
     PlacedSection output{.overlay = overlay};
     const script::Destination& destination = overlay ? overlay->destination : statement.destination;
     if (destination.load_region) {
-      output.load_region = require_region(script_, *destination.load_region);
+      output.load_region = require_region(*destination.load_region);
       if (!statement.address) output.region = output.load_region;
     }
-    if (destination.region) output.region = require_region(script_, *destination.region);
+    if (destination.region) output.region = require_region(*destination.region);
 
     // One that is switched off stays as a nameless landmark for orphans.
     if (!matches_.is_disabled(statement)) {
       output.name = statement.name;
       output.statement = &statement;
-      if (mentioned_.contains(output.name) || has_section_start(output.name)) {
-        bring_into_being(output);
-      }
+      if (born_.contains(&statement) || has_section_start(output.name)) create(output);
       if (!destination.segments.empty()) output.segments = &destination.segments;
       if (!statement.destination.segments.empty()) {
         output.segments = &statement.destination.segments;
@@ -174,7 +157,7 @@ class Placer {
         std::visit([&, this](const auto& node) { this->add_command(output, node); }, command);
       }
     }
-    draft_.add(std::move(output), draft_.statements.end());
+    index_of_[&statement] = draft_.add(std::move(output), draft_.statements.end());
   }
 
   void add_command(PlacedSection& output, const script::InputSections& description) {
@@ -187,9 +170,13 @@ class Placer {
     for (const SectionId id : list.sections) {
       absorb(output, inputs_.sections[id], matches_.sections[id].kept);
     }
+    if (output.exists) create(output);
     output.commands.emplace_back(std::move(list));
 
     for (const script::SectionPattern& pattern : description.sections) {
+      if (pattern.name.text() == "COMMON" && draft_.home_of_commons == kNone) {
+        draft_.home_of_commons = draft_.sections.size();
+      }
       if (pattern.name.text().size() < 2 || !pattern.name.text().ends_with(',')) continue;
       diagnostics_.add(script::diagnose(
           Severity::warning, description.location,
@@ -199,55 +186,64 @@ class Placer {
   }
 
   void add_command(PlacedSection& output, const script::Data& data) {
-    absorb_data(output);
-    output.commands.emplace_back(&data);
     note_mentions(&data.value);
+    if (born_.contains(output.statement)) bring_into_being(output);
+    absorb_data(output);
+    create(output);
+    output.commands.emplace_back(&data);
   }
 
   void add_command(PlacedSection& output, const script::Fill& fill) {
-    bring_into_being(output);
+    create(output);
     output.commands.emplace_back(&fill);
   }
 
   void add_command(PlacedSection& output, const script::Assignment& assignment) {
-    bring_into_being(output);
+    create(output);
     output.commands.emplace_back(&assignment);
     note_mentions(&assignment.value);
   }
 
   void add_command(PlacedSection& output, const script::Assertion& assertion) {
-    bring_into_being(output);
+    create(output);
     output.commands.emplace_back(&assertion);
     note_mentions(&assertion.check);
   }
 
-  void note_mentions(const Expression* expression) {
-    std::vector<const Expression*> pending = {expression};
-    const auto note = [&](const Expression& node) {
-      if (node.operation != Operation::addr && node.operation != Operation::loadaddr) return;
-      const auto found = statement_named_.find(node.name);
-      if (!mentioned_.insert(node.name).second || found == statement_named_.end()) return;
-      pending.push_back(pointer_to(found->second->address));
-      pending.push_back(pointer_to(found->second->load_address));
-    };
-    while (!pending.empty()) {
-      const Expression* next = pending.back();
-      pending.pop_back();
-      if (next) script::for_each_node(*next, note);
-    }
+  void create(PlacedSection& output) {
+    bring_into_being(output);
+    if (!born_.insert(output.statement).second) return;
+    births_.push_back(output.statement);
+    note_mentions(output.written_address());
+    note_mentions(output.written_load_address());
   }
 
   // ADDR and LOADADDR need an address even of a section that has nothing in it.
+  void note_mentions(const Expression* expression) {
+    std::vector<const Expression*> pending = {expression};
+    while (!pending.empty()) {
+      const Expression* node = pending.back();
+      pending.pop_back();
+      if (!node) continue;
+      for (auto it = node->operands.rbegin(); it != node->operands.rend(); ++it)
+        pending.push_back(&*it);
+      if (node->operation != Operation::addr && node->operation != Operation::loadaddr) continue;
+      const auto found = statement_named_.find(node->name);
+      if (found == statement_named_.end() || !born_.insert(found->second).second) continue;
+      births_.push_back(found->second);
+      pending.push_back(pointer_to(found->second->load_address));
+      pending.push_back(pointer_to(found->second->address));
+    }
+  }
+
   void create_mentioned_sections() {
     for (const PlacedSection& section : draft_.sections) {
-      if (!section.exists) continue;
+      if (!section.is_first_member()) continue;
       note_mentions(section.written_address());
       note_mentions(section.written_load_address());
     }
-    for (const std::string_view name : mentioned_) {
-      if (const uint32_t index = draft_.find(name); index != kNone) {
-        bring_into_being(draft_.sections[index]);
-      }
+    for (const script::OutputSection* statement : births_) {
+      bring_into_being(draft_.sections[draft_.births.emplace_back(index_of_.at(statement))]);
     }
   }
 
@@ -282,6 +278,7 @@ class Placer {
         index =
             draft_.add({.name = start.name, .region = kOutsideRegions}, draft_.statements.end());
       }
+      if (!draft_.sections[index].exists) draft_.births.push_back(index);
       draft_.sections[index].forced_address = start.address;
       bring_into_being(draft_.sections[index]);
     }
@@ -329,7 +326,7 @@ class Placer {
     const std::vector<uint32_t> outputs = place_orphans(orphans_, options_, draft_);
     std::vector<SectionId> ids;
     for (size_t i = 0; i < orphans_.size(); ++i) {
-      if (!is_reported(orphans_[i])) continue;
+      if (!is_reported(orphans_[i]) || orphans_[i].is_signature) continue;
       ids.push_back(orphans_[i].id);
       if (options_.orphan_handling == OrphanHandling::place) continue;
       const bool is_error = options_.orphan_handling == OrphanHandling::error;
@@ -366,11 +363,14 @@ class Placer {
   const Options& options_;
   Diagnostics& diagnostics_;
 
+  RegionNames region_names_;
   Draft draft_;
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
   std::vector<Orphan> orphans_;
   std::unordered_map<std::string_view, const script::OutputSection*> statement_named_;
-  std::unordered_set<std::string_view> mentioned_;  // in ADDR or LOADADDR
+  std::unordered_map<const script::OutputSection*, uint32_t> index_of_;
+  std::vector<const script::OutputSection*> births_;
+  std::unordered_set<const script::OutputSection*> born_;
   std::vector<PendingInsert> inserts_;
 };
 
@@ -386,20 +386,28 @@ const Expression* PlacedSection::written_load_address() const {
   return statement ? pointer_to(statement->load_address) : nullptr;
 }
 
-uint32_t find_region(const script::Script& script, std::string_view name) {
-  // An alias can name an earlier alias.
-  for (auto it = script.region_aliases.rbegin(); it != script.region_aliases.rend(); ++it) {
-    if (it->alias.text == name) name = it->region.text;
+RegionNames::RegionNames(const script::Script& script)
+    : indexes_(script.region_named.begin(), script.region_named.end()) {
+  for (const auto& [alias, region] : script.region_aliases) {
+    const uint32_t index = find(region.text);
+    if (index == kNone) {
+      script::fail_at(region.location, fmt::format("there is no memory region {}", region.text));
+    }
+    if (!indexes_.try_emplace(alias.text, index).second) {
+      script::fail_at(alias.location,
+                      fmt::format("{} is already the name of a region", alias.text));
+    }
   }
-  for (uint32_t index = script.regions.size(); index-- > 0;) {
-    if (script.regions[index].name.text == name) return index;
-  }
-  return kNone;
+}
+
+uint32_t RegionNames::find(std::string_view name) const {
+  const auto found = indexes_.find(name);
+  return found == indexes_.end() ? kNone : found->second;
 }
 
 Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,
                          const Options& options, Diagnostics& diagnostics) {
-  check_region_names(script, diagnostics);
+  for (const Diagnostic& warning : script.warnings) diagnostics.add(warning);
   return Placer(script, matches, inputs, options, diagnostics).run();
 }
 

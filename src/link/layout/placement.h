@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -46,6 +47,9 @@ struct PlacedSection {
   // Without an input, a command or a mention in ADDR, it does not even have an address.
   bool exists = false;
   bool has_input = false;
+  // GNU ld may put an orphan between the members of an overlay. For such an orphan, the member
+  // that it would follow.
+  uint32_t after_member = kNone;
   Traits traits = 0;
   elf::SectionType type = elf::SectionType::null;  // null: the traits decide
   uint32_t alignment = 1;                          // the largest of the inputs'
@@ -71,15 +75,26 @@ struct PlacedSection {
 // A number is an index in Placement::sections.
 using PlacedStatement = std::variant<uint32_t, const script::Assignment*, const script::Assertion*>;
 
+// The names and aliases of a script's regions.
+class RegionNames {
+ public:
+  RegionNames() = default;
+  explicit RegionNames(const script::Script& script);
+
+  // The index in Script::regions; kNone if there is none.
+  uint32_t find(std::string_view name) const;
+
+ private:
+  std::unordered_map<std::string_view, uint32_t> indexes_;
+};
+
 struct Placement {
   const script::Script* script = nullptr;
   std::vector<PlacedSection> sections;
   std::vector<PlacedStatement> statements;
   std::vector<SectionId> orphans;
+  RegionNames region_names;
 };
-
-// The index in Script::regions for a name or an alias; kNone if there is none.
-uint32_t find_region(const script::Script& script, std::string_view name);
 
 // With --orphan-handling=discard, gives the orphans Fate::discarded.
 Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,

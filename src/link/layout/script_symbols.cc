@@ -1,9 +1,12 @@
-// A PROVIDE takes effect only if its symbol is wanted and not yet defined, and its own expression
-// may then want another. So the script is read again and again until nothing changes.
+// A PROVIDE takes effect only if its symbol is wanted and not yet defined. Its own expression may
+// then want another, or change what a DEFINED says. So the script is read until nothing changes.
 #include "link/layout/script_symbols.h"
 
 #include <algorithm>
 #include <cctype>
+#include <set>
+
+#include "link/layout/foresight.h"
 
 namespace piggy::link {
 namespace {
@@ -17,43 +20,88 @@ bool is_c_identifier(std::string_view name) {
                                       [](uint8_t c) { return std::isalnum(c) || c == '_'; });
 }
 
+void copy_type(const Symbol& from, Symbol& to) {
+  to.type = from.type;
+  to.thumb = from.thumb;
+  to.is_bare_address = from.is_bare_address;
+}
+
+// An assignment whose value, whichever branches are taken, has at most one symbol in it.
+struct Alias {
+  const Assignment* assignment;
+  SymbolId symbol;
+  std::vector<SymbolId> sources;
+  bool may_have_none;
+};
+
+// A symbol that is assigned further on is seen as its last assignment leaves it.
+void copy_types_from_ahead(const std::vector<Alias>& aliases, SymbolTable& symbols) {
+  std::unordered_map<SymbolId, SymbolId> source_of;
+  for (const Alias& alias : aliases) source_of[alias.symbol] = alias.sources.front();
+  for (const Alias& alias : aliases) {
+    std::vector<SymbolId> chain = {alias.symbol};
+    while (const auto link = source_of.extract(chain.back())) chain.push_back(link.mapped());
+    for (const SymbolId id : chain) copy_type(symbols[chain.back()], symbols[id]);
+  }
+}
+
 class Declarer {
  public:
   Declarer(const script::Script& script, const Matches& matches, SymbolTable& symbols)
-      : script_(script), matches_(matches), symbols_(symbols) {}
+      : script_(script),
+        matches_(matches),
+        symbols_(symbols),
+        foresight_(script, symbols, result_) {}
 
   ScriptSymbols run(const Inputs& inputs) {
-    // Aliases in a ring could pass types round for ever.
-    constexpr int kMaxRoundsOfAliases = 16;
-    for (int round = 0;; ++round) {
+    for (bool grew = true; grew;) {
       const size_t known = read_.size() + needed_provides_.size();
-      type_changed_ = false;
       read_script();
-      const bool grew = read_.size() + needed_provides_.size() > known;
-      if (!grew && (!type_changed_ || round >= kMaxRoundsOfAliases)) break;
+      read_wanted_provides();
+      grew = read_.size() + needed_provides_.size() > known;
     }
+    copy_types();
     declare_boundaries(inputs);
     const SymbolId header_start = symbols_.find("__ehdr_start");
     if (is_missing(header_start)) {
       result_.header_start = header_start;
+      result_.header_start_is_weak = symbols_[header_start].weak;
       define(header_start, true);
     }
     return std::move(result_);
   }
 
  private:
+  struct Place {
+    const Assignment* assignment;
+    bool is_in_section;
+  };
+
   void read_script() {
+    result_.uses.clear();
+    aliases_.clear();
+    places_.clear();
+    position_ = 0;
     for (const script::MemoryRegion& region : script_.regions) {
       read(region.origin);
       read(region.length);
     }
-    assigned_so_far_.clear();
     for (const script::Statement& statement : script_.statements) {
       std::visit([this](const auto& node) { read(node); }, statement);
     }
     for (const script::Segment& segment : script_.segments) {
       read(segment.load_address);
       read(segment.flags);
+    }
+  }
+
+  // In the order in which further readings of the whole script would come to them.
+  void read_wanted_provides() {
+    while (!wanted_provides_.empty()) {
+      auto next = wanted_provides_.upper_bound(position_);
+      if (next == wanted_provides_.end()) next = wanted_provides_.begin();
+      position_ = wanted_provides_.extract(next).value();
+      if (!needed_provides_.contains(places_[position_].assignment)) read(places_[position_]);
     }
   }
 
@@ -64,9 +112,11 @@ class Declarer {
     read(section.alignment);
     read(section.input_alignment);
     if (section.destination.fill) read(*section.destination.fill);
+    is_in_section_ = true;
     for (const script::SectionCommand& command : section.commands) {
       std::visit([this](const auto& node) { read(node); }, command);
     }
+    is_in_section_ = false;
   }
 
   void read(const script::Overlay& overlay) {
@@ -87,60 +137,94 @@ class Declarer {
     if (expression) read(*expression);
   }
 
-  void read(const Expression& expression) {
+  // Adds to `sources_`, and gives the most symbols that one evaluation can meet outside conditions.
+  size_t read(const Expression& expression, bool is_whole = false) {
     if (expression.operation == Operation::symbol) {
-      const SymbolId id = symbols_.intern(expression.name);
-      if (read_.insert(id).second) result_.read.push_back(id);
-      sources_.push_back(id);
-    } else if (expression.operation == Operation::conditional) {
-      const size_t count = sources_.size();
-      read(expression.operands[0]);
-      sources_.resize(count);
-      const std::optional<bool> outcome = foresee(expression.operands[0]);
-      if (outcome != false) read(expression.operands[1]);
-      if (outcome != true) read(expression.operands[2]);
-    } else {
-      for (const Expression& operand : expression.operands) read(operand);
+      read_symbol(expression.name, is_whole);
+      return 1;
+    }
+    if (expression.operation == Operation::conditional) return read_branches(expression, is_whole);
+    const size_t uses = result_.uses.size();
+    size_t count = 0;
+    for (const Expression& operand : expression.operands) count += read(operand);
+    if (expression.operation == Operation::assertion) result_.uses.resize(uses);
+    return count;
+  }
+
+  void read_symbol(const std::string& name, bool is_alias) {
+    const SymbolId id = symbols_.intern(name);
+    sources_.push_back(id);
+    result_.uses.push_back({id, kNone, is_alias});
+    if (!read_.insert(id).second) return;
+    result_.read.push_back(id);
+    if (const auto passed = passed_provides_.extract(name)) {
+      wanted_provides_.insert(passed.mapped().begin(), passed.mapped().end());
     }
   }
 
   // `DEFINED(x) ? x : 0` must not make `x` wanted.
-  std::optional<bool> foresee(const Expression& condition) const {
-    if (condition.operation == Operation::logical_not) {
-      const std::optional<bool> inner = foresee(condition.operands[0]);
-      return inner ? std::optional(!*inner) : std::nullopt;
+  size_t read_branches(const Expression& choice, bool is_whole) {
+    const size_t sources = sources_.size();
+    const size_t wanted = wanted_provides_.size();
+    read(choice.operands[0]);
+    sources_.resize(sources);
+    if (const std::optional<uint64_t> outcome =
+            foresight_.value_of(choice.operands[0], position_)) {
+      return read(choice.operands[*outcome != 0 ? 1 : 2], is_whole);
     }
-    if (condition.operation != Operation::defined) return std::nullopt;
-    const SymbolId id = symbols_.find(condition.name);
-    if (id == kNone || !symbols_[id].is_defined()) return false;
-    return symbols_[id].definition != Definition::script || result_.overridden.contains(id) ||
-           assigned_so_far_.contains(id);
+    // The next reading may know the outcome.
+    if (wanted_provides_.size() > wanted) return 0;
+    const size_t first = read(choice.operands[1], is_whole);
+    const size_t second = read(choice.operands[2], is_whole);
+    branches_differ_ |= first != second;
+    return std::max(first, second);
   }
 
   void read(const Assignment& assignment) {
+    read(places_.emplace_back(Place{&assignment, is_in_section_}));
+    ++position_;
+  }
+
+  void read(Place place) {
+    const Assignment& assignment = *place.assignment;
     if (assignment.provide && !needed_provides_.contains(&assignment)) {
       if (!is_missing(symbols_.find(assignment.symbol))) {
-        result_.unneeded_provides.insert(&assignment);
+        if (result_.unneeded_provides.insert(&assignment).second) {
+          passed_provides_[assignment.symbol].push_back(position_);
+        }
         return;
       }
       result_.unneeded_provides.erase(&assignment);
       needed_provides_.insert(&assignment);
     }
     sources_.clear();
-    read(assignment.value);
-    for (auto s : sources_) result_.uses.push_back({s, assignment.moves_dot() ? kNone : symbols_.intern(assignment.symbol), assignment.value.operation == Operation::symbol});
+    branches_differ_ = false;
+    const size_t first_use = result_.uses.size();
+    const size_t count = read(assignment.value, !assignment.moves_dot());
     if (assignment.moves_dot()) return;
 
     const SymbolId id = symbols_.intern(assignment.symbol);
+    for (size_t i = first_use; i < result_.uses.size(); ++i) result_.uses[i].by = id;
+    // In a section, even a number is an offset from an address that is not known yet.
+    foresight_.assign(
+        id, position_,
+        place.is_in_section ? std::nullopt : foresight_.value_of(assignment.value, position_));
     define(id, assignment.hidden);
-    assigned_so_far_.insert(id);
-    if (sources_.size() == 1) copy_type(symbols_[sources_[0]], symbols_[id]);
+    if (count == 1 && sources_ != std::vector{id}) {
+      aliases_.push_back({&assignment, id, sources_, branches_differ_});
+    }
   }
 
-  void copy_type(const Symbol& from, Symbol& to) {
-    type_changed_ |= to.type != from.type || to.thumb != from.thumb;
-    to.type = from.type;
-    to.thumb = from.thumb;
+  void copy_types() {
+    copy_types_from_ahead(aliases_, symbols_);
+    for (const Alias& alias : aliases_) {
+      Symbol& symbol = symbols_[alias.symbol];
+      copy_type(symbols_[alias.sources.front()], symbol);
+      const auto differs = [&](SymbolId id) { return symbols_[id].thumb != symbol.thumb; };
+      if ((symbol.thumb && alias.may_have_none) || std::ranges::any_of(alias.sources, differs)) {
+        result_.of_doubtful_state.insert(alias.assignment);
+      }
+    }
   }
 
   bool is_missing(SymbolId id) const {
@@ -150,6 +234,7 @@ class Declarer {
 
   void define(SymbolId id, bool hidden) {
     Symbol& symbol = symbols_[id];
+    if (!symbol.is_defined()) symbol.is_bare_address = true;
     if (symbol.is_defined() && symbol.definition != Definition::script) {
       result_.overridden.emplace(id, symbol.definition);
     }
@@ -187,15 +272,28 @@ class Declarer {
   const Matches& matches_;
   SymbolTable& symbols_;
   ScriptSymbols result_;
+  Foresight foresight_;
 
   std::unordered_set<SymbolId> read_;
-  std::unordered_set<SymbolId> assigned_so_far_;
   std::unordered_set<const Assignment*> needed_provides_;
-  std::vector<SymbolId> sources_;  // the symbols in the value of the present assignment
-  bool type_changed_ = false;
+  // By position, which counts the assignments.
+  std::vector<Place> places_;
+  std::unordered_map<std::string_view, std::vector<uint32_t>> passed_provides_;
+  std::set<uint32_t> wanted_provides_;  // of those, the ones that have been read since
+  std::vector<Alias> aliases_;
+
+  uint32_t position_ = 0;
+  bool is_in_section_ = false;
+  // Of the present assignment.
+  std::vector<SymbolId> sources_;
+  bool branches_differ_ = false;
 };
 
 }  // namespace
+
+bool is_defined_on_demand(std::string_view name) {
+  return name.starts_with("__start_") || name.starts_with("__stop_") || name == "__ehdr_start";
+}
 
 ScriptSymbols declare_script_symbols(const script::Script& script, const Matches& matches,
                                      const Inputs& inputs, SymbolTable& symbols) {

@@ -60,6 +60,20 @@ void add_load_segments(const Layout& layout, const Options& options,
     writable |= is_writable(section);
     last = &section;
   }
+  // .tbss takes no memory, so alone at the end it needs no segment.
+  if (last && plans.back().segment.sections.size() == 1 && is_thread_local(*last) &&
+      !last->has_content()) {
+    plans.pop_back();
+  }
+}
+
+// These two come before the loadable ones.
+void add_interpreter_segments(const Layout& layout, std::vector<SegmentPlan>& plans) {
+  const auto found = std::ranges::find(layout.sections, ".interp", &OutputSection::name);
+  if (found == layout.sections.end() || !found->is_loaded()) return;
+  const OutputId id = found - layout.sections.begin();
+  plans.push_back({{.type = SegmentType::program_headers, .holds_program_headers = true}});
+  plans.push_back({{.type = SegmentType::interpreter, .sections = {id}}});
 }
 
 void add_note_segments(const Layout& layout, std::vector<SegmentPlan>& plans) {
@@ -143,7 +157,10 @@ void deal_to_segments(const Layout& layout, const Placement& placement, Estimate
   }
   if (!names) return;
 
-  const std::vector<script::Segment>& declared = placement.script->segments;
+  std::unordered_map<std::string_view, size_t> declared;
+  for (size_t i = 0; i < plans.size(); ++i) {
+    declared.try_emplace(placement.script->segments[i].name.text, i);
+  }
   for (const uint32_t index : order) {
     const PlacedSection& placed = placement.sections[index];
     if (placed.segments) names = placed.segments;
@@ -153,11 +170,9 @@ void deal_to_segments(const Layout& layout, const Placement& placement, Estimate
         placed.statement && placed.statement->type == script::SectionType::no_load;
     if (!placed.segments && (!is_allocated || is_no_load)) continue;
     for (const script::Name& name : *names) {
-      const auto found = std::find_if(declared.begin(), declared.end(), [&](const auto& segment) {
-        return segment.name.text == name.text;
-      });
+      const auto found = declared.find(name.text);
       if (found != declared.end()) {
-        Segment& segment = plans[found - declared.begin()].segment;
+        Segment& segment = plans[found->second].segment;
         if (is_allocated || segment.type != SegmentType::load) {
           segment.sections.push_back(outputs[index]);
         }
@@ -175,8 +190,18 @@ std::vector<SegmentPlan> declared_segments(const Layout& layout, const Placement
     return value ? std::optional<uint32_t>(*value) : std::nullopt;
   };
   std::vector<SegmentPlan> plans;
+  bool has_passed_headers = false;
   for (const script::Segment& declared : placement.script->segments) {
     const uint64_t type = estimate.evaluate_address(declared.type).value_or(0);
+    if (static_cast<SegmentType>(type) == SegmentType::load) {
+      const bool holds_headers = declared.holds_file_header || declared.holds_program_headers;
+      if (holds_headers && has_passed_headers) {
+        estimate.complain(
+            declared.name.location,
+            "FILEHDR and PHDRS belong on the first PT_LOAD, since the headers start the file");
+      }
+      has_passed_headers |= !holds_headers;
+    }
     plans.push_back({{.type = static_cast<SegmentType>(type),
                       .holds_file_header = declared.holds_file_header,
                       .holds_program_headers = declared.holds_program_headers},
@@ -198,6 +223,7 @@ std::vector<SegmentPlan> plan_segments(const Layout& layout, const Placement& pl
     add_unwind_segment(layout, plans);
     return plans;
   }
+  if (loads_headers) add_interpreter_segments(layout, plans);
   add_load_segments(layout, options, plans);
   add_note_segments(layout, plans);
   add_tls_segment(layout, placement, estimate, plans);

@@ -112,7 +112,7 @@ class Sizer {
     const uint64_t written_alignment =
         placed.statement ? std::max<uint64_t>(alignment_from(placed.statement->alignment), 1) : 1;
     section.alignment = std::max(section.alignment, written_alignment);
-    if (!placed.has_address()) choose_region(placed, section);
+    if (!placed.has_address()) choose_region(section);
     const uint64_t start = placed.has_address() ? dot_ : estimate_.region(section.region).next;
     // An address that the script gives is not rounded for the sake of the inputs.
     const uint64_t alignment = placed.has_address() ? written_alignment : section.alignment;
@@ -149,23 +149,20 @@ class Sizer {
     first_thread_local_->alignment = std::max(first_thread_local_->alignment, section.alignment);
   }
 
-  void choose_region(const PlacedSection& placed, SectionEstimate& section) {
+  void choose_region(SectionEstimate& section) {
     const bool is_open = section.region == kOutsideRegions ||
                          (section.region == kNone && (section.traits & (kAllocated | kLoaded)));
     if (!is_open) return;
     const std::vector<script::MemoryRegion>& regions = placement_.script->regions;
     const uint8_t attributes = region_attributes(section.traits);
-    const auto found = std::find_if(regions.begin(), regions.end(), [&](const auto& region) {
-      return (region.attributes & attributes) && !(region.negated_attributes & attributes);
-    });
-    section.region = found == regions.end() ? kNone : found - regions.begin();
-    if (section.region == kNone && !regions.empty() && !section.ignored &&
-        occupies_memory(section.traits)) {
-      estimate_.report(options_.check_sections ? Severity::error : Severity::warning,
-                       placed.location(),
-                       fmt::format("no memory region is given for the section {}", placed.name),
-                       "write >REGION after its closing brace");
+    const auto [choice, is_new] = region_for_.try_emplace(attributes, kNone);
+    for (uint32_t index = 0; is_new && index < regions.size() && choice->second == kNone; ++index) {
+      if ((regions[index].attributes & attributes) &&
+          !(regions[index].negated_attributes & attributes)) {
+        choice->second = index;
+      }
     }
+    section.region = choice->second;
   }
 
   void size_contents(uint32_t index) {
@@ -294,6 +291,19 @@ class Sizer {
     return placed.statement && placed.statement->align_with_input;
   }
 
+  // GNU ld then leaves the region's next address where the member before it ended.
+  void warn_of_empty_last_member(const PlacedSection& placed, const SectionEstimate& section) {
+    if (section.region >= kOutsideRegions || !(overlay_traits_ & kAllocated) ||
+        estimate_.region(section.region).next == dot_) {
+      return;
+    }
+    estimate_.report(Severity::warning, placed.location(),
+                     fmt::format("{} is empty and the last of its OVERLAY, so GNU ld would put the "
+                                 "next section inside the window",
+                                 placed.name),
+                     "make a member that has contents the last one");
+  }
+
   void move_past(const PlacedSection& placed, const SectionEstimate& section) {
     const uint64_t size = is_thread_local_zeros(section.traits) ? 0 : section.size;
     dot_ += size;
@@ -304,8 +314,7 @@ class Sizer {
     }
     if (placed.is_last_member()) {
       dot_ = overlay_start_ + overlay_size_;
-      // GNU ld asks only the last member, and if that is empty the next section lands in the
-      // window.
+      if (!(traits & (kAllocated | kLoaded))) warn_of_empty_last_member(placed, section);
       traits = overlay_traits_;
     }
     if (section.region == kOutsideRegions || !(traits & (kAllocated | kLoaded))) return;
@@ -323,6 +332,7 @@ class Sizer {
   const bool is_first_pass_;
   Estimate& estimate_;
 
+  std::unordered_map<uint8_t, uint32_t> region_for_;  // by attributes
   uint64_t dot_ = 0;
   bool has_live_input_ = false;
   SectionEstimate* first_thread_local_ = nullptr;

@@ -1,8 +1,8 @@
 #include "link/layout/sort.h"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
+#include <map>
 #include <optional>
 #include <unordered_set>
 
@@ -78,61 +78,95 @@ struct Order {
 struct Node {
   SectionId section;
   Sort sort;
-  uint32_t left = kNone;
-  uint32_t right = kNone;
 };
+
+using Nodes = std::vector<Node>;
+
+// The right edge of the search tree that the nodes make, each followed by what lies to its left.
+std::vector<Nodes> split_at_right_edge(const Nodes& nodes, const Order& order) {
+  std::vector<Nodes> edge;
+  // A node turns left at the first that it comes before, which is greater than all above it.
+  std::map<Sort, std::vector<size_t>> peaks;
+  for (const Node& node : nodes) peaks.try_emplace(node.sort);
+  for (const Node& node : nodes) {
+    const std::vector<size_t>& stops = peaks[node.sort];
+    const auto turn = std::ranges::partition_point(stops, [&](size_t at) {
+      return !order(node.sort, node.section, edge[at].front().section);
+    });
+    if (turn != stops.end()) {
+      edge[*turn].push_back(node);
+      continue;
+    }
+    for (auto& [sort, rising] : peaks) {
+      if (rising.empty() || order(sort, edge[rising.back()].front().section, node.section)) {
+        rising.push_back(edge.size());
+      }
+    }
+    edge.push_back({node});
+  }
+  return edge;
+}
 
 // When the patterns of one description sort differently, there is no one order to sort by. GNU ld
 // then gets its result from a search tree: each node goes down by its own pattern's order, an
-// unsorted one goes to the end, and a section is placed where it first comes out.
-std::vector<SectionId> sort_through_tree(std::vector<Node> nodes, const Order& order) {
-  uint32_t last = 0;
-  for (uint32_t added = 1; added < nodes.size(); ++added) {
-    const Node& fresh = nodes[added];
-    uint32_t* slot = &nodes[last].right;
-    for (uint32_t at = order.sorts(fresh.sort) ? 0 : kNone; at != kNone; at = *slot) {
-      slot =
-          order(fresh.sort, fresh.section, nodes[at].section) ? &nodes[at].left : &nodes[at].right;
-    }
-    if (slot == &nodes[last].right) last = added;
-    *slot = added;
-  }
+// unsorted one goes to the end, and a section is placed where it first comes out. The tree itself
+// is not built here, since names that come in order would make it as deep as it is large.
+std::vector<SectionId> sort_as_by_tree(Nodes all, const Order& order) {
   std::vector<SectionId> sorted;
-  std::unordered_set<SectionId> seen;
-  std::vector<uint32_t> path;
-  for (uint32_t at = 0; at != kNone || !path.empty();) {
-    for (; at != kNone; at = nodes[at].left) path.push_back(at);
-    const Node& next = nodes[path.back()];
-    path.pop_back();
-    if (seen.insert(next.section).second) sorted.push_back(next.section);
-    at = next.right;
+  std::vector<Nodes> subtrees;  // the leftmost last
+  subtrees.push_back(std::move(all));
+  while (!subtrees.empty()) {
+    Nodes nodes = std::move(subtrees.back());
+    subtrees.pop_back();
+    if (std::ranges::adjacent_find(nodes, std::not_equal_to(), &Node::sort) == nodes.end()) {
+      std::ranges::stable_sort(nodes,
+                               [&](Node a, Node b) { return order(a.sort, a.section, b.section); });
+      for (const Node node : nodes) sorted.push_back(node.section);
+      continue;
+    }
+    const std::vector<Nodes> edge = split_at_right_edge(nodes, order);
+    for (auto it = edge.rbegin(); it != edge.rend(); ++it) {
+      subtrees.push_back({it->front()});
+      subtrees.emplace_back(it->begin() + 1, it->end());
+    }
   }
   return sorted;
 }
 
 }  // namespace
 
+bool has_mixed_sorts(const script::InputSections& description, SortSections by_default) {
+  const auto sort_of = [&](const auto& pattern) { return effective_sort(pattern, by_default); };
+  return std::ranges::adjacent_find(description.sections, std::not_equal_to(), sort_of) !=
+         description.sections.end();
+}
+
 void sort_inputs(InputList& list, const Matches& matches, const Inputs& inputs,
                  SortSections by_default) {
   const std::vector<script::SectionPattern>& patterns = list.description->sections;
-  std::vector<Node> nodes;
-  for (const SectionId id : list.sections) {
-    for (uint32_t bits = matches.sections[id].patterns; bits != 0; bits &= bits - 1) {
-      const size_t index = std::countr_zero(bits);
-      nodes.push_back(
-          {id, patterns.empty() ? Sort::none : effective_sort(patterns[index], by_default)});
-    }
-  }
-  if (nodes.empty()) return;
-
   const Order order{inputs, list.description->sort_files};
-  const Sort sort = nodes.front().sort;
-  if (std::any_of(nodes.begin(), nodes.end(),
-                  [&](const Node& node) { return node.sort != sort; })) {
-    list.sections = sort_through_tree(std::move(nodes), order);
-  } else if (order.sorts(sort)) {
+  const auto mixed = matches.candidates.find(list.description);
+  if (mixed == matches.candidates.end()) {
+    const Sort sort = patterns.empty() ? Sort::none : effective_sort(patterns.front(), by_default);
+    if (!order.sorts(sort)) return;
     std::stable_sort(list.sections.begin(), list.sections.end(),
                      [&](SectionId a, SectionId b) { return order(sort, a, b); });
+    return;
+  }
+
+  // Sections that went elsewhere are in the tree too, and so change the order of the rest.
+  std::vector<Candidate> candidates = mixed->second;
+  std::ranges::sort(candidates, {}, [&](Candidate candidate) {
+    return std::pair(inputs.sections[candidate.section].file, candidate);
+  });
+  Nodes nodes;
+  for (const auto [section, pattern] : candidates) {
+    nodes.push_back({section, effective_sort(patterns[pattern], by_default)});
+  }
+  std::unordered_set<SectionId> taken(list.sections.begin(), list.sections.end());
+  list.sections.clear();
+  for (const SectionId id : sort_as_by_tree(std::move(nodes), order)) {
+    if (taken.erase(id) != 0) list.sections.push_back(id);
   }
 }
 

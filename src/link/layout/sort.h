@@ -6,6 +6,8 @@
 
 namespace piggy::link {
 
+bool has_mixed_sorts(const script::InputSections& description, SortSections by_default);
+
 // `list` holds what a description took, in the order of the files.
 void sort_inputs(InputList& list, const Matches& matches, const Inputs& inputs,
                  SortSections by_default);
