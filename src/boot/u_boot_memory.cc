@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/limits.h"
 
@@ -54,7 +53,8 @@ void UBootMemory::write(const Region& region) {
 }
 
 Range UBootMemory::allocate(Address size, Address alignment, Address ceiling) {
-  for (const Range& bank : usable_ | std::views::reverse) {
+  for (const Range* above = usable_.end(); above != usable_.begin();) {
+    const Range& bank = *--above;
     for (Address end = std::min(bank.end, ceiling); end >= stub::sum(bank.start, size);) {
       const Range room = Range::sized(stub::round_down(end - size, alignment), size);
       if (room.start < bank.start) break;

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/fit_step.h"
 #include "cli/uimage_step.h"
+#include "cli/write_outputs.h"
 #include "image/identify.h"
 
 namespace piggy::cli {
@@ -26,15 +27,9 @@ Report run(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::string path = arguments.text("--kernel");
   within(path, [&] { require_bare_kernel(arguments.file("--kernel")); });
   const FileContent kernel = read_payload(arguments, "--kernel");
-  const std::vector<Output> outputs =
+  return write_outputs(
       make_fit_outputs(within(path, [&] { return image::uimage::examine(kernel.bytes()); }),
-                       arguments.text("--output"), arguments, "--", diagnostics);
-  std::vector<Product> products;
-  for (const Output& output : outputs) {
-    write_file(output.product.path, output.bytes);
-    products.push_back(output.product);
-  }
-  return report_of(products);
+                       arguments.text("--output"), arguments, "--", diagnostics));
 }
 
 }  // namespace

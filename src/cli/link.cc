@@ -130,7 +130,9 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
   if (program.file && !warnings_stop_it) {
     add_program(program, *program.file, options, output, outputs, diagnostics);
   }
-  outputs.write(link::files_read(program));
+  std::vector<std::string> inputs = link::files_read(program);
+  inputs.insert(inputs.end(), options.option_files.begin(), options.option_files.end());
+  outputs.write(inputs);
   if (options.print_memory_usage) say(link::memory_usage(program.layout));
   if (warnings_stop_it) throw Error("there are warnings, and --fatal-warnings is given");
 }

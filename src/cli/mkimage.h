@@ -45,8 +45,13 @@ Request parse_request(int argc, char** argv);
 // Writes the FIT, and returns what to print.
 std::string make_fit(const Request& request, Diagnostics& diagnostics);
 
+struct CompiledTree {
+  FileContent blob;
+  std::vector<std::string> included;  // by /include/ and /incbin/
+};
+
 // Runs dtc. `options` are split into words as a shell does it.
-FileContent compile_tree(const std::string& path, const std::optional<std::string>& options);
+CompiledTree compile_tree(const std::string& path, const std::optional<std::string>& options);
 
 // What -l prints.
 std::string listing_of(const image::uimage::Parsed& uimage);

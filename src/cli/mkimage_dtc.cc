@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "cli/mkimage.h"
 
@@ -73,9 +74,24 @@ std::string hint_for(std::string_view text) {
   return {};
 }
 
+// dtc's make rule may leave the spaces in a name bare, so a name goes on until it is a file's.
+std::vector<std::string> files_in(std::string_view rule) {
+  std::vector<std::string> files;
+  std::string name;
+  for (const char letter : rule.substr(std::min(rule.find(": "), rule.size()))) {
+    if (letter == '\\' || (name.empty() && files.empty() && std::strchr(": ", letter))) continue;
+    if ((letter == ' ' || letter == '\n') && std::filesystem::is_regular_file(name)) {
+      files.push_back(std::exchange(name, {}));
+    } else {
+      name += letter;
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
-FileContent compile_tree(const std::string& path, const std::optional<std::string>& options) {
+CompiledTree compile_tree(const std::string& path, const std::optional<std::string>& options) {
   const FileContent source = read_file(path);
   std::string_view text = source.bytes().text();
   if (text.empty()) throw Error(path + ": the file is empty");
@@ -84,7 +100,8 @@ FileContent compile_tree(const std::string& path, const std::optional<std::strin
   }
   const MemoryFile output;
   const MemoryFile copy;
-  std::vector<std::string> command = {"dtc", "-O", "dtb"};
+  const MemoryFile rule;
+  std::vector<std::string> command = {"dtc", "-O", "dtb", "-d", rule.path()};
   std::string input = path.starts_with('-') ? "./" + path : path;
   // dtc stops at a byte order mark, and a pipe cannot be read twice. For these it gets a copy,
   // which has the source's name in messages and finds the files beside it.
@@ -100,7 +117,7 @@ FileContent compile_tree(const std::string& path, const std::optional<std::strin
   for (std::string& word : words_of(options.value_or("-I dts"))) command.push_back(std::move(word));
   command.insert(command.end(), {"-o", output.path(), input});
   if (!succeeds(command)) throw Error(path + ": dtc cannot compile it", hint_for(text));
-  return read_file(output.path());
+  return {read_file(output.path()), files_in(read_file(rule.path()).bytes().text())};
 }
 
 }  // namespace piggy::cli::mkimage

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "base/destination.h"
 #include "base/text.h"
 #include "cli/fit_keys.h"
 #include "cli/mkimage.h"
@@ -112,7 +113,8 @@ void refuse_to_encrypt(const Tree& tree) {
   }
 }
 
-std::vector<Signed> sign_tree(Tree& tree, const Request& request, Diagnostics& diagnostics) {
+std::vector<Signed> sign_tree(Tree& tree, const Request& request, std::vector<std::string>& inputs,
+                              Diagnostics& diagnostics) {
   std::map<std::string, Key> keys;
   const auto key_for = [&](const std::string& name, const Algorithm& algorithm) {
     std::string path = request.key_file;
@@ -121,6 +123,7 @@ std::vector<Signed> sign_tree(Tree& tree, const Request& request, Diagnostics& d
       path = fmt::format("{}/{}.{}", request.key_folder, name, algorithm.is_rsa() ? "key" : "pem");
     }
     if (!keys.contains(path)) keys.emplace(path, read_key(path, read_file(path).bytes()));
+    inputs.push_back(path);
     return keys.at(path);
   };
   std::vector<Signed> signatures = sign(tree,
@@ -135,12 +138,20 @@ std::vector<Signed> sign_tree(Tree& tree, const Request& request, Diagnostics& d
 }
 
 // The tree views `blob`.
-Tree read_source(const Request& request, FileContent& blob, Diagnostics& diagnostics) {
+Tree read_source(const Request& request, FileContent& blob, std::vector<std::string>& inputs,
+                 Diagnostics& diagnostics) {
   if (request.job == Job::compile_fit) {
-    blob = compile_tree(request.source, request.dtc_options);
+    CompiledTree compiled = compile_tree(request.source, request.dtc_options);
+    blob = compiled.blob;
+    inputs = std::move(compiled.included);
+    inputs.push_back(request.source);
     return within(request.source, [&] { return read_with_data(blob.bytes()); });
   }
-  if (request.job != Job::update_fit) return auto_tree(request);
+  if (request.job != Job::update_fit) {
+    inputs = request.device_trees;
+    inputs.insert(inputs.end(), {request.data.value_or(""), request.ramdisk});
+    return auto_tree(request);
+  }
   blob = read_file(request.image);
   Tree tree = within(request.image, [&] { return read_with_data(blob.bytes()); });
   const uint8_t* end = blob.bytes().from(tree.stored_size).begin();
@@ -158,7 +169,8 @@ Tree read_source(const Request& request, FileContent& blob, Diagnostics& diagnos
 
 std::string make_fit(const Request& request, Diagnostics& diagnostics) {
   FileContent blob;
-  Tree tree = read_source(request, blob, diagnostics);
+  std::vector<std::string> inputs;
+  Tree tree = read_source(request, blob, inputs, diagnostics);
   refuse_to_encrypt(tree);
   if (request.job != Job::update_fit || request.renews_time) {
     tree.root.set_number("timestamp", fixed_time().value_or(std::time(nullptr)));
@@ -166,7 +178,7 @@ std::string make_fit(const Request& request, Diagnostics& diagnostics) {
   review_source(tree, diagnostics);
   fill_hashes(tree);
   const std::vector<Signed> signatures =
-      has_key(request) ? sign_tree(tree, request, diagnostics) : std::vector<Signed>{};
+      has_key(request) ? sign_tree(tree, request, inputs, diagnostics) : std::vector<Signed>{};
   const Bytes fit = lay_out(tree, request.layout);
   if (request.job == Job::update_fit && !has_key(request)) {
     for (const std::string& path : broken_signatures(blob.bytes(), fit)) {
@@ -180,8 +192,14 @@ std::string make_fit(const Request& request, Diagnostics& diagnostics) {
   } else if (!request.key_destination.empty()) {
     diagnostics.warn(fmt::format("nothing is signed, so {} gets no key", request.key_destination));
   }
-  write_file(request.image, fit);
-  if (u_boot) write_file(request.key_destination, u_boot->bytes);
+  std::vector<FileToWrite> files = {{request.image, {{0, fit}}}};
+  std::vector<std::string> outputs = {request.image};
+  if (u_boot) {
+    files.push_back({request.key_destination, {{0, u_boot->bytes}}});
+    outputs.push_back(request.key_destination);
+  }
+  require_separate(outputs, inputs);
+  write_files(files);
 
   std::string text = request.is_quiet ? "" : listing_of(tree);
   if (!signatures.empty() && signatures.back().is_of_configuration) {

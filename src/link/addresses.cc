@@ -50,7 +50,10 @@ Target Addresses::of_global(SymbolId id) const {
 Target Addresses::of(SymbolRef symbol, int32_t addend) const {
   const ObjectFile& file = inputs_.files[symbol.file];
   if (const SymbolId global = file.global_at(symbol.index); global != kNone) {
-    return of_global(global);
+    Target target = of_global(global);
+    // One file may do without a symbol that another, or -u, has asked for in vain.
+    target.weak |= binding_of(file.symbols[symbol.index]) == elf::Binding::weak;
+    return target;
   }
   const SymbolEntry& entry = file.symbols[symbol.index];
   Target target{.address = value_of(entry), .type = type_of(entry), .thumb = is_thumb(entry)};

@@ -66,6 +66,7 @@ class Editor {
   bool describes_live_code(const FrameRecord& record, FileId file) const {
     if (record.common == kNone) return false;
     if (record.code == kNone) return true;
+    if (inputs_.sections[record.code].size == 0) return false;
     const SymbolId global = inputs_.files[file].global_at(record.relocations[0].symbol());
     return inputs_.sections[record.code].is_live() &&
            (global == kNone || symbols_[global].section == record.code);

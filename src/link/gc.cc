@@ -45,7 +45,8 @@ class Collector {
     for (const ScriptUse& use : script_symbols.uses) {
       (use.by == kNone ? computed_with_ : operands_[use.by]).push_back(use);
     }
-    if (options.boundaries_keep) note_boundaries(script_symbols);
+    note_boundaries(script_symbols);
+    if (!options.boundaries_keep) loosen_boundaries();
   }
 
   void mark(SectionId id, Reason reason) {
@@ -61,11 +62,14 @@ class Collector {
       const Reason reason{kind, from, aliases.back()};
       aliases.pop_back();
       mark_bounded(reason);
+      mark_loosely_bounded(reason);
       const auto operands = operands_.extract(reason.symbol);
       if (!operands) continue;
       for (const ScriptUse& use : operands.mapped()) {
-        if (use.is_alias) {
-          mark(symbols_[use.symbol].section, {kind, from, use.symbol});
+        // GNU ld follows aliases before common symbols have a place.
+        const SectionId home = symbols_[use.symbol].section;
+        if (use.is_alias && (home == kNone || inputs_.sections[home].name != "COMMON")) {
+          mark(home, {kind, from, use.symbol});
           aliases.push_back(use.symbol);
         } else {
           computed_with_.push_back(use);
@@ -97,6 +101,11 @@ class Collector {
   struct References {
     SectionId section;
     std::span<const Relocation> relocations;
+  };
+
+  struct LooseBound {
+    SectionId first;
+    bool is_used = false;
   };
 
   bool is_marked(SectionId id) const { return reasons_[id].kind != Kind::none; }
@@ -135,6 +144,20 @@ class Collector {
       const auto found = name.starts_with('.') ? named.end() : named.find(name);
       if (found == named.end()) continue;
       for (const SymbolId symbol : found->second) bounded_[symbol].push_back(id);
+    }
+  }
+
+  // Even under -z start-stop-gc, GNU ld keeps the first section once a symbol is used twice.
+  void loosen_boundaries() {
+    for (const auto& [symbol, sections] : std::exchange(bounded_, {})) {
+      loosely_bounded_[symbol] = {sections.front()};
+    }
+  }
+
+  void mark_loosely_bounded(Reason reason) {
+    const auto found = loosely_bounded_.find(reason.symbol);
+    if (found != loosely_bounded_.end() && std::exchange(found->second.is_used, true)) {
+      mark(found->second.first, reason);
     }
   }
 
@@ -282,6 +305,7 @@ class Collector {
   std::unordered_map<SectionId, std::vector<References>> frames_;  // by the section of the code
   // What __start_NAME and __stop_NAME enclose.
   std::unordered_map<SymbolId, std::vector<SectionId>> bounded_;
+  std::unordered_map<SymbolId, LooseBound> loosely_bounded_;
   // What the script makes each of its symbols from.
   std::unordered_map<SymbolId, std::vector<ScriptUse>> operands_;
   // These wait until all else is marked, so that it shows what only they keep.
@@ -297,8 +321,10 @@ bool stays_by_nature(const InputSection& section, const Inputs& inputs) {
           section.linked_to == kNone);
 }
 
+// A script's alias is as visible as what it stands for.
 bool is_exported(const Symbol& symbol) {
-  return symbol.is_defined() && symbol.visibility != elf::Visibility::hidden &&
+  const bool is_alias = symbol.definition == Definition::script && !symbol.is_bare_address;
+  return symbol.is_defined() && !is_alias && symbol.visibility != elf::Visibility::hidden &&
          symbol.visibility != elf::Visibility::internal;
 }
 

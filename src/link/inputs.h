@@ -96,6 +96,7 @@ struct ObjectFile {
   ByteView attributes;  // the content of .ARM.attributes
   bool uses_got = false;
   bool uses_target2 = false;  // which may stand for an entry of the GOT
+  bool uses_static_base = false;
   // What .note.GNU-stack says.
   enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;
 

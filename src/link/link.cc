@@ -15,8 +15,10 @@
 #include "link/arm/veneers.h"
 #include "link/build_id.h"
 #include "link/comment.h"
+#include "link/departures.h"
 #include "link/frames.h"
 #include "link/gc.h"
+#include "link/layout/link_order.h"
 #include "link/load.h"
 #include "link/output.h"
 #include "link/overlay/overlay.h"
@@ -54,6 +56,7 @@ Layout settle_layout(Program& program, const overlay::LayOut& lay_out, const arm
   Layout layout = lay_out();
   if (is_first && arm::order_unwind_tables(layout, options, program.inputs, program.placement)) {
     layout = lay_out();
+    if (sort_nested_links(layout, program.inputs, program.placement)) layout = lay_out();
   }
   for (int round = 0; veneers.extend({program.inputs, program.symbols, program.merged, layout},
                                      core, options, program.inputs, program.placement);
@@ -74,10 +77,7 @@ uint32_t entry_address(const std::optional<std::string>& name, const Addresses& 
   if (id != kNone && addresses.of_global(id).status == Target::Status::present) {
     return addresses.of_global(id).value();
   }
-  const auto& sections = addresses.layout().sections;
-  const auto text = std::find_if(sections.begin(), sections.end(),
-                                 [](const OutputSection& each) { return each.name == ".text"; });
-  const uint32_t fallback = text != sections.end() ? text->address : 0;
+  const uint32_t fallback = addresses.layout().text_address.value_or(0);
   if (!name) return fallback;
 
   char* end = nullptr;
@@ -169,8 +169,9 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   const uint32_t entry = entry_address(entry_name(options, *script), addresses, diagnostics);
   const OutputFile output =
       write_tables(addresses, made, {entry, attributes.header_flags}, options);
-  write_sections(addresses, {addresses, attributes.core, got, veneers, options}, options, output,
-                 diagnostics);
+  const arm::Relocator relocator(addresses, attributes.core, got, veneers, options);
+  write_sections(addresses, relocator, options, output, diagnostics);
+  note_departures(addresses, relocator, options, diagnostics);
   arm::review_branches(addresses, attributes.core, options, output.content().bytes(), diagnostics);
   stamp_build_id(build_id, inputs, layout, options, output.bytes());
   if (forgives) forgive(diagnostics);

@@ -50,6 +50,7 @@ class Loader {
 
   Loaded run() && {
     for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
+    script_.wrapped.insert(options_.wrapped.begin(), options_.wrapped.end());
     read_scripts();
     parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
 

@@ -287,6 +287,7 @@ class Reader {
                                  section.name, relocation.offset.value()));
       }
       file().uses_got |= type.uses_got();
+      file().uses_static_base |= type.formula == arm::Formula::static_base;
       file().uses_target2 |= type.formula == arm::Formula::target2;
     }
   }

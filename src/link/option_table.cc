@@ -130,16 +130,22 @@ uint32_t page_size(std::string_view text) {
   return size;
 }
 
+void report_undefined(State& state, Value /*none*/) {
+  if (state.options.unresolved == Unresolved::ignore) state.options.unresolved = Unresolved::error;
+}
+
 void keyword(State& state, Value value) {
   // They concern dynamic linking, or ask for what is done anyway.
   constexpr std::string_view kIgnored =
-      " combreloc defs lazy nocombreloc nocopyreloc norelro noseparate-code notext"
+      " combreloc lazy nocombreloc nocopyreloc norelro noseparate-code notext"
       " now relro separate-code text ";
   Options& options = state.options;
   const std::string name = value.substr(0, value.find('='));
   const std::string argument = value.substr(std::min(name.size() + 1, value.size()));
   if (name == "execstack" || name == "noexecstack") {
     options.executable_stack = name == "execstack";
+  } else if (name == "defs") {
+    report_undefined(state, value);
   } else if (name == "muldefs") {
     options.allow_multiple_definitions = true;
   } else if (name == "start-stop-gc" || name == "nostart-stop-gc") {
@@ -342,12 +348,15 @@ constexpr OptionEntry kTable[] = {
 
     // They make no difference to a static link, or ask for what is done anyway.
     {"EL static Bstatic dn non_shared Bdynamic dy call_shared Bsymbolic no-pie no-dynamic-linker "
-     "as-needed no-as-needed no-undefined allow-shlib-undefined no-allow-shlib-undefined "
-     "no-copy-dt-needed-entries E export-dynamic no-export-dynamic eh-frame-hdr no-eh-frame-hdr "
+     "as-needed no-as-needed allow-shlib-undefined no-allow-shlib-undefined "
+     "no-copy-dt-needed-entries E export-dynamic no-export-dynamic "
      "enable-new-dtags disable-new-dtags no-undefined-version d dc dp g Qy relax no-relax "
      "warn-once warn-execstack no-warn-execstack no-warn-search-mismatch "
      "no-keep-memory reduce-memory-overheads stats no-omagic p no-pipeline-knowledge "
      "merge-exidx-entries no-apply-dynamic-relocs fno-lto", "", "", ignore},
+    {"eh-frame-hdr", "", "", set<&Options::wants_frame_index>},
+    {"no-eh-frame-hdr", "", "", set<&Options::wants_frame_index, false>},
+    {"no-undefined", "", "", report_undefined},
     {"flto", "[STYLE]", "", ignore},
     {"plugin plugin-opt O G rpath rpath-link hash-style hash-size exclude-libs stub-group-size "
      "A architecture fuse-ld flto-partition", "VALUE", "", ignore},

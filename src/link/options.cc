@@ -47,13 +47,14 @@ std::vector<std::string> split_words(std::string_view text) {
 }
 
 void expand_files(std::span<const std::string> words, std::vector<std::string>& out, int depth,
-                  size_t& files) {
+                  std::vector<std::string>& files) {
   for (const std::string& word : words) {
     if (!word.starts_with('@')) {
       out.push_back(word);
       continue;
     }
-    if (depth == kMaxFileNesting || ++files > kMaxFiles) {
+    files.push_back(word.substr(1));
+    if (depth == kMaxFileNesting || files.size() > kMaxFiles) {
       throw UsageError(fmt::format("{}: files of options name each other without end", word));
     }
     const FileContent content = read_file(word.substr(1));
@@ -130,11 +131,10 @@ class Matcher {
 
 Options parse_options(std::span<const std::string> words, Diagnostics& diagnostics) {
   std::vector<std::string> all;
-  size_t files = 0;
-  expand_files(words, all, 0, files);
+  OptionState state{.diagnostics = diagnostics};
+  expand_files(words, all, 0, state.options.option_files);
 
   const Matcher matcher;
-  OptionState state{.diagnostics = diagnostics};
   for (auto next = all.begin(); next != all.end();) {
     const std::string& word = *next++;
     if (!word.starts_with('-')) {

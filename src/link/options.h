@@ -47,6 +47,7 @@ struct Options {
   std::vector<InputArgument> inputs;
   std::vector<std::string> library_folders;
   std::optional<std::string> default_script;  // -dT
+  std::vector<std::string> option_files;      // @FILE
   std::string sysroot;
   bool only_given_folders = false;  // -nostdlib: SEARCH_DIR is ignored
 
@@ -107,6 +108,7 @@ struct Options {
   BuildId build_id = BuildId::none;
   Bytes given_build_id;
   bool emit_relocations = false;
+  bool wants_frame_index = false;     // --eh-frame-hdr
   bool write_despite_errors = false;  // --noinhibit-exec
   bool fatal_warnings = false;
   bool no_warnings = false;

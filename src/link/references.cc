@@ -17,7 +17,8 @@ struct Uses {
 };
 
 // In the order of the first use of each.
-std::vector<Uses> find_uses(const Inputs& inputs, const std::vector<bool>& sought) {
+std::vector<Uses> find_uses(const Inputs& inputs, const std::vector<bool>& sought,
+                            bool weak = false) {
   std::vector<Uses> all;
   std::unordered_map<SymbolId, size_t> places;
   for (const ObjectFile& file : inputs.files) {
@@ -31,7 +32,7 @@ std::vector<Uses> find_uses(const Inputs& inputs, const std::vector<bool>& sough
       for (const Relocation& relocation : section.relocations) {
         const SymbolId symbol = file.global_at(relocation.symbol());
         if (symbol == kNone || !sought[symbol] ||
-            binding_of(file.symbols[relocation.symbol()]) == elf::Binding::weak) {
+            (binding_of(file.symbols[relocation.symbol()]) == elf::Binding::weak) != weak) {
           continue;
         }
         const auto [place, is_new] = places.try_emplace(symbol, all.size());
@@ -139,17 +140,40 @@ void report_undefined(const Options& options, const Inputs& inputs, const Symbol
   }
 }
 
-// A section named .gnu.warning.NAME holds what to tell those who use NAME.
+// Such a symbol is wanted outright only by -u, ENTRY or code that is left out.
+void note_weak_uses(const Inputs& inputs, const SymbolTable& symbols, Diagnostics& diagnostics) {
+  std::vector<bool> lacking(symbols.size());
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    lacking[id] = !symbols[id].is_defined() && !symbols[id].weak;
+  }
+  const std::vector<Uses> all = find_uses(inputs, lacking, true);
+  for (const Uses& uses : std::span(all).first(std::min(all.size(), kMostReports))) {
+    diagnostics.add({Severity::note,
+                     fmt::format("{} is not defined, and counts as 0 where it is weak",
+                                 demangled(symbols[uses.symbol].name)),
+                     lines_of(uses, inputs),
+                     "GNU ld refuses this, since it is not weak everywhere"});
+  }
+}
+
+// A section .gnu.warning.NAME holds what to tell those who use NAME, and .gnu.warning what to tell
+// those who link its file.
 void pass_on_warnings(const Inputs& inputs, const SymbolTable& symbols, Diagnostics& diagnostics) {
   constexpr std::string_view kPrefix = ".gnu.warning.";
   std::vector<bool> sought(symbols.size());
   std::unordered_map<SymbolId, std::string_view> texts;
   for (const InputSection& section : inputs.sections) {
-    if (section.fate != Fate::dropped || !section.name.starts_with(kPrefix)) continue;
+    if (section.fate != Fate::dropped || !section.name.starts_with(".gnu.warning")) continue;
+    const std::string_view text =
+        section.content.text().substr(0, section.content.text().find('\0'));
+    if (!section.name.starts_with(kPrefix)) {
+      diagnostics.warn(fmt::format("{}: {}", to_string(inputs.files[section.file]), text));
+      continue;
+    }
     const SymbolId id = symbols.find(section.name.substr(kPrefix.size()));
     if (id == kNone) continue;
     sought[id] = true;
-    texts[id] = section.content.text().substr(0, section.content.text().find('\0'));
+    texts[id] = text;
   }
   if (texts.empty()) return;
   for (const Uses& uses : find_uses(inputs, sought)) {
@@ -171,6 +195,7 @@ void check_references(const Options& options, const Inputs& inputs, const Symbol
   }
   if (options.unresolved != Unresolved::ignore) {
     report_undefined(options, inputs, symbols, missed, diagnostics);
+    if (!diagnostics.has_errors()) note_weak_uses(inputs, symbols, diagnostics);
   }
   pass_on_warnings(inputs, symbols, diagnostics);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "elf/reader.h"
+#include "link/commons.h"
 
 namespace piggy::link {
 namespace {
@@ -205,40 +206,12 @@ bool Resolver::wants(SymbolId id) const {
 }
 
 void Resolver::allocate_commons() {
-  std::vector<SymbolId> commons;
-  for (SymbolId id = 0; id < symbols_.size(); ++id) {
-    if (symbols_[id].definition == Definition::common) commons.push_back(id);
+  // One that the script assigns needs no room.
+  for (const SymbolId id : assigned_) {
+    if (symbols_[id].definition == Definition::common)
+      symbols_[id].definition = Definition::absolute;
   }
-  if (options_.sort_common != SortCommon::no) {
-    std::stable_sort(commons.begin(), commons.end(), [&](SymbolId a, SymbolId b) {
-      if (options_.sort_common == SortCommon::descending) std::swap(a, b);
-      return symbols_[a].value < symbols_[b].value;
-    });
-  }
-
-  std::unordered_map<FileId, SectionId> rooms;
-  for (const SymbolId id : commons) {
-    Symbol& symbol = symbols_[id];
-    const auto [room, is_new] = rooms.try_emplace(symbol.file);
-    if (is_new) {
-      room->second = inputs_.add({.name = "COMMON",
-                                  .file = symbol.file,
-                                  .type = elf::SectionType::nobits,
-                                  .flags = elf::kSectionAlloc | elf::kSectionWrite});
-    }
-    InputSection& section = inputs_.sections[room->second];
-    const uint64_t offset = align_up(section.size, symbol.value);
-    if (offset + symbol.size > UINT32_MAX) {
-      throw Error(fmt::format("{}: the common symbols do not fit in 4 GiB",
-                              to_string(inputs_.files[symbol.file])));
-    }
-    section.alignment = std::max(section.alignment, symbol.value);
-    section.size = offset + symbol.size;
-    symbol.definition = Definition::section;
-    symbol.section = room->second;
-    symbol.value = offset;
-    symbol.type = elf::SymbolType::object;
-  }
+  link::allocate_commons(options_.sort_common, inputs_, symbols_);
 }
 
 }  // namespace piggy::link

@@ -117,6 +117,27 @@ TEST_F(UsersFiles, BuildServesTheFolderThatItsImageIsIn) {
   must("cmp Image boot/Image && test -s boot/uImage");
 }
 
+TEST_F(UsersFiles, MkimageKeepsWhatAFitIsMadeFrom) {
+  write("a.its", R"(/dts-v1/; / { description = "d"; images {
+      one { description = "d"; type = "ramdisk"; data = /incbin/("two words"); };
+      two { description = "d"; type = "ramdisk"; data = /incbin/("in"); }; }; };)");
+  must("cp piece in && cp piece 'two words' && openssl genrsa -out dev.key 2048");
+  const std::string before = must("cat in 'two words' a.its dev.key | cksum");
+  for (const std::string arguments :
+       {"-f a.its ./a.its", "-f a.its ./in", "-f a.its './two words'", "-f auto -d in ./in",
+        "-f auto -d piece -i in ./in", "-f auto -d piece -k . -g dev -o sha256,rsa2048 dev.key"}) {
+    EXPECT_THAT(said(1, "piggy-mkimage -A arm " + arguments), HasSubstr("both an input"))
+        << arguments;
+  }
+  EXPECT_EQ(must("cat in 'two words' a.its dev.key | cksum"), before);
+}
+
+TEST_F(UsersFiles, TheLinkerKeepsItsFilesOfOptions) {
+  must("piggy embed piece -o a.o && echo @inner >outer && echo '-e 0 a.o' >inner");
+  EXPECT_THAT(said(1, "piggy-ld @outer -o ./inner"), HasSubstr("both an input"));
+  EXPECT_EQ(must("cat inner"), "-e 0 a.o\n");
+}
+
 TEST_F(UsersFiles, ObjcopyConvertsInPlaceAsGnusDoes) {
   for (const std::string names : {"in", "in in", "in ./in"}) {
     must("cp vmlinux in && piggy-objcopy -O binary -R .comment " + names + " && cmp in Image");

@@ -45,8 +45,10 @@ def generate(seed: int) -> Case:
 def judge(links: Links) -> Verdict:
     if links.ours.returncode:
         return Verdict(DIFFERENT, "only piggy refuses")
-    if re.search("conflicting CPU architectures (23/15|15/23)", links.gnu.stderr):
-        return Verdict("explained: GNU ld does not know that ARMv8-R runs ARMv4T's Thumb code")
+    if re.search(r"conflicting CPU architectures (23/(0|1|15)|(0|1|15)/23)\b", links.gnu.stderr):
+        return Verdict("explained: GNU ld refuses Thumb code for ARMv4T and v6-M beside v4 or v8-R")
+    if "0.o: conflicting CPU" in links.gnu.stderr and not links.ours.stderr:
+        return Verdict("explained: GNU ld refuses an architecture that it has already merged")
     if links.gnu.returncode:
         if "warning:" not in links.ours.stderr:
             return Verdict(DIFFERENT, "GNU ld refuses, and piggy is silent")

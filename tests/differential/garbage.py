@@ -3,8 +3,9 @@
 Every section has a label, so the symbol tables show which stayed, debug information included.
 """
 import random
+import re
 
-from family import Case, Family
+from family import SAME, Case, Family, Links, Verdict, judge_exactly, run
 
 FILES = ("a.o", "b.o", "c.o", "m0.o", "m1.o", "m2.o")  # those from the fourth on are in lib.a
 SETS = ("set0", "set1", "set2")  # named so that __start_NAME and __stop_NAME enclose them
@@ -208,4 +209,16 @@ def generate(seed: int) -> Case:
     return Case(program.sources(aliases), [*options, *inputs, "-T", "script.ld"], script, members)
 
 
-FAMILY = Family(generate, count=100)
+def judge(links: Links) -> Verdict:
+    verdict = judge_exactly(links)
+    if verdict.kind == SAME or links.ours.returncode:
+        return verdict
+    if re.search(r"arithmetic.*\n  \w+_common", links.ours.stderr):
+        return Verdict("explained: GNU ld drops a common symbol that has an alias, and piggy says so")
+    chains = run(links.folder, links.program, "link", "@arguments", "--why-live=*").stderr
+    if re.search(r"\(set\d\) is used by\n.*\(\.debug_", chains):
+        return Verdict("explained: GNU ld keeps a set for debug data, but not what the set needs")
+    return verdict
+
+
+FAMILY = Family(generate, judge, count=100)

@@ -18,7 +18,9 @@ def overflows_with_zeros(links: Links, ours: set[str]) -> bool:
 def before_overlays(links: Links, facts: set[str]) -> set[str]:
     """The facts of the sections that GNU ld lays out ahead of the first OVERLAY."""
     listing = (links.folder / "gnu.map").read_text().partition("memory map")[2]
-    names = re.findall(r"^([.\w]+)", re.split(r"^\.ov\d\.out", listing, flags=re.M)[0], re.M)
+    before, *after = re.split(r"^\.ov\d\.out", listing, maxsplit=1, flags=re.M)
+    heading = re.compile(r"^[.\w]+", re.M)
+    names = set(heading.findall(before)) - set(heading.findall("".join(after)))
     return {fact for fact in facts if fact.startswith("section ") and fact.split()[1] in names}
 
 
@@ -30,6 +32,8 @@ def judge(links: Links) -> Verdict:
                    "-o", "piggy.elf")
     if ours.returncode:
         return Verdict(DIFFERENT, "only piggy refuses")
+    if "looping in map_segments" in links.gnu.stderr:
+        return Verdict("explained: GNU ld's layout does not settle")
     found = facts_of(folder / "piggy.elf")
     warns_of_overlay = re.search(r"warning: .*OVERLAY.*GNU ld would", ours.stderr)
     if links.gnu.returncode:
@@ -40,6 +44,8 @@ def judge(links: Links) -> Verdict:
 
     expected = facts_of(folder / "gnu.elf")
     if warns_of_overlay and (expected != found or links.gnu.returncode):
+        if any('"ao"' in source for source in links.case.sources.values()):
+            return Verdict("explained: link order follows an OVERLAY that GNU ld spoils; piggy warns")
         kind = "the same up to an OVERLAY that GNU ld spoils, and piggy warns"
         expected, found = before_overlays(links, expected), before_overlays(links, found)
     return Verdict(kind) if expected == found else compare_facts(expected, found)

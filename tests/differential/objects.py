@@ -53,7 +53,10 @@ class Objects:
         """Tables with SHF_LINK_ORDER, which share their names with plain sections."""
         rng = self.rng
         for lines in self.lines.values():
-            labels = [line[:-1] for line in lines if line[:-1] in self.symbols]
+            # What is linked to an empty output section may sort elsewhere, as the manual says.
+            labels = [line[:-1] for line, after in zip(lines, lines[1:])
+                      if line[:-1] in self.symbols and after.startswith(".fill")
+                      and not after.startswith(".fill 0,")]
             for label in rng.sample(labels, rng.randint(0, len(labels))):
                 name = rng.choice((".table.1", ".table.2", ".table.3", ".rodata.a", "commands"))
                 lines += [f'.section {name}, "ao", %progbits, {label}',

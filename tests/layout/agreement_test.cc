@@ -79,6 +79,23 @@ TEST_F(LayoutAgreement, AConditionChoosesTheStateOfAnAliasAndWhatIsProvided) {
               HasSubstr("x is taken to be a Thumb function"));
 }
 
+TEST_F(LayoutAgreement, ARegionsSizeChoosesWhatIsKept) {
+  agrees(R"(.word chosen; .global small, large
+            .section .text.small; small: .word 1; .section .text.large; large: .word 2)",
+         R"(MEMORY { M : o = 0, l = 8K } SECTIONS { .text : { *(.text*) } >M }
+            chosen = LENGTH(M) < 8K ? small : large;)",
+         "--gc-sections -e _start");
+}
+
+TEST_F(LayoutAgreement, WrappingReachesTheScript) {
+  agrees(".global f, __wrap_f; f: .word 0; __wrap_f: .word 0",
+         "SECTIONS { .text 0x100 : { *(.text) } } a = f; b = __real_f;", "--wrap f");
+}
+
+TEST_F(LayoutAgreement, ATypeThatWouldSpoilTheFileIsRefused) {
+  EXPECT_THAT(errors("", "SECTIONS { .g (TYPE=17) : { LONG(1) } }"), HasSubstr("this TYPE"));
+}
+
 TEST_F(LayoutAgreement, SizeofHeadersCountsTheSameSegments) {
   const std::string script = "SECTIONS { . = 0x1000 + SIZEOF_HEADERS; .text : { *(.text) } }";
   agrees(R"(.section .interp, "a"; .byte 0)", script);

@@ -210,6 +210,51 @@ TEST_F(Arm, LabelsThatAreNoFunctionsDrawNoWarning) {
   link("user.o labels.o --fatal-warnings");
 }
 
+TEST_F(Arm, AnEvenAddressOfTheScriptIsArmCodeIfTheCoreHasThatState) {
+  const auto call_on = [&](const std::string& core, const std::string& address) {
+    assemble("a", ".thumb; function _start; bl rom", "-mcpu=" + core);
+    link("a.o --defsym rom=" + address);
+    return must("arm-none-eabi-objdump -d out");
+  };
+  EXPECT_THAT(call_on("cortex-a9", "0x100000"), HasSubstr("\tblx\t100000 "));
+  EXPECT_THAT(call_on("cortex-a9", "0x100001"), HasSubstr("\tbl\t100000 "));
+  EXPECT_THAT(call_on("cortex-m3", "0x100000"), HasSubstr("\tbl\t100000 "));
+}
+
+TEST_F(Arm, AVeneerThatFindsNoLandingPadIsNoted) {
+  const auto said_of = [&](const std::string& first) {
+    assemble("a",
+             ".eabi_attribute 74, 1; .thumb; function _start; bl far\n"
+             ".section .far, \"ax\"; function far; " +
+                 first + "; bx lr",
+             "-march=armv8.1-m.main+pacbti");
+    return link("a.o --section-start .far=0x20000000");
+  };
+  EXPECT_THAT(said_of("nop.w"), HasSubstr("goes through a veneer and finds no BTI"));
+  EXPECT_EQ(said_of("bti"), "");
+}
+
+// GNU ld adds a veneer for just the branches that the erratum affects.
+TEST_F(Arm, BranchesThatACortexA8CouldGetWrongAreNoted) {
+  for (const auto& [code, is_affected] : {std::pair{"nop; nop.w; b.w _start", true},
+                                          {"nop; nop.w; bl _start", true},
+                                          {"nop; nop; nop; b.w _start", false},
+                                          {"nop; nop.w; b.w 1f", false},
+                                          {"nop.w; b.w _start", false}}) {
+    assemble("a",
+             fmt::format(".thumb; function _start; nop; .org 0xff8; {}; nop; nop; 1: bx lr", code),
+             "-march=armv7-a");
+    EXPECT_EQ(link("a.o").find("erratum 657417") != std::string::npos, is_affected) << code;
+    must("arm-none-eabi-ld a.o -o gnu");
+    EXPECT_EQ(run("for f in out gnu; do arm-none-eabi-size $f | tail -n1 | cut -f1; done | uniq -d "
+                  "| grep .")
+                      .status != 0,
+              is_affected)
+        << code;
+    EXPECT_EQ(link("a.o --no-fix-cortex-a8"), "");
+  }
+}
+
 TEST_F(Arm, ConflictingObjectsAreNamed) {
   compile("hard", "float f(float x) { return x; }", "-mcpu=cortex-m4 -mfloat-abi=hard");
   compile("soft", "void _start(void) {}", "-mcpu=cortex-m4");
@@ -248,7 +293,7 @@ TEST_F(Arm, StaticBaseIsTheStartOfWritableData) {
   for (const char* core : {"-march=armv5te", "-march=armv7a", "-march=armv7a -mthumb"}) {
     must(fmt::format("clang --target=arm-none-eabi {} -O1 -frwpi -c f.c", core));
     EXPECT_THAT(must("arm-none-eabi-readelf -rW f.o"), HasSubstr("BREL")) << core;
-    link("-T s.ld -e _start start.o f.o");
+    EXPECT_THAT(link("-T s.ld -e _start start.o f.o"), HasSubstr("base, which is 0x00020040"));
     EXPECT_EQ(exit_status(), 42) << core;
   }
 }

@@ -127,6 +127,46 @@ TEST_F(Inputs, StrongBeatsCommonBeatsWeak) {
   EXPECT_EQ(result_of("f.o strong.o again.o -z muldefs"), 3);
 }
 
+TEST_F(Inputs, CommonSymbolsLieWhereGnuLdPutsThem) {
+  for (const int count : {40, 5000}) {
+    std::string source = "function f; bx lr\n";
+    for (int each = 0; each < count; ++each) {
+      source += each < 40 ? fmt::format(".comm v{0}, {0} + 1, 1 << ({0} % 7); .word v{0}\n", each)
+                          : fmt::format(".global g{0}; g{0}:\n", each);
+    }
+    assemble("f", source + ".word _end");
+    for (const std::string option :
+         {"", "--sort-common", "--sort-common=ascending", "--defsym v9=4"}) {
+      expect_as_gnu("start.o f.o " + option);
+    }
+  }
+}
+
+TEST_F(Inputs, AWeakCallVanishesThoughSomethingElseWantsTheSymbol) {
+  assemble("f", ".weak hook; function f; push {lr}; mov r0, #3; bl hook; pop {pc}");
+  EXPECT_THAT(link("start.o f.o -u hook"), HasSubstr("counts as 0 where it is weak"));
+  EXPECT_EQ(exit_status(), 3);
+}
+
+TEST_F(Inputs, NoUndefinedTakesBackAnEarlierPardon) {
+  link("start.o --no-undefined --unresolved-symbols=ignore-all");
+  for (const std::string option : {"--no-undefined", "-z defs"}) {
+    EXPECT_THAT(refusal("start.o --unresolved-symbols=ignore-all " + option),
+                HasSubstr("undefined reference to f"));
+  }
+}
+
+TEST_F(Inputs, AFileMayCarryAWarningOfItsOwn) {
+  assemble("f", R"(function f; bx lr; .section .gnu.warning; .asciz "obsolete")");
+  EXPECT_EQ(link("start.o f.o"), "warning: f.o: obsolete\n");
+}
+
+TEST_F(Inputs, AMissingIndexOfFramesIsNoted) {
+  assemble("f", "function f; .cfi_startproc; bx lr; .cfi_endproc");
+  EXPECT_EQ(link("start.o f.o"), "");
+  EXPECT_THAT(link("start.o f.o --eh-frame-hdr"), HasSubstr("no .eh_frame_hdr is made"));
+}
+
 TEST_F(Inputs, CommonSymbolsCanBeSortedAndWarnedOf) {
   assemble("f", "function f; bx lr; .comm half, 2, 2; .comm wide, 8, 8; .comm byte, 1, 1");
   const auto order = [&](const std::string& flag) {

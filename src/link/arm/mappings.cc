@@ -17,7 +17,8 @@ Content content_of(std::string_view name) {
 
 void join(std::vector<Span>& spans, uint32_t size) {
   std::ranges::stable_sort(spans, {}, &Span::start);
-  spans.erase(std::ranges::unique(spans, {}, &Span::content).begin(), spans.end());
+  const auto is_same = [](const Span& a, const Span& b) { return a.content == b.content; };
+  spans.erase(std::unique(spans.begin(), spans.end(), is_same), spans.end());
   bool follows_code = false;
   for (size_t index = 0; index < spans.size(); ++index) {
     spans[index].end = std::min(size, index + 1 < spans.size() ? spans[index + 1].start : size);

@@ -88,7 +88,7 @@ SECTIONS {
   .persistent : {
     . = ALIGN(4);
     PROVIDE(__persistent_start = .);
-    *(.persistent .persistent.*)
+    *(.persistent .persistent.* .gnu.linkonce.p.*)
     . = ALIGN(4);
     PROVIDE(__persistent_end = .);
   }
@@ -108,7 +108,7 @@ SECTIONS {
   .noinit (NOLOAD) : {
     . = ALIGN(4);
     PROVIDE(__noinit_start = .);
-    *(.noinit .noinit.*)
+    *(.noinit .noinit.* .gnu.linkonce.n.*)
     . = ALIGN(4);
     PROVIDE(__noinit_end = .);
   }

@@ -20,7 +20,23 @@ std::optional<uint64_t> Foresight::value_of(const script::Expression& expression
   return value ? std::optional(value->offset) : std::nullopt;
 }
 
+// Only of a region that is made from numbers: MEMORY sees the last value of a symbol.
+std::optional<Value> Foresight::region_value(const script::Expression& leaf) {
+  const auto found = script_.region_named.find(leaf.name);
+  if (found == script_.region_named.end()) return std::nullopt;
+  const script::MemoryRegion& region = script_.regions[found->second];
+  is_in_region_ = true;
+  const std::optional<uint64_t> value =
+      value_of(leaf.operation == Operation::origin ? region.origin : region.length, position_);
+  is_in_region_ = false;
+  return value ? std::optional(Value{*value}) : std::nullopt;
+}
+
 std::optional<Value> Foresight::look_up(const script::Expression& leaf) {
+  if (is_in_region_) return std::nullopt;
+  if (leaf.operation == Operation::origin || leaf.operation == Operation::length) {
+    return region_value(leaf);
+  }
   const bool asks_if_defined = leaf.operation == Operation::defined;
   if (!asks_if_defined && leaf.operation != Operation::symbol) return std::nullopt;
   const SymbolId id = symbols_.find(leaf.name);

@@ -1,6 +1,6 @@
-// What a script's expressions come to before any address is known: numbers, DEFINED, and symbols
-// that are assigned such values. That tells which branch of a `?:` counts, and so which symbols
-// the script wants.
+// What a script's expressions come to before any address is known: numbers, DEFINED, regions,
+// and symbols that are assigned such values. That tells which branch of a `?:` counts, and so which
+// symbols the script wants.
 #pragma once
 
 #include <map>
@@ -17,7 +17,10 @@ class Foresight : private script::Environment {
  public:
   Foresight(const script::Script& script, const SymbolTable& symbols,
             const ScriptSymbols& script_symbols)
-      : symbols_(symbols), script_symbols_(script_symbols), is_reordered_(script.has_insert()) {}
+      : script_(script),
+        symbols_(symbols),
+        script_symbols_(script_symbols),
+        is_reordered_(script.has_insert()) {}
 
   std::optional<uint64_t> value_of(const script::Expression& expression, uint32_t position);
   void assign(SymbolId symbol, uint32_t position, std::optional<uint64_t> value) {
@@ -26,15 +29,18 @@ class Foresight : private script::Environment {
 
  private:
   std::optional<script::Value> look_up(const script::Expression& leaf) override;
+  std::optional<script::Value> region_value(const script::Expression& leaf);
   uint64_t start_of(uint32_t) const override { return 0; }
   void complain(script::Location, const std::string&) override {}
   script::DataSegment& data_segment() override { return unused_; }
 
+  const script::Script& script_;
   const SymbolTable& symbols_;
   const ScriptSymbols& script_symbols_;
   const bool is_reordered_;
   std::unordered_map<SymbolId, std::map<uint32_t, std::optional<uint64_t>>> values_;
   uint32_t position_ = 0;
+  bool is_in_region_ = false;
   script::DataSegment unused_;
 };
 

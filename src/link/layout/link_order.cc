@@ -36,4 +36,15 @@ bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSect
   return any;
 }
 
+bool sort_nested_links(const Layout& layout, const Inputs& inputs, Placement& placement) {
+  if (std::ranges::none_of(inputs.sections, [&](const InputSection& each) {
+        return each.is_live() && each.linked_to != kNone &&
+               inputs.sections[each.linked_to].linked_to != kNone;
+      })) {
+    return false;
+  }
+  for (PlacedSection& output : placement.sections) sort_linked_sections(layout, inputs, output);
+  return true;
+}
+
 }  // namespace piggy::link

@@ -9,4 +9,7 @@ namespace piggy::link {
 // Sorts what each description took, with the plain sections first. False if none is linked.
 bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSection& output);
 
+// Sorts again if a section is linked to one that the first sort has moved. Returns whether it did.
+bool sort_nested_links(const Layout& layout, const Inputs& inputs, Placement& placement);
+
 }  // namespace piggy::link

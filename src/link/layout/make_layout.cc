@@ -135,6 +135,9 @@ class LayoutMaker {
     if (placed.statement && placed.statement->elf_type) {
       output.type = static_cast<SectionType>(
           estimate_.evaluate_address(*placed.statement->elf_type).value_or(1));
+      if (output.type == SectionType::group || output.type == SectionType::symtab) {
+        estimate_.complain(placed.location(), "no tool could read a section of this TYPE");
+      }
     }
     output.address = section.address;
     output.load_address = section.load_address;
