@@ -55,7 +55,7 @@ class Pool {
     }
     slots_ = {};
     // Sorting the names in debug information takes long, and saves no flash.
-    if (holds_strings(model) && model.is_allocated()) share_tails(model);
+    if (holds_strings(model) && !model.is_debug_information()) share_tails(model);
     pack(inputs, model.alignment);
     fragments_ = {};
   }

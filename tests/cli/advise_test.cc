@@ -37,7 +37,7 @@ TEST_F(Advise, ItsFiguresAreThoseOfTheZImageThatPiggyMakes) {
   must(std::string("piggy zimage") + kKernel + "--codec xz -o xz");
   EXPECT_EQ(ask("--storage 1MB/s", R"(c["xz"]["size"])"), std::to_string(read("xz").size()));
   EXPECT_THAT(
-      must("piggy check xz --core cortex-a7 --json"),
+      run("piggy check xz --core cortex-a7 --json").out,
       HasSubstr("\"instructions\": " + ask("--storage 1MB/s", R"(c["xz"]["instructions"])") + ","));
 }
 

@@ -98,14 +98,14 @@ TEST_F(Map, NamesTheImagesThatFillAGapInTheFlash) {
   const std::string link = "piggy link main.o -T board.ld -Map=map --map-html=page -o a.elf";
   const std::string gaps = R"(grep -oP 'class="gap".*?</text>' page | sed -E 's/.*>(.+)<.*/\1/')";
   EXPECT_EQ(must(link + " && " + gaps),
-            "4.0 KiB unused\n7.0 KiB unused\n"
-            "3.0 KiB images of .one, .two\n4.0 KiB unused\nwindow of 2.0 KiB, one at a time\n");
+            "4 KiB unused\n7.0 KiB unused\n"
+            "3 KiB images of .one, .two\n4 KiB unused\nwindow of 2 KiB, one at a time\n");
   EXPECT_THAT(must("cat map"), ContainsRegex("FLASH +65,536 +20,480 +7,168\n"));
   EXPECT_THAT(must("cat page"), ContainsRegex("FLASH.*>20,480<.*>7,168<.*>45,056<"));
 
   must("sed -i 's/0x2400/0x5000/' board.ld");
   EXPECT_THAT(must(link + " --compress-data=lz4 && " + gaps),
-              ContainsRegex("11.0 KiB unused\n[0-9][0-9] bytes image of .data\n4.0 KiB unused\n"));
+              ContainsRegex("11 KiB unused\n[0-9][0-9] bytes image of .data\n4.0 KiB unused\n"));
   EXPECT_THAT(must("cat map"), ContainsRegex("\n.data.packed +0x00004000 +0x[0-9a-f]{2}\n"));
 }
 

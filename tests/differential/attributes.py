@@ -6,7 +6,8 @@ from facts import run
 from family import DIFFERENT, SAME, Case, Family, Links, Verdict, compare_facts
 
 # By profile: none, A, R, S (either of those) and M.
-ARCHITECTURES = {0: range(11), 65: [10, 14, 22], 82: [10, 15], 83: [10], 77: [10, 11, 12, 13, 16, 17, 21]}
+ARCHITECTURES = {0: range(11), 65: [10, 14, 22], 82: [10, 15], 83: [10],
+                 77: [10, 11, 12, 13, 16, 17, 21]}
 # The highest value of each tag whose values all go together, and of each whose values conflict.
 FREE = {8: 1, 9: 3, 10: 8, 11: 2, 12: 4, 16: 2, 17: 2, 19: 1, 20: 2, 21: 1, 22: 1, 23: 3, 24: 2,
         25: 2, 30: 6, 31: 6, 34: 1, 36: 1, 42: 1, 44: 2, 46: 1, 48: 2, 50: 2, 52: 2, 66: 1, 68: 3,
@@ -36,7 +37,8 @@ def attributes_of(dice: random.Random, usual: dict[int, int], profiles: list[int
 def generate(seed: int) -> Case:
     dice = random.Random(seed)
     usual = {tag: dice.randint(0, top) for tag, top in CONVENTIONS.items()}
-    profiles = dice.choice([[0], [0, 65, 83], [0, 82, 83], [77], [77], [0, 77], list(ARCHITECTURES)])
+    profiles = dice.choice([[0], [0, 65, 83], [0, 82, 83], [77], [77], [0, 77],
+                            list(ARCHITECTURES)])
     sources = {f"{index}.o": "".join(attributes_of(dice, usual, profiles))
                for index in range(dice.randint(2, 3))}
     return Case(sources, ["-e0", *sources, *["0.o"] * dice.randint(0, 1)])
@@ -62,4 +64,4 @@ def judge(links: Links) -> Verdict:
     return Verdict(SAME) if expected == found else Verdict(DIFFERENT, "the order differs")
 
 
-FAMILY = Family(generate, judge, count=100)
+FAMILY = Family(generate, judge, seeds=100)

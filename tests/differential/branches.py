@@ -158,7 +158,8 @@ class Generator:
                 return self.branches.append(branch)
 
     def is_in_reach(self, branch: Branch, slack: int = 0) -> bool:
-        long_bl = self.architecture.version >= 7 or self.architecture.name in ("armv6t2", "armv6s-m")
+        long_bl = (self.architecture.version >= 7
+                   or self.architecture.name in ("armv6t2", "armv6s-m"))
         reach = ({"b.n": 1 << 11, "bne.n": 1 << 8, "bne.w": 1 << 20}.get(
             branch.instruction, 1 << 24 if long_bl else 1 << 22) if branch.thumb else 1 << 25)
         distance = branch.to.address + branch.offset - branch.address - (4 if branch.thumb else 8)
@@ -174,7 +175,8 @@ class Generator:
         is_short, kind = branch.instruction.endswith(".n"), branch.to.kind
         if is_short and kind in FUNCTIONS and not branch.to.thumb:
             return False
-        needs_reach = is_short or kind == "section" or (kind, branch.instruction) == ("weak", "bne.w")
+        needs_reach = (is_short or kind == "section"
+                       or (kind, branch.instruction) == ("weak", "bne.w"))
         return self.is_in_reach(branch, 8) or not needs_reach
 
     def mistake(self, branch: Branch) -> str:
@@ -222,7 +224,8 @@ class Generator:
         return found in {arrival(to.address + branch.offset, thumb) for thumb in states}
 
     def case(self) -> Case:
-        pure = not self.architecture.has_arm and self.chance(.3) and "--pic-veneer" not in self.flags
+        pure = (not self.architecture.has_arm and self.chance(.3)
+                and "--pic-veneer" not in self.flags)
         calls = [f'.section .calls, "{"0x20000006" if pure else "ax"}"']
         for branch in self.branches:
             calls += [f".org {branch.address - self.base}", state(branch.thumb), f"{branch.label}:",
@@ -263,4 +266,4 @@ def judge(links: Links) -> Verdict:
     return Verdict(verdict)
 
 
-FAMILY = Family(lambda seed: Generator(seed).case(), judge, count=65)
+FAMILY = Family(lambda seed: Generator(seed).case(), judge, seeds=65)

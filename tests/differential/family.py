@@ -60,4 +60,4 @@ class Family(NamedTuple):
     generate: Callable[[int], Case]
     # Not asked if both linkers refuse, or if piggy crashes.
     judge: Callable[[Links], Verdict] = judge_exactly
-    count: int = 50  # the seeds of a run without --count
+    seeds: int = 50  # of a run without --count

@@ -70,7 +70,8 @@ class Program:
         label = self.name()
         self.section(f".text.{label}", "ax", label)
         if self.chance(0.3):
-            self.add(".fnstart", self.rng.choice((".cantunwind", ".save {r4, lr}")), "nop", ".fnend")
+            rule = self.rng.choice((".cantunwind", ".save {r4, lr}"))
+            self.add(".fnstart", rule, "nop", ".fnend")
         if self.chance(0.25):
             self.add(".cfi_startproc", f".cfi_lsda 0, {self.leaf()}" * self.chance(0.5), "nop",
                      ".cfi_endproc")
@@ -171,7 +172,8 @@ def script_for(program: Program) -> tuple[str, list[str]]:
     aliases: list[str] = []
     assignments = []
     for number in range(rng.randint(0, 4)):
-        source = rng.choice([name for name in program.always_linked if name not in SHARED] + aliases)
+        source = rng.choice([name for name in program.always_linked if name not in SHARED]
+                            + aliases)
         provided = chance(0.4)
         assignments.append(("PROVIDE({} = {});" if provided else "{} = {};").format(
             f"alias{number}", source))
@@ -214,11 +216,11 @@ def judge(links: Links) -> Verdict:
     if verdict.kind == SAME or links.ours.returncode:
         return verdict
     if re.search(r"arithmetic.*\n  \w+_common", links.ours.stderr):
-        return Verdict("explained: GNU ld drops a common symbol that has an alias, and piggy says so")
+        return Verdict("explained: GNU ld drops a common symbol that has an alias; piggy says so")
     chains = run(links.folder, links.program, "link", "@arguments", "--why-live=*").stderr
     if re.search(r"\(set\d\) is used by\n.*\(\.debug_", chains):
         return Verdict("explained: GNU ld keeps a set for debug data, but not what the set needs")
     return verdict
 
 
-FAMILY = Family(generate, judge, count=100)
+FAMILY = Family(generate, judge, seeds=100)

@@ -45,10 +45,10 @@ def judge(links: Links) -> Verdict:
     expected = facts_of(folder / "gnu.elf")
     if warns_of_overlay and (expected != found or links.gnu.returncode):
         if any('"ao"' in source for source in links.case.sources.values()):
-            return Verdict("explained: link order follows an OVERLAY that GNU ld spoils; piggy warns")
+            return Verdict("explained: link order in an OVERLAY that GNU ld spoils; piggy warns")
         kind = "the same up to an OVERLAY that GNU ld spoils, and piggy warns"
         expected, found = before_overlays(links, expected), before_overlays(links, found)
     return Verdict(kind) if expected == found else compare_facts(expected, found)
 
 
-FAMILY = Family(generate, judge, count=200)
+FAMILY = Family(generate, judge, seeds=200)

@@ -23,7 +23,8 @@ def source_of(dice: random.Random, name: str) -> str:
         function = f"{name}{index}"
         lines += [f'.section {section}, "ax"', f".global {function}", ".thumb_func", f"{function}:"]
         body = "nop; " * dice.randint(0, 2) + "bx lr"
-        lines.append(f".fnstart; {body}; {dice.choice(RULES)}; .fnend" if dice.random() < .8 else body)
+        lines.append(f".fnstart; {body}; {dice.choice(RULES)}; .fnend" if dice.random() < .8
+                     else body)
     return "\n".join(lines) + "\n"
 
 
@@ -51,4 +52,4 @@ def judge(links: Links) -> Verdict:
                             if not fact.endswith("empty")} for name in ("gnu.elf", "piggy.elf")))
 
 
-FAMILY = Family(generate, judge, count=50)
+FAMILY = Family(generate, judge, seeds=50)

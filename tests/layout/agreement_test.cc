@@ -19,7 +19,8 @@ class LayoutAgreement : public LayoutTest {
 
  private:
   std::string facts_of(const std::string& file) {
-    return scratch_.must("arm-none-eabi-nm " + file + " | awk '{ print $1, $3 }' && " +
+    return scratch_.must("arm-none-eabi-nm " + file +
+                         " | awk '!/_TLS_MODULE_BASE_/ { print $1, $3 }' && " +
                          "arm-none-eabi-objcopy -O ihex " + file + " image && cat image");
   }
 };

@@ -21,10 +21,10 @@ std::string firmware(const std::string& rest) {
 }
 
 TEST_F(LayoutChecks, DataFollowsAWindowWhoseLastMemberIsEmpty) {
-  EXPECT_EQ(warnings(kMembers + ".data; .byte 1", firmware(R"(
+  EXPECT_THAT(warnings(kMembers + ".data; .byte 1", firmware(R"(
     OVERLAY : { .ov.a { *(.a) } .ov.b { *(.b) } .ov.e { *(.e) } } >RAM AT>FLASH
     .data : { *(.data) } >RAM AT>FLASH)")),
-            "");
+              HasSubstr("GNU ld would put the next section inside the window"));
   EXPECT_EQ(addresses(".ov.b"), "20000000 08000042");
   EXPECT_EQ(addresses(".data"), "20000040 0800004a");
 }

@@ -50,7 +50,7 @@ std::string chain(const char* link, int length, bool backwards = false) {
 TEST_F(LayoutFeatures, AChainOfAssignmentsMayHaveAnyLength) {
   const std::string text = "SECTIONS { .text 0x100 : { *(.text) } }";
   EXPECT_EQ(warnings("", chain("s{0} = s{1}; s{0} += 1;", 3000) + "s3000 = _start;" + text), "");
-  EXPECT_EQ(symbol("s0"), "00000cb8 T");
+  EXPECT_EQ(symbol("s0"), "00000cb8 A");
   for (const bool backwards : {false, true}) {
     const std::string provides = chain("PROVIDE(s{} = s{});", 3000, backwards);
     EXPECT_EQ(warnings(".word s0", provides + "s3000 = _start;" + text), "");

@@ -236,11 +236,11 @@ TEST_F(Arm, AVeneerThatFindsNoLandingPadIsNoted) {
 
 // GNU ld adds a veneer for just the branches that the erratum affects.
 TEST_F(Arm, BranchesThatACortexA8CouldGetWrongAreNoted) {
-  for (const auto& [code, is_affected] : {std::pair{"nop; nop.w; b.w _start", true},
-                                          {"nop; nop.w; bl _start", true},
+  for (const auto& [code, is_affected] : {std::pair{"nop; add.w r0, #1; b.w _start", true},
+                                          {"nop; add.w r0, #1; bl _start", true},
                                           {"nop; nop; nop; b.w _start", false},
-                                          {"nop; nop.w; b.w 1f", false},
-                                          {"nop.w; b.w _start", false}}) {
+                                          {"nop; add.w r0, #1; b.w 1f", false},
+                                          {"add.w r0, #1; b.w _start", false}}) {
     assemble("a",
              fmt::format(".thumb; function _start; nop; .org 0xff8; {}; nop; nop; 1: bx lr", code),
              "-march=armv7-a");

@@ -56,16 +56,16 @@ TEST_F(Garbage, DebugInformationKeepsDebugInformationButNoCode) {
 TEST_F(Garbage, TheScriptKeepsOnlyWhatReachesTheImage) {
   assemble("f", R"(
     function f; bx lr; .word alias, sum
-    .irp name, aliased, added, stored, spare, asserted
+    .irp name, aliased, summed, stored, spare, asserted
       .section .text.\name, "ax"; function \name; bx lr
     .endr)");
   write("s.ld", R"(ENTRY(_start) SECTIONS { .text 0x8000 : { *(.text*) LONG(stored) } }
-    alias = aliased; sum = added + 4; idle = spare; ASSERT(asserted != 1, ""))");
+    alias = aliased; sum = summed + 4; idle = spare; ASSERT(asserted != 1, ""))");
   EXPECT_THAT(link("--gc-sections -T s.ld start.o f.o"),
               HasSubstr("note: only the script's arithmetic keeps these in the program\n"
-                        "  added in f.o:(.text.added)\n  stored in f.o:(.text.stored)\nhelp: "));
+                        "  summed in f.o:(.text.summed)\n  stored in f.o:(.text.stored)\nhelp: "));
   must("mv out alone");
-  write("extern.ld", "EXTERN(added stored)");
+  write("extern.ld", "EXTERN(summed stored)");
   expect_as_gnu("--gc-sections -T s.ld start.o f.o extern.ld");
   EXPECT_EQ(read("out"), read("alone"));
   EXPECT_THAT(symbols(),
@@ -82,7 +82,8 @@ TEST_F(Garbage, RawDataIsNeverCollected) {
 TEST_F(Garbage, FramesOfDeadCodeGoWithIt) {
   for (const char* name : {"f", "g"}) {
     assemble(name, fmt::format(R"(
-      .section .text.dead, "ax"; .cfi_startproc; .cfi_personality 0, missing; bx lr; .cfi_endproc
+      .section .text.routine, "ax"; routine: bx lr
+      .section .text.dead, "ax"; .cfi_startproc; .cfi_personality 0, routine; bx lr; .cfi_endproc
       .text; function {}; .cfi_startproc; b g; .cfi_endproc)",
                                name));
   }

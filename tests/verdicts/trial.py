@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from layouts import Layout
+from placements import Layout
 from machine import PROMPT, RAM, Machine, Stopped, power_on
 from materials import GUEST, U_BOOT_CODECS, Materials, compile_tree, run
 
@@ -77,7 +77,8 @@ class Trial:
     def kernel_file(self) -> Path:
         layout, file = self.layout, self.folder / "kernel"
         payload = (self.materials.packed_image(layout.arch) if layout.is_packed else
-                   self.materials.kernel(layout.arch, layout.stub, layout.codec, layout.is_appended))
+                   self.materials.kernel(layout.arch, layout.stub, layout.codec,
+                                         layout.is_appended))
         codec = U_BOOT_CODECS[layout.arch] if layout.is_packed else "none"
         kind, load = "kernel" if layout.load else "kernel_noload", f"{layout.load or 0:#x}"
         if layout.is_appended:
@@ -118,7 +119,8 @@ class Trial:
         assert result.returncode == bool(errors), (words, result)
         regions = {(int(region["address"], 16), region["size"])
                    for stage in report.get("stages", []) for region in stage["regions"]}
-        return Answer(" ".join(words), errors, [range(at, at + size) for at, size in sorted(regions)])
+        return Answer(" ".join(words), errors,
+                      [range(at, at + size) for at, size in sorted(regions)])
 
     def start(self, machine: Machine) -> None:
         layout = self.layout
