@@ -268,6 +268,20 @@ TEST_F(Inputs, OldStyleConstructorsAreReversed) {
   expect_as_gnu("-T s.ld a.o");
 }
 
+TEST_F(Inputs, TheDefaultScriptPlacesRareSectionsAsGnuLdDoes) {
+  int mark = 0;
+  for (const char* name : {"crtend", "crtbeginS", "crtbegin-arm"}) {
+    assemble(name, fmt::format(R"(
+      .irp name, .ctors, .dtors, .jcr, .gnu.linkonce.d.rel.ro.{0}, .data, .noinit, .persistent
+        .section \name, "aw"; .balign 4; .space 4
+      .endr
+      .section .ctors; .word {0}; .section .dtors; .word {0}; .section .jcr; .word {0}
+      .section .stub, "ax"; .word {0}; .text; nop; .section .rodata; .word {0})",
+                               ++mark));
+  }
+  expect_as_gnu("crtend.o crtbeginS.o crtbegin-arm.o -e 0");
+}
+
 TEST_F(Inputs, AnObjectMayHaveMoreThan65535Sections) {
   assemble("f", R"(
     .macro one; .section .text.\@, "ax"; nop; .endm

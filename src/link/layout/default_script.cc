@@ -23,7 +23,7 @@ SECTIONS {
     *(.text.startup .text.startup.*)
     *(.text.hot .text.hot.*)
     *(SORT_BY_NAME(.text.sorted.*))
-    *(.text .text.* .gnu.linkonce.t.*)
+    *(.text .stub .text.* .gnu.linkonce.t.*)
     *(.glue_7t .glue_7 .vfp11_veneer .v4_bx)
   }
   .fini : { KEEP(*(SORT_NONE(.fini))) }
@@ -39,13 +39,13 @@ SECTIONS {
     *(.ARM.exidx* .gnu.linkonce.armexidx.*)
     PROVIDE_HIDDEN(__exidx_end = .);
   }
-  .eh_frame : ONLY_IF_RO { KEEP(*(.eh_frame)) }
+  .eh_frame : ONLY_IF_RO { KEEP(*(.eh_frame)) *(.eh_frame.*) }
   .gcc_except_table : ONLY_IF_RO { *(.gcc_except_table .gcc_except_table.*) }
 
   /* Data gets a page of its own in memory, but can share one with the code in the file. */
   . = ALIGN(CONSTANT(MAXPAGESIZE)) + . % CONSTANT(MAXPAGESIZE);
 
-  .eh_frame : ONLY_IF_RW { KEEP(*(.eh_frame)) }
+  .eh_frame : ONLY_IF_RW { KEEP(*(.eh_frame)) *(.eh_frame.*) }
   .gcc_except_table : ONLY_IF_RW { *(.gcc_except_table .gcc_except_table.*) }
   .tdata : {
     PROVIDE_HIDDEN(__tdata_start = .);
@@ -62,19 +62,23 @@ SECTIONS {
   .init_array : {
     PROVIDE_HIDDEN(__init_array_start = .);
     KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) SORT_BY_INIT_PRIORITY(.ctors.*)))
-    KEEP(*(.init_array EXCLUDE_FILE(*crtbegin*.o *crtend*.o) .ctors))
+    KEEP(*(.init_array EXCLUDE_FILE(*crtbegin.o *crtbegin?.o *crtend.o *crtend?.o) .ctors))
     PROVIDE_HIDDEN(__init_array_end = .);
   }
   .fini_array : {
     PROVIDE_HIDDEN(__fini_array_start = .);
     KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*) SORT_BY_INIT_PRIORITY(.dtors.*)))
-    KEEP(*(.fini_array EXCLUDE_FILE(*crtbegin*.o *crtend*.o) .dtors))
+    KEEP(*(.fini_array EXCLUDE_FILE(*crtbegin.o *crtbegin?.o *crtend.o *crtend?.o) .dtors))
     PROVIDE_HIDDEN(__fini_array_end = .);
   }
-  .ctors : { KEEP(*(.ctors)) }
-  .dtors : { KEEP(*(.dtors)) }
+  .ctors : { KEEP(*crtbegin.o(.ctors)) KEEP(*crtbegin?.o(.ctors)) KEEP(*(.ctors)) }
+  .dtors : { KEEP(*crtbegin.o(.dtors)) KEEP(*crtbegin?.o(.dtors)) KEEP(*(.dtors)) }
+  .jcr : { KEEP(*(.jcr)) }
 
-  .data.rel.ro : { *(.data.rel.ro.local*) *(.data.rel.ro .data.rel.ro.*) }
+  .data.rel.ro : {
+    *(.data.rel.ro.local* .gnu.linkonce.d.rel.ro.local.*)
+    *(.data.rel.ro .data.rel.ro.* .gnu.linkonce.d.rel.ro.*)
+  }
   .got : { *(.got.plt .igot.plt) *(.got) }
   .data : {
     __data_start = .;
