@@ -78,6 +78,11 @@ class Collector {
     }
   }
 
+  // Under -z start-stop-gc, to be visible is no use of __start_NAME.
+  void mark_exported(SymbolId id) {
+    if (!loosely_bounded_.contains(id)) mark_symbol(id, Kind::option);
+  }
+
   std::vector<Reason> finish() && {
     propagate();
     while (!computed_with_.empty() || !contributors_.empty()) {
@@ -339,7 +344,7 @@ void mark_roots(Collector& collector, const Options& options, const script::Scri
     collector.mark_symbol(symbols.find(*name), Kind::nature);
   }
   for (SymbolId id = 0; options.keep_exported && id < symbols.size(); ++id) {
-    if (is_exported(symbols[id])) collector.mark_symbol(id, Kind::option);
+    if (is_exported(symbols[id])) collector.mark_exported(id);
   }
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     if (inputs.sections[id].is_excluded()) continue;

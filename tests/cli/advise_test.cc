@@ -34,10 +34,10 @@ TEST_F(Advise, ShowsATableAndLabelsItsTimes) {
 }
 
 TEST_F(Advise, ItsFiguresAreThoseOfTheZImageThatPiggyMakes) {
-  must(std::string("piggy zimage") + kKernel + "--codec xz -o xz");
+  must(std::string("cp Image piece && piggy zimage") + kKernel + "--codec xz -o xz");
   EXPECT_EQ(ask("--storage 1MB/s", R"(c["xz"]["size"])"), std::to_string(read("xz").size()));
   EXPECT_THAT(
-      run("piggy check xz --core cortex-a7 --json").out,
+      must("piggy check xz --core cortex-a7 --json"),
       HasSubstr("\"instructions\": " + ask("--storage 1MB/s", R"(c["xz"]["instructions"])") + ","));
 }
 
