@@ -90,6 +90,8 @@ std::vector<Omission> omissions_in(const Subject& subject, const Setup& setup, c
     add_if(container && container->has_overlays, "the DTB's overlays", "");
     add_if(loader.kind != Loader::Kind::plain && !loader.environment,
            "where U-Boot moves a DTB and an initrd", "--env");
+    add_if(subject.is_compressed && loader.kind != Loader::Kind::plain && !loader.environment,
+           "where U-Boot unpacks the Image", "--env");
     add_if(loader.kind != Loader::Kind::plain && loader.own_memory.empty(),
            "the loader's own memory", "--loader-ram");
     add_if(!subject.bss_size, "the kernel's bss", "--bss-size");

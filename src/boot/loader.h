@@ -15,6 +15,7 @@ namespace piggy::boot {
 struct Release {
   unsigned year, month;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that a comparison is tested against
   friend auto operator<=>(const Release&, const Release&) = default;
 };
 

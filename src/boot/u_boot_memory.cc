@@ -11,13 +11,13 @@ namespace {
 
 // U-Boot moves itself to the top of the first bank, and most boards keep that below 4 GiB.
 Region own_memory(const Scenario& scenario) {
-  constexpr Address kUsualSize = 32 * kMiB;
+  constexpr Address kUsualSize = 40 * kMiB;  // Debian's for QEMU takes 34.3 MiB
   if (!scenario.loader.own_memory.empty()) return {"loader", scenario.loader.own_memory};
   if (!scenario.u_boot) return {};
   const Range bank = *scenario.ram.begin();
   const Address top = bank.start < 4 * kGiB ? stub::lower(bank.end, 4 * kGiB) : bank.end;
   return {"U-Boot (place assumed)",
-          {top - stub::lower(kUsualSize, (top - bank.start) / 8), top},
+          {top - stub::lower(kUsualSize, (top - bank.start) / kMiB / 6 * kMiB), top},
           Knob::none,
           true};
 }

@@ -325,6 +325,8 @@ TEST_F(Check, BootiMovesAndClaimsWhatTheHeaderSays) {
   must("gzip <tiny >packed");
   const std::string packed = "packed --at 0x40200000 --dtb board.dtb@0x48000000 --env fdt_high=";
   EXPECT_THAT(check(1, packed), HasSubstr("set kernel_comp_addr_r"));
+  EXPECT_THAT(must("piggy check packed --at 0x40200000 --dtb board.dtb@0x48000000"),
+              HasSubstr("where U-Boot unpacks the Image (--env)"));
   const std::string set_up = packed + " --env kernel_comp_size=100000 --env kernel_comp_addr_r=";
   EXPECT_EQ(check(0, set_up + "44000000"), "");
   EXPECT_THAT(check(1, set_up + "47f80000"), HasSubstr("of the DTB"));
@@ -385,7 +387,7 @@ TEST_F(Check, FollowsUBootsEnvironment) {
 }
 
 TEST_F(Check, KnowsWhatTheLoaderNeedsAndRefuses) {
-  EXPECT_THAT(check(0, "stock --at 0x44000000 --dtb board.dtb@0x5f000000"),
+  EXPECT_THAT(check(0, "stock --at 0x44000000 --dtb board.dtb@0x5dd00000"),
               HasSubstr("may overwrite the loader"));
   EXPECT_THAT(check(1, "stock --at 0x44000000 --loader-ram 0x44100000:1M"),
               HasSubstr("overwrites the loader"));

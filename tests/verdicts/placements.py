@@ -71,7 +71,7 @@ def choose_files(dice: Dice, layout: Layout) -> None:
         layout.codec = dice.choice(["lz4", "lz4", "gzip", "lzo"])
     layout.sizes = {
         "tree": dice.choice([2 * KIB + 8 * dice.randrange(8 * KIB)] * 7 + [MIB, 3 * MIB // 2]),
-        "initrd": dice.choice([2 * KIB + 4 * dice.randrange(64 * KIB), 16 * PAGE,
+        "initrd": dice.choice([5 * KIB + 4 * dice.randrange(64 * KIB), 16 * PAGE,
                                MIB + 4 * dice.randrange(MIB // 2)])}
     if layout.loader == "u-boot":
         needs_container = layout.arch == "arm" and layout.stub == "none"
@@ -108,6 +108,7 @@ def choose_environment(dice: Dice, layout: Layout) -> None:
     if layout.is_packed and not layout.container:
         layout.environment["kernel_comp_addr_r"] = f"{RAM + dice.choice([64, 128, 160]) * MIB:x}"
         layout.environment["kernel_comp_size"] = f"{32 * MIB:x}"
+        layout.names_loader = True  # no address of the file's shows where that is
 
 
 def choose_entry(dice: Dice, layout: Layout, size: int, edges: list[int], room: range) -> int:
