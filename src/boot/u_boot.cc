@@ -189,7 +189,9 @@ class Boot {
     const Entry entry = align_arm64(loaded);
     if (entry.address != loaded.address && !loaded.is_in_flash &&
         scenario_.loader.kind == Loader::Kind::unknown) {
-      memory_.report(Severity::warning, entry.knob,
+      // Many boards load at 0x80000 and count on booti; none loads into the middle of a page.
+      const bool is_usual = loaded.address % stub::kPageSize == 0;
+      memory_.report(is_usual ? Severity::warning : Severity::error, entry.knob,
                      fmt::format("an arm64 Image cannot run at {:#x}; U-Boot's booti moves it to "
                                  "{:#x}, but other loaders do not",
                                  loaded.address, entry.address));

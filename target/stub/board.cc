@@ -30,7 +30,7 @@ void read_reserved_memory(const fdt::Tree& tree, fdt::Node parent, Board& board)
 }
 
 void read_command_line(const uint8_t* text, uint32_t size, Board& board) {
-  static constexpr char kWanted[] = " mem=";
+  static constexpr uint8_t kWanted[] = " mem=";
   for (uint32_t i = 0, matched = 1; i < size && text[i] != '\0'; ++i) {
     matched = text[i] == kWanted[matched] ? matched + 1 : text[i] == ' ' ? 1 : 0;
     if (kWanted[matched] == '\0') board.has_mem_option = true;

@@ -45,6 +45,7 @@ class Allocator {
                                   &before.payload,    &after.payload,          &after.parameters,
                                   &after.initrd,      &situation_.folded_atags};
     const bool comes_last = own == &before.payload && situation_.payload_lead != 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers
     for (size_t i = comes_last ? 2 : 0; i < sizeof parts / sizeof *parts; ++i) {
       if (parts[i] != own && parts[i]->overlaps(range)) return parts[i];
     }

@@ -321,6 +321,9 @@ TEST_F(Check, BootiMovesAndClaimsWhatTheHeaderSays) {
   check(0, words + " --loader u-boot-2019.01");
   EXPECT_THAT(check(1, "tiny --at 0x40280000 --loader plain"), HasSubstr("multiple of 2 MiB"));
   EXPECT_EQ(check(0, "tiny --at 0x40280000 --loader u-boot"), "");
+  EXPECT_THAT(check(0, "tiny --at 0x40280000"), HasSubstr("other loaders do not"));
+  EXPECT_THAT(check(1, "tiny --at 0x40200040"), HasSubstr("other loaders do not"));
+  EXPECT_EQ(check(0, "tiny --at 0x40200040 --loader u-boot"), "");
 
   must("gzip <tiny >packed");
   const std::string packed = "packed --at 0x40200000 --dtb board.dtb@0x48000000 --env fdt_high=";
@@ -383,7 +386,7 @@ TEST_F(Check, FollowsUBootsEnvironment) {
   write_tiny_arm64_image();
   EXPECT_THAT(
       must("piggy check tiny --at 0x40200000 --dtb board.dtb@0x48000000 --env fdt_high=ffffffff"),
-      testing::ContainsRegex("0x5dffc000-[^\n]* DTB"));
+      testing::ContainsRegex("0x5d7fc000-[^\n]* DTB"));
 }
 
 TEST_F(Check, KnowsWhatTheLoaderNeedsAndRefuses) {

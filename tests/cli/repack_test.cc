@@ -128,15 +128,16 @@ class SeveralBoards : public VendorFiles {
 TEST_F(SeveralBoards, EachKeepsItsTreeInEveryContainer) {
   const std::string mkimage = "mkimage -A arm -C none -a 8000 -e 8000 ";
   const std::string boards = " -b 1.dtb -b 2.dtb -b 3.dtb -b 4.dtb old";
-  for (const std::string& make : std::vector<std::string>{
-           "cat zImage [1-4].dtb >old", "cat tiny.gz [1-4].dtb >old", "cat tiny [1-4].dtb >old",
-           "cat [1-4].dtb >old",
-           "cp tiny.gz old; for i in 1 2 3 4; do cat $i.dtb >>old; truncate -s %2048 old; done",
-           "cat zImage [1-4].dtb >all; " + mkimage + "-d all old",
-           mkimage + "-T multi -d zImage:piece:1.dtb:2.dtb:3.dtb:4.dtb old",
-           mkimage + "-f auto -d zImage" + boards, mkimage + "-f auto -E -d zImage" + boards,
-           // As u-boot.itb is: no kernel.
-           mkimage + "-f auto -E -T firmware -O u-boot -d piece" + boards}) {
+  const std::vector<std::string> makers = {
+      "cat zImage [1-4].dtb >old", "cat tiny.gz [1-4].dtb >old", "cat tiny [1-4].dtb >old",
+      "cat [1-4].dtb >old",
+      "cp tiny.gz old; for i in 1 2 3 4; do cat $i.dtb >>old; truncate -s %2048 old; done",
+      "cat zImage [1-4].dtb >all; " + mkimage + "-d all old",
+      mkimage + "-T multi -d zImage:piece:1.dtb:2.dtb:3.dtb:4.dtb old",
+      mkimage + "-f auto -d zImage" + boards, mkimage + "-f auto -E -d zImage" + boards,
+      // As u-boot.itb is: no kernel.
+      mkimage + "-f auto -E -T firmware -O u-boot -d piece" + boards};
+  for (const std::string& make : makers) {
     SCOPED_TRACE(make);
     must(make);
     EXPECT_EQ(said(0, "piggy repack old --dtb mended.dtb -o new"), "");

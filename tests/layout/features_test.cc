@@ -52,8 +52,8 @@ TEST_F(LayoutFeatures, AChainOfAssignmentsMayHaveAnyLength) {
   EXPECT_EQ(warnings("", chain("s{0} = s{1}; s{0} += 1;", 3000) + "s3000 = _start;" + text), "");
   EXPECT_EQ(symbol("s0"), "00000cb8 A");
   for (const bool backwards : {false, true}) {
-    const std::string provides = chain("PROVIDE(s{} = s{});", 3000, backwards);
-    EXPECT_EQ(warnings(".word s0", provides + "s3000 = _start;" + text), "");
+    const std::string provides = chain("PROVIDE(s{} = s{});", 3000, backwards) + "s3000 = _start;";
+    EXPECT_EQ(warnings(".word s0", provides + text), "");
     // It is still a Thumb function.
     EXPECT_THAT(scratch_.must("arm-none-eabi-objdump -s -j .text a.elf"),
                 HasSubstr("70470101 0000"));

@@ -29,6 +29,7 @@ struct Candidate {
   SectionId section;
   uint32_t pattern;  // among those of its description
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that a comparison is tested against
   friend auto operator<=>(const Candidate&, const Candidate&) = default;
 };
 
