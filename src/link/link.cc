@@ -142,11 +142,17 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   }
   arm::Veneers veneers;
   layout = settle_layout(program, lay_out, attributes.core, options, true, veneers);
-  const auto render = [&](const Layout& settled, const OutputSection& section) {
+  const auto render = [&](const Layout& settled, std::span<const OutputId> sections) {
     const Addresses addresses(program.inputs, program.symbols, program.merged, settled);
     got.fill(addresses, program.inputs);
     veneers.fill(addresses, attributes.core, program.inputs);
-    return render_section(section, addresses, {addresses, attributes.core, got, veneers, options});
+    const arm::Relocator relocator(addresses, attributes.core, got, veneers, options);
+    std::vector<Bytes> images;
+    images.reserve(sections.size());
+    for (const OutputId id : sections) {
+      images.push_back(render_section(settled.sections[id], addresses, relocator));
+    }
+    return images;
   };
   const auto settle_again = [&] {
     return settle_layout(program, lay_out, attributes.core, options, false, veneers);

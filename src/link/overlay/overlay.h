@@ -36,21 +36,6 @@ class Overlays {
   // Returns the layout of the file, which has more sections than that of the program.
   Layout finish(const Layout& layout, const Render& render);
 
-  using RenderOne = std::function<Bytes(const Layout&, const OutputSection&)>;
-  static Render each_by(const RenderOne& render) {
-    return [&](const Layout& layout, std::span<const OutputId> sections) {
-      std::vector<Bytes> images;
-      for (const OutputId id : sections) images.push_back(render(layout, layout.sections[id]));
-      return images;
-    };
-  }
-  Layout pack(Layout layout, const LayOut& lay_out, const RenderOne& render) {
-    return pack(std::move(layout), lay_out, each_by(render));
-  }
-  Layout finish(const Layout& layout, const RenderOne& render) {
-    return finish(layout, each_by(render));
-  }
-
   Summary summarize(const Layout& layout) const;
 
  private:
