@@ -88,12 +88,12 @@ std::vector<Omission> omissions_in(const Subject& subject, const Setup& setup, c
                (subject.is_arm64 || !setup.tree.empty() || loader.kind == Loader::Kind::unknown),
            "the DTB's place", "--dtb FILE@ADDRESS");
     add_if(container && container->has_overlays, "the DTB's overlays", "");
-    add_if(loader.kind != Loader::Kind::plain && !loader.environment,
-           "where U-Boot moves a DTB and an initrd", "--env");
-    add_if(subject.is_compressed && loader.kind != Loader::Kind::plain && !loader.environment,
-           "where U-Boot unpacks the Image", "--env");
-    add_if(loader.kind != Loader::Kind::plain && loader.own_memory.empty(),
-           "the loader's own memory", "--loader-ram");
+    if (loader.kind != Loader::Kind::plain) {
+      add_if(!loader.environment, "where U-Boot moves a DTB and an initrd", "--env");
+      add_if(!loader.environment && subject.is_compressed, "where U-Boot unpacks the Image",
+             "--env");
+      add_if(loader.own_memory.empty(), "the loader's own memory", "--loader-ram");
+    }
     add_if(!subject.bss_size, "the kernel's bss", "--bss-size");
     add_if(!subject.text_offset && !subject.fixed_address, "the text offset", "--text-offset");
     add_if(subject.stub && !subject.stub->descriptor && !subject.stub->finds_own_address &&
