@@ -189,7 +189,7 @@ class Boot {
     const Entry entry = align_arm64(loaded);
     if (entry.address != loaded.address && !loaded.is_in_flash &&
         scenario_.loader.kind == Loader::Kind::unknown) {
-      // Many boards load at 0x80000 and count on booti; none loads into the middle of a page.
+      // Many boards load at 0x80000 and count on booti; the middle of a page looks like a slip.
       const bool is_usual = loaded.address % stub::kPageSize == 0;
       memory_.report(is_usual ? Severity::warning : Severity::error, entry.knob,
                      fmt::format("an arm64 Image cannot run at {:#x}; U-Boot's booti moves it to "
