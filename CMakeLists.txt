@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(piggy VERSION 0.1.0 LANGUAGES CXX ASM)
 
+option(PIGGY_BATCHES "Compile files in batches, with precompiled headers" ON)
 option(PIGGY_LZO "Read and write lzo, through liblzo2 (which is under the GPL)" ON)
 option(PIGGY_SHARED "Use shared libraries, as a distribution would" OFF)
 option(PIGGY_STATIC "Link in the C library too, for build containers" OFF)

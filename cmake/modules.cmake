@@ -1,9 +1,38 @@
+# Most of a small file's compile time goes on the standard library: parsing it, and optimising the
+# same templates again. So its headers are precompiled, and the files of a folder are compiled in
+# batches. A batch is small enough for an edit to rebuild in seconds.
+set(PIGGY_BATCH_SIZE 10)
+
+# piggy_batch(TARGET file...)
+#
+# Names in unnamed namespaces must differ throughout a folder, as any of its files may share a batch.
+function(piggy_batch target)
+  set(folders)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" folder)
+    list(APPEND folders ${folder})
+    list(APPEND ${folder} ${file})
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    list(LENGTH ${folder} count)
+    set(index 0)
+    foreach(file IN LISTS ${folder})
+      math(EXPR batch "${index} * ((${count} - 1) / ${PIGGY_BATCH_SIZE} + 1) / ${count}")
+      set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder}_${batch})
+      math(EXPR index "${index} + 1")
+    endforeach()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PIGGY_BATCHES} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # piggy_module(NAME [LINKS target...] [EXCLUDE file...])
 #
 # Makes the library piggy_NAME from the .cc files under src/NAME, and the program NAME_test from the
 # *_test.cc files beside them.
 function(piggy_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKS;EXCLUDE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "BATCHED" "" "LINKS;EXCLUDE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cc)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
@@ -12,6 +41,12 @@ function(piggy_module name)
   add_library(piggy_${name} STATIC ${sources})
   target_include_directories(piggy_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/target)
   target_link_libraries(piggy_${name} PUBLIC ${arg_LINKS})
+  if(arg_BATCHED)
+    piggy_batch(piggy_${name} ${sources})
+  endif()
+  if(PIGGY_BATCHES)
+    target_precompile_headers(piggy_${name} REUSE_FROM piggy_headers)
+  endif()
   if(tests)
     piggy_test(${name}_test SOURCES ${tests} LINKS piggy_${name})
   endif()

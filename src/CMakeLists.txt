@@ -1,4 +1,16 @@
-piggy_module(base LINKS Threads::Threads $<$<NOT:$<BOOL:${PIGGY_STATIC}>>:fmt::fmt>)
+set(fmt_library $<$<NOT:$<BOOL:${PIGGY_STATIC}>>:fmt::fmt>)
+
+file(CONFIGURE OUTPUT nothing.cc CONTENT "")
+add_library(piggy_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/nothing.cc)
+target_link_libraries(piggy_headers PRIVATE Threads::Threads ${fmt_library})
+target_include_directories(piggy_headers SYSTEM PRIVATE ${PIGGY_FMT_HEADERS})
+target_precompile_headers(piggy_headers PRIVATE
+  <algorithm> <array> <bit> <cstring> <deque> <filesystem> <functional> <list> <map> <memory>
+  <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
+
+piggy_module(base BATCHED LINKS Threads::Threads ${fmt_library})
+set_source_files_properties(base/fmt.cc PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(piggy_base SYSTEM PUBLIC ${PIGGY_FMT_HEADERS})
 
 piggy_module(compress
@@ -6,17 +18,17 @@ piggy_module(compress
     $<$<BOOL:${PIGGY_LZO}>:lib::lzo2>)
 target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
-piggy_module(elf LINKS piggy_base)
+piggy_module(elf BATCHED LINKS piggy_base)
 
-piggy_module(script LINKS piggy_base)
+piggy_module(script BATCHED LINKS piggy_base)
 
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
-set_source_files_properties(link/comment.cc PROPERTIES
+set_source_files_properties(link/output/comment.cc PROPERTIES
   COMPILE_DEFINITIONS PIGGY_VERSION="${PROJECT_VERSION}")
 
 piggy_module(image LINKS piggy_link piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
-  EXCLUDE image/stubs.cc)
+  EXCLUDE image/zimage/stubs.cc)
 
 piggy_module(boot LINKS piggy_image)
 target_compile_definitions(piggy_boot PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
@@ -25,7 +37,8 @@ piggy_module(cli LINKS piggy_boot piggy_link CLI11::CLI11 nlohmann_json::nlohman
   EXCLUDE cli/main.cc)
 target_compile_definitions(piggy_cli PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
 # These two hold the large header-only libraries and do little work, so optimising only costs time.
-set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(piggy cli/main.cc)
 target_link_libraries(piggy PRIVATE piggy_cli)

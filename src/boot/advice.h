@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "boot/cores.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy::boot {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "boot/time_model.h"
-#include "image/kernel.h"
+#include "image/kernel/kernel.h"
 
 namespace piggy::boot {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "boot/command_line.h"
-#include "image/device_tree.h"
-#include "image/fdt_node.h"
+#include "image/fdt/device_tree.h"
+#include "image/fdt/fdt_node.h"
 
 namespace piggy::boot {
 namespace {

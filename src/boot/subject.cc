@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "base/text.h"
-#include "image/kernel.h"
+#include "image/kernel/kernel.h"
 
 namespace piggy::boot {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "image/arm_tables.h"
-#include "image/nest.h"
+#include "image/kernel/arm_tables.h"
+#include "image/nest/nest.h"
 
 namespace piggy::boot {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "image/fit_signature.h"
-#include "image/nest.h"
+#include "image/fit/signature.h"
+#include "image/nest/nest.h"
 
 namespace piggy::cli {
 

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "cli/fit_keys.h"
 #include "cli/uimage_step.h"
-#include "image/device_tree.h"
-#include "image/fit_make.h"
+#include "image/fdt/device_tree.h"
+#include "image/fit/make.h"
 
 namespace piggy::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "image/nest.h"
+#include "image/nest/nest.h"
 
 namespace piggy::cli {
 namespace {

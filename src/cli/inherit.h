@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy::cli {
 

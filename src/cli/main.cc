@@ -6,11 +6,11 @@
 #include <cstdio>
 
 #include "base/destination.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/cut_input.h"
-#include "cli/link.h"
-#include "cli/mkimage.h"
-#include "cli/objcopy.h"
+#include "cli/drop_ins/link.h"
+#include "cli/drop_ins/mkimage.h"
+#include "cli/drop_ins/objcopy.h"
 #include "cli/terminal.h"
 
 namespace piggy::cli {

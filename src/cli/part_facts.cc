@@ -6,7 +6,7 @@
 #include <ctime>
 
 #include "base/text.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/options.h"
 #include "cli/report.h"
-#include "image/nest.h"
+#include "image/nest/nest.h"
 
 namespace piggy::cli {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "image/device_tree.h"
+#include "image/fdt/device_tree.h"
 #include "image/hook.h"
 
 namespace piggy::cli {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy::cli {
 

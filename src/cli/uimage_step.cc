@@ -7,7 +7,7 @@
 
 #include "cli/terminal.h"
 #include "compress/compress.h"
-#include "image/identify.h"
+#include "image/nest/identify.h"
 
 namespace piggy::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "image/uimage.h"
+#include "image/uimage/uimage.h"
 
 namespace piggy::cli {
 

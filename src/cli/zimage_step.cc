@@ -9,7 +9,7 @@
 #include "cli/platform_options.h"
 #include "cli/stub_options.h"
 #include "cli/terminal.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "boot/advice.h"
 #include "cli/command.h"
-#include "image/kernel.h"
+#include "image/kernel/kernel.h"
 
 namespace piggy::cli {
 

@@ -5,24 +5,24 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "link/addresses.h"
 #include "link/arm/attributes.h"
+#include "link/arm/check/departures.h"
+#include "link/arm/check/labels.h"
+#include "link/arm/check/review.h"
 #include "link/arm/exidx.h"
 #include "link/arm/got.h"
-#include "link/arm/labels.h"
 #include "link/arm/relocator.h"
-#include "link/arm/review.h"
 #include "link/arm/veneers.h"
-#include "link/build_id.h"
-#include "link/comment.h"
-#include "link/departures.h"
-#include "link/frames.h"
-#include "link/gc.h"
+#include "link/input/load.h"
+#include "link/layout/addresses.h"
+#include "link/layout/check/undefined.h"
 #include "link/layout/link_order.h"
-#include "link/load.h"
-#include "link/output.h"
+#include "link/layout/place/frames.h"
+#include "link/layout/place/gc.h"
+#include "link/output/build_id.h"
+#include "link/output/comment.h"
+#include "link/output/elf_file.h"
 #include "link/overlay/overlay.h"
-#include "link/references.h"
 
 namespace piggy::link {
 namespace {

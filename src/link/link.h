@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "link/files.h"
-#include "link/inputs.h"
+#include "link/input/files.h"
+#include "link/input/inputs.h"
+#include "link/input/symbols.h"
 #include "link/layout/layout.h"
-#include "link/merge.h"
-#include "link/options.h"
+#include "link/layout/place/merge.h"
+#include "link/options/options.h"
 #include "link/overlay/summary.h"
-#include "link/symbols.h"
 #include "script/script.h"
 
 namespace piggy::link {

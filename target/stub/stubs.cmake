@@ -62,7 +62,7 @@ add_custom_target(device_stubs DEPENDS ${stub_files})
 add_dependencies(device_stubs device_decoders)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/stub_list.inc CONTENT "${stub_list}")
-set(embedder ${PROJECT_SOURCE_DIR}/src/image/stubs.cc)
+set(embedder ${PROJECT_SOURCE_DIR}/src/image/zimage/stubs.cc)
 add_library(piggy_stubs STATIC ${embedder})
 target_include_directories(piggy_stubs PRIVATE ${PROJECT_BINARY_DIR}/generated ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(piggy_stubs PUBLIC piggy_base)

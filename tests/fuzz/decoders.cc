@@ -15,7 +15,7 @@
 #include "decode/xz.h"
 #include "decode/zstd.h"
 #include "fuzz/target.h"
-#include "image/identify.h"
+#include "image/nest/identify.h"
 #include "overlay/small_deflate.h"
 #include "overlay/small_lz4.h"
 

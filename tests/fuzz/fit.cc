@@ -1,7 +1,7 @@
 // Signed FITs, their keys, and what piggy-mkimage -F does with a FIT.
 #include "fuzz/target.h"
-#include "image/fit_make.h"
-#include "image/fit_signature.h"
+#include "image/fit/make.h"
+#include "image/fit/signature.h"
 
 namespace piggy::fuzz {
 namespace {

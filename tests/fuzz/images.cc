@@ -2,10 +2,10 @@
 #include "boot/check.h"
 #include "elf/attributes.h"
 #include "fuzz/target.h"
-#include "image/flat.h"
-#include "image/kernel.h"
-#include "image/rebuild.h"
-#include "image/zimage.h"
+#include "image/flat/flat.h"
+#include "image/kernel/kernel.h"
+#include "image/nest/rebuild.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy::fuzz {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "fuzz/target.h"
 #include "link/map/map.h"
-#include "link/traces.h"
+#include "link/map/traces.h"
 #include "script/parser.h"
 
 namespace piggy::fuzz {

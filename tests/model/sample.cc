@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "boot/work.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 
 namespace piggy {
 namespace {

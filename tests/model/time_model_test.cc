@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/file.h"
-#include "image/zimage.h"
+#include "image/zimage/zimage.h"
 #include "support/kernels.h"
 #include "support/scratch.h"
 

@@ -7,7 +7,7 @@
 
 #include "elf/attributes.h"
 #include "elf/writer.h"
-#include "link/arm/architecture.h"
+#include "link/arm/abi/architecture.h"
 #include "link/arm/conflicts.h"
 
 namespace piggy::link::arm {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "link/inputs.h"
-#include "link/options.h"
+#include "link/input/inputs.h"
+#include "link/options/options.h"
 
 namespace piggy::link::arm {
 

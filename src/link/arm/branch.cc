@@ -1,6 +1,6 @@
 #include "link/arm/branch.h"
 
-#include "link/arm/instructions.h"
+#include "link/arm/abi/instructions.h"
 
 namespace piggy::link::arm {
 namespace {

@@ -9,10 +9,10 @@
 
 #include <cstdint>
 
-#include "link/addresses.h"
+#include "link/arm/abi/relocations.h"
 #include "link/arm/attributes.h"
 #include "link/arm/mappings.h"
-#include "link/arm/relocations.h"
+#include "link/layout/addresses.h"
 
 namespace piggy::link::arm {
 

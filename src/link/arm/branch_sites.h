@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "link/arm/branch.h"
-#include "link/batches.h"
+#include "link/input/batches.h"
 
 namespace piggy::link::arm {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "link/arm/architecture.h"
+#include "link/arm/abi/architecture.h"
 
 namespace piggy::link::arm {
 namespace {

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "elf/writer.h"
-#include "link/arm/instructions.h"
-#include "link/arm/relocations.h"
+#include "link/arm/abi/instructions.h"
+#include "link/arm/abi/relocations.h"
 #include "link/layout/link_order.h"
 
 namespace piggy::link::arm {

@@ -5,9 +5,9 @@
 // must get one that says "cannot unwind", or it would be unwound by its neighbour's rules.
 #pragma once
 
-#include "link/inputs.h"
+#include "link/input/inputs.h"
 #include "link/layout/layout.h"
-#include "link/options.h"
+#include "link/options/options.h"
 
 namespace piggy::link::arm {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "link/arm/instructions.h"
+#include "link/arm/abi/instructions.h"
 
 namespace piggy::link::arm {
 namespace {

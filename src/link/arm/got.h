@@ -7,9 +7,9 @@
 #include <map>
 #include <vector>
 
-#include "link/addresses.h"
-#include "link/arm/relocations.h"
-#include "link/options.h"
+#include "link/arm/abi/relocations.h"
+#include "link/layout/addresses.h"
+#include "link/options/options.h"
 
 namespace piggy::link::arm {
 

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "link/addresses.h"
+#include "link/layout/addresses.h"
 
 namespace piggy::link::arm {
 

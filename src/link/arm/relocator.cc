@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "link/arm/instructions.h"
+#include "link/arm/abi/instructions.h"
 
 namespace piggy::link::arm {
 namespace {

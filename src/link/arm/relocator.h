@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "link/addresses.h"
 #include "link/arm/got.h"
 #include "link/arm/veneers.h"
+#include "link/layout/addresses.h"
 
 namespace piggy::link::arm {
 

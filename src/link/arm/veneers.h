@@ -12,10 +12,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "link/addresses.h"
+#include "link/arm/abi/veneer_code.h"
 #include "link/arm/branch.h"
-#include "link/arm/veneer_code.h"
-#include "link/symbol_table_writer.h"
+#include "link/layout/addresses.h"
+#include "link/output/symbol_table_writer.h"
 
 namespace piggy::link::arm {
 

@@ -13,11 +13,11 @@
 #include <variant>
 #include <vector>
 
-#include "link/inputs.h"
-#include "link/layout/placement.h"
-#include "link/layout/script_symbols.h"
-#include "link/options.h"
-#include "link/symbols.h"
+#include "link/input/inputs.h"
+#include "link/input/symbols.h"
+#include "link/layout/place/placement.h"
+#include "link/layout/place/script_symbols.h"
+#include "link/options/options.h"
 #include "script/script.h"
 
 namespace piggy::link {

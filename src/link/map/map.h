@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include "link/inputs.h"
+#include "link/input/inputs.h"
+#include "link/input/symbols.h"
 #include "link/layout/layout.h"
 #include "link/overlay/summary.h"
-#include "link/symbols.h"
 
 namespace piggy::link {
 

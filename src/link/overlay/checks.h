@@ -1,9 +1,9 @@
 // What a program must not do with overlays that are loaded for it, and what it had better not.
 #pragma once
 
-#include "link/overlay/graph.h"
-#include "link/overlay/handlers.h"
-#include "link/overlay/rivals.h"
+#include "link/overlay/analysis/graph.h"
+#include "link/overlay/analysis/handlers.h"
+#include "link/overlay/analysis/rivals.h"
 #include "link/overlay/summary.h"
 
 namespace piggy::link::overlay {

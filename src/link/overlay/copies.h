@@ -1,7 +1,7 @@
 // A program that copies a packed image itself would get the stream in place of the section.
 #pragma once
 
-#include "link/overlay/members.h"
+#include "link/overlay/analysis/members.h"
 
 namespace piggy::link::overlay {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "link/arm/relocations.h"
+#include "link/arm/abi/relocations.h"
 #include "link/overlay/runtime.h"
 
 namespace piggy::link::overlay {

@@ -10,7 +10,7 @@
 // Numbers are 32-bit words, and names end in a NUL.
 #pragma once
 
-#include "link/overlay/members.h"
+#include "link/overlay/analysis/members.h"
 
 namespace piggy::link::overlay {
 

@@ -2,7 +2,7 @@
 // target/overlay/floats.S.
 #pragma once
 
-#include "link/overlay/graph.h"
+#include "link/overlay/analysis/graph.h"
 #include "link/overlay/runtime.h"
 
 namespace piggy::link::overlay {

@@ -9,7 +9,7 @@
 #include <functional>
 #include <optional>
 
-#include "link/overlay/members.h"
+#include "link/overlay/analysis/members.h"
 #include "link/overlay/runtime.h"
 #include "link/overlay/summary.h"
 #include "link/overlay/table.h"

@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "link/overlay/members.h"
+#include "link/overlay/analysis/members.h"
 #include "link/overlay/streams.h"
 
 namespace piggy::link::overlay {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "link/overlay/rivals.h"
+#include "link/overlay/analysis/rivals.h"
 
 namespace piggy::link::overlay {
 namespace {

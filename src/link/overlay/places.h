@@ -1,7 +1,7 @@
 // Where a script must not put the manager and the load images.
 #pragma once
 
-#include "link/overlay/members.h"
+#include "link/overlay/analysis/members.h"
 #include "link/overlay/runtime.h"
 
 namespace piggy::link::overlay {

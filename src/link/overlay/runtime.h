@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "link/input/resolve.h"
+#include "link/options/overlay_options.h"
 #include "link/overlay/managers.h"
-#include "link/overlay/options.h"
-#include "link/resolve.h"
 
 namespace piggy::link::overlay {
 

@@ -1,7 +1,7 @@
 // The table that the manager reads, and the room for its state.
 #pragma once
 
-#include "link/overlay/members.h"
+#include "link/overlay/analysis/members.h"
 #include "link/overlay/runtime.h"
 
 namespace piggy::link::overlay {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "elf/writer.h"
-#include "link/arm/instructions.h"
-#include "link/arm/relocations.h"
+#include "link/arm/abi/instructions.h"
+#include "link/arm/abi/relocations.h"
 
 namespace piggy::link::overlay {
 namespace {

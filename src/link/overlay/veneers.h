@@ -9,9 +9,9 @@
 
 #include <vector>
 
-#include "link/overlay/graph.h"
-#include "link/overlay/handlers.h"
-#include "link/overlay/rivals.h"
+#include "link/overlay/analysis/graph.h"
+#include "link/overlay/analysis/handlers.h"
+#include "link/overlay/analysis/rivals.h"
 #include "link/overlay/runtime.h"
 
 namespace piggy::link::overlay {

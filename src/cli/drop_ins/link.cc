@@ -1,0 +1,173 @@
+// piggy link and piggy-ld: the linker, with GNU ld's command line.
+#include "cli/drop_ins/link.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <list>
+
+#include "base/destination.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal.h"
+#include "image/flat/flat.h"
+#include "link/arm/abi/default_script.h"
+#include "link/link.h"
+#include "link/map/map.h"
+#include "link/map/traces.h"
+
+namespace piggy::cli {
+namespace {
+
+using link::Program;
+
+constexpr std::string_view kVersion = "piggy-ld " PIGGY_VERSION " (compatible with GNU ld 2.40)\n";
+constexpr std::string_view kSummary = "Link ARM objects into a program, with GNU ld's flags";
+constexpr std::string_view kExample =
+    "piggy link -T board.ld --gc-sections start.o main.o -o app.elf";
+
+void say(std::string_view text) { write_file("-", ByteView(text)); }
+
+// Returns whether that was all there is to do.
+bool answer_questions(const link::Options& options) {
+  if (options.only_help) {
+    say(fmt::format(
+        "{}\nUsage: piggy link [OPTIONS] FILE...\n\nOptions:\n{}  {:30} {}\n\nExample:\n  {}\n"
+        "gcc uses it when given -B and the folder libexec/piggy.\n",
+        kSummary, link::describe_options(), "@FILE", "Read more options from a file", kExample));
+    return true;
+  }
+  if (options.only_version || options.print_version || options.verbose) say(kVersion);
+  if (options.verbose && options.inputs.empty()) say(link::default_script().text);
+  return options.only_version ||
+         (options.inputs.empty() && (options.print_version || options.verbose));
+}
+
+std::optional<std::string> either(const std::optional<std::string>& option,
+                                  const std::optional<script::Name>& command) {
+  return option || !command ? option : command->text;
+}
+
+// The files of one link. They are replaced together, and none may be an input or another of them.
+class Outputs {
+ public:
+  void add(const std::string& path, std::string text) {
+    files_.push_back({path, {{0, ByteView(texts_.emplace_back(std::move(text)))}}});
+  }
+  void add(FileToWrite file, FileContent owner) {
+    files_.push_back(std::move(file));
+    owners_.push_back(std::move(owner));
+  }
+
+  void write(const std::vector<std::string>& inputs) const {
+    std::vector<std::string> paths;
+    for (const FileToWrite& file : files_) paths.push_back(file.path);
+    require_separate(paths, inputs);
+    write_files(files_);
+  }
+
+ private:
+  std::vector<FileToWrite> files_;
+  std::list<std::string> texts_;
+  std::vector<FileContent> owners_;
+};
+
+void add_reports(const Program& program, const link::Options& options, const std::string& output,
+                 Outputs& outputs) {
+  const link::MapSubject subject{program.inputs,  program.symbols,  program.placement,
+                                 program.layout,  program.overlays, output,
+                                 options.demangle};
+  if (options.trace_files || options.verbose) say(link::trace_files(program));
+  for (const std::string& name : options.traced_symbols) say(link::trace_symbol(program, name));
+  if (options.print_gc_sections) std::fputs(link::collected_sections(program).c_str(), stderr);
+
+  const std::string references = options.cross_references ? link::cross_references(subject) : "";
+  if (std::optional<std::string> map = either(options.map, program.script->map)) {
+    if (std::filesystem::is_directory(*map)) {
+      *map += fmt::format("/{}.map", std::filesystem::path(output).filename().native());
+    }
+    outputs.add(*map, link::text_map(subject) + references);
+  } else if (options.cross_references) {
+    say(references);
+  }
+  if (options.html_map) outputs.add(*options.html_map, link::html_map(subject));
+}
+
+void add_program(const Program& program, const FileContent& file, const link::Options& options,
+                 const std::string& output, Outputs& outputs, Diagnostics& diagnostics) {
+  const std::string format =
+      either(options.output_format, program.script->output_format).value_or("elf32-littlearm");
+  if (format == "elf32-littlearm" || format == "elf32-little") {
+    outputs.add({output, {{0, file.bytes()}}, true}, file);
+  } else if (const auto flat_format = image::flat_format_named(format)) {
+    const image::FlatOptions how{
+        .as_objcopy = true, .allow_padding = true, .format = *flat_format, .title = output};
+    const image::Flat flat = image::flatten(elf::read_elf(file.bytes()), how, diagnostics);
+    outputs.add({output, flat.pieces}, flat.own);
+  } else {
+    throw Error(fmt::format("the output format {} is not supported", format),
+                "use elf32-littlearm, binary, ihex or srec, or link with GNU ld");
+  }
+  if (options.dependency_file)
+    outputs.add(*options.dependency_file, link::make_rule(program, output));
+}
+
+bool has_warnings(const Diagnostics& diagnostics) {
+  return std::any_of(diagnostics.all().begin(), diagnostics.all().end(),
+                     [](const Diagnostic& each) { return each.severity == Severity::warning; });
+}
+
+void link_and_write(const link::Options& options, Program& program, Diagnostics& diagnostics) {
+  program = link::link(options, link::read_from_disk, diagnostics);
+  const std::string output = either(options.output, program.script->output).value_or("a.out");
+  // The maps are written also when the link fails, since they help to find out why.
+  Outputs outputs;
+  add_reports(program, options, output, outputs);
+  const bool warnings_stop_it =
+      program.file && options.fatal_warnings && !options.no_warnings && has_warnings(diagnostics);
+  if (program.file && !warnings_stop_it) {
+    add_program(program, *program.file, options, output, outputs, diagnostics);
+  }
+  std::vector<std::string> inputs = link::files_read(program);
+  inputs.insert(inputs.end(), options.option_files.begin(), options.option_files.end());
+  outputs.write(inputs);
+  if (options.print_memory_usage) say(link::memory_usage(program.layout));
+  if (warnings_stop_it) throw Error("there are warnings, and --fatal-warnings is given");
+}
+
+[[noreturn]] void run(int argc, char** argv, int wrong_usage) {
+  Diagnostics diagnostics;
+  link::Options options;
+  Program program;
+  int failure = 1;
+  try {
+    options = link::parse_options(std::vector<std::string>(argv + 1, argv + argc), diagnostics);
+    if (!answer_questions(options)) link_and_write(options, program, diagnostics);
+  } catch (const UsageError& error) {
+    diagnostics.add(error.diagnostic());
+    failure = wrong_usage;
+  } catch (const Error& error) {
+    diagnostics.add(error.diagnostic());
+  } catch (const std::bad_alloc&) {
+    diagnostics.add({Severity::error, "out of memory"});
+  } catch (const std::exception& error) {
+    diagnostics.add({Severity::error, error.what()});
+  }
+  for (const Diagnostic& diagnostic : diagnostics.all()) {
+    if (!options.no_warnings || diagnostic.severity != Severity::warning) print(diagnostic);
+  }
+  // Unmapping the inputs one by one would take a tenth of a large link's time.
+  std::quick_exit(diagnostics.has_errors() ? failure : 0);
+}
+
+}  // namespace
+
+int run_ld(int argc, char** argv) { run(argc, argv, 1); }
+int run_link(int argc, char** argv) { run(argc, argv, 2); }
+
+// Only for the list in --help: main hands the command line to run_link.
+Command link_command() { return {"link", std::string(kSummary), std::string(kExample)}; }
+
+}  // namespace piggy::cli

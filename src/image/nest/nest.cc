@@ -1,0 +1,411 @@
+// Each kind has a function that fills in a part's facts, narrows its bytes to its own extent, and
+// opens what it holds. What is left of the room that it was given becomes its followers.
+#include "image/nest/nest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "abi/checksum.h"
+#include "base/text.h"
+#include "compress/bzip2.h"
+#include "compress/filter.h"
+#include "elf/reader.h"
+#include "image/fdt/device_tree.h"
+#include "image/fdt/fdt_node.h"
+#include "image/kernel/kernel.h"
+#include "image/kernel/pe.h"
+
+namespace piggy::image {
+namespace {
+
+using abi::Codec;
+
+// A failed attempt at a stream takes time, and yields nothing to count against the limit.
+constexpr unsigned kMaxFailedStreams = 32;
+
+// A run of one byte before other data. That may itself start with zeros, at the edge of a block.
+size_t leading_padding(ByteView bytes) {
+  constexpr size_t kBlock = 4 * kKiB;
+  const auto fill = bytes.read<uint8_t>(0);
+  if (fill != 0 && fill != 0xff) return 0;
+  const size_t run =
+      std::ranges::find_if(bytes, [&](uint8_t byte) { return byte != fill; }) - bytes.begin();
+  const size_t past_edge = (bytes.origin() + run) % kBlock;
+  return past_edge <= run ? run - past_edge : run;
+}
+
+Role role_in_uimage(uimage::Type type, size_t index, ByteView bytes) {
+  using uimage::Type;
+  if (type == Type::ramdisk) return Role::ramdisk;
+  if (type == Type::flat_dt) return Role::device_tree;
+  if (type != Type::multi && type != Type::kernel && type != Type::kernel_noload)
+    return Role::other;
+  if (index == 0) return Role::content;
+  if (identify(bytes) == Kind::device_tree) return Role::device_tree;
+  return index == 1 ? Role::ramdisk : Role::other;
+}
+
+Role role_in_fit(std::string_view type) {
+  if (type == "kernel" || type == "kernel_noload") return Role::content;
+  if (type == "ramdisk") return Role::ramdisk;
+  return type == "flat_dt" ? Role::device_tree : Role::other;
+}
+
+Checksum verify(ByteView zimage, const abi::Part& part, std::string covers) {
+  ByteView bytes = zimage.slice(part.offset, align_up(part.size, abi::kChecksumBlock));
+  Bytes aligned;
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % sizeof(uint32_t) != 0) {
+    aligned = bytes.copy();
+    bytes = aligned;
+  }
+  return compare(std::move(covers), "piggy", part.checksum,
+                 abi::checksum(bytes.data(), bytes.size()));
+}
+
+void open_elf(Part& part) {
+  const elf::File file = elf::read_elf(part.bytes);
+  part.entry = file.entry;
+  part.facts = ElfFacts{file.machine, file.type, file.is_64_bit, file.order == std::endian::big,
+                        kernel_release(part.bytes)};
+}
+
+// An Image does not say where it ends, so only trees that reach the end of its room count as
+// appended. Those that are built into a kernel have more of it after them.
+ByteView without_appended_trees(ByteView image) {
+  constexpr std::string_view kMagic = "\xd0\x0d\xfe\xed";
+  std::vector<size_t> starts;
+  for (auto at = image.find(kMagic, 1); at && starts.size() < kMaxParts;
+       at = image.find(kMagic, *at + 1)) {
+    starts.push_back(*at);
+  }
+  size_t end = image.size();
+  for (size_t index = starts.size(); index-- != 0;) {
+    const size_t start = starts[index];
+    if (image.holds(start, 8) && start + image.read<Be32>(start + 4) == end) end = start;
+  }
+  return image.slice(0, end);
+}
+
+void open_arm64_image(Part& part) {
+  const auto header = part.bytes.read<Arm64Header>(0, "the Image header");
+  const std::optional<PeLayout> pe = read_pe_layout(part.bytes);
+  part.bytes = without_appended_trees(part.bytes);
+  part.facts =
+      ImageFacts{.release = kernel_release(part.bytes),
+                 .text_offset = header.text_offset.value(),
+                 .size_in_memory = header.image_size != 0 ? std::optional(header.image_size.value())
+                                                          : std::nullopt,
+                 .is_big_endian = (header.flags & 1) != 0,
+                 .has_efi_entry = pe.has_value()};
+  if (!pe) return;
+  part.is_signed = pe->signature_size != 0;
+  part.bytes.slice(0, pe->size, "the kernel");
+}
+
+// A 32-bit Image has no header. Its banner tells it from other data, and ARM's unconditional
+// instructions at its start from the kernels of other machines and from archives that hold one.
+void open_plain(Part& part) {
+  constexpr size_t kLookedAt = 16;
+  if (!part.bytes.holds(0, 4 * kLookedAt)) return;
+  const auto count = [&](size_t byte) {
+    size_t found = 0;
+    for (size_t at = 0; at < 4 * kLookedAt; at += 4) {
+      found += part.bytes.read<uint8_t>(at + byte) >> 4 == 0xe ? 1 : 0;
+    }
+    return found;
+  };
+  if (std::max(count(0), count(3)) < 2 || may_unpack_itself(part.bytes)) return;
+  std::string release = kernel_release(part.bytes);
+  if (release.empty()) return;
+  part.kind = Kind::arm_image;
+  part.bytes = without_appended_trees(part.bytes);
+  part.facts = ImageFacts{.release = std::move(release),
+                          .text_offset = text_offset_in_code(part.bytes),
+                          .is_big_endian = is_big_endian(part.bytes)};
+}
+
+void open_device_tree(Part& part) {
+  const Bytes tree = checked_tree(part.bytes);
+  const Node root(tree);
+  const std::optional<Node> chosen = root.child("chosen");
+  const auto is_fragment = [](const Node& node) { return node.child("__overlay__").has_value(); };
+  part.facts = DeviceTreeFacts{root.text("model"), root.text("compatible"),
+                               chosen ? chosen->text("bootargs") : "",
+                               std::ranges::any_of(root.children(), is_fragment)};
+  part.bytes = part.bytes.slice(0, tree.size());
+}
+
+class Opener {
+ public:
+  explicit Opener(size_t limit) : limit_(limit), room_(limit) {}
+
+  // Any archive may have a zImage near its start. Only in what a container calls a kernel is that
+  // taken for a zImage behind a vendor's header.
+  Part open(ByteView room, Role role, unsigned depth, bool is_called_kernel = false) {
+    Kind kind = identify(room);
+    if (kind == Kind::unknown && is_called_kernel && prefix_of_zimage(room)) kind = Kind::prefixed;
+    Part part = build(kind, room, role, depth, [&](Part& each) { open_by_kind(each, depth); });
+    add_followers(part, room.from(part.bytes.size()), depth);
+    return part;
+  }
+
+ private:
+  template <class Fill>
+  Part build(Kind kind, ByteView bytes, Role role, unsigned depth, const Fill& fill) {
+    if (depth > kMaxNesting) {
+      throw OverLimit(
+          fmt::format("containers are nested more than the limit of {} deep", kMaxNesting));
+    }
+    if (++parts_ > 4 * kMaxParts) {
+      throw OverLimit(fmt::format("the file has more than the limit of {} parts in all",
+                                  with_commas(4 * kMaxParts)));
+    }
+    Part part{.kind = kind, .role = role, .bytes = bytes};
+    try {
+      fill(part);
+    } catch (const OverLimit&) {
+      throw;
+    } catch (const Error& error) {
+      part.damage = error.diagnostic();
+    }
+    return part;
+  }
+
+  void open_by_kind(Part& part, unsigned depth) {
+    switch (part.kind) {
+      case Kind::elf: return open_elf(part);
+      case Kind::arm64_image: return open_arm64_image(part);
+      case Kind::zimage: return open_zimage(part, depth);
+      case Kind::prefixed: return open_prefixed(part, depth);
+      case Kind::efi_zboot: return open_zboot(part, depth);
+      case Kind::uimage: return open_uimage(part, depth);
+      case Kind::device_tree:
+        return fit::is_fit(part.bytes) ? open_fit(part, depth) : open_device_tree(part);
+      case Kind::stream:
+      case Kind::bzip2: return open_stream(part, codec_of(part.bytes), abi::Filter::none, depth);
+      case Kind::unknown: return open_unknown(part, depth);
+      default: return;
+    }
+  }
+
+  // An .lzma file with unusual parameters shows only by decoding.
+  void open_unknown(Part& part, unsigned depth) {
+    if (may_be_lzma(part.bytes)) {
+      Part stream = stream_at(part.bytes, Codec::lzma, depth);
+      if (!stream.damage) {
+        stream.role = part.role;
+        part = std::move(stream);
+        return;
+      }
+    }
+    open_plain(part);
+  }
+
+  // Streams of one codec that follow each other unpack as one, as they do for the standard tools.
+  compress::Unpacked unpack(ByteView input, std::optional<Codec> codec) {
+    const auto one = [&](ByteView rest) {
+      compress::Unpacked unpacked = codec ? compress::decompress(rest, *codec, room_)
+                                          : compress::decompress_bzip2(rest, room_);
+      room_ -= unpacked.data.size();
+      return unpacked;
+    };
+    compress::Unpacked all = one(input);
+    size_t count = 1;
+    for (; codec != Codec::none; ++count) {
+      const ByteView rest = input.from(all.stream_size);
+      if (codec ? codec_of(rest) != codec : identify(rest) != Kind::bzip2) break;
+      const compress::Unpacked more = one(rest);
+      append(all.data, more.data);
+      all.stream_size += more.stream_size;
+    }
+    if (count > 1) all.parameters += fmt::format(", {} streams", count);
+    return all;
+  }
+
+  compress::Unpacked unpack_within_limits(ByteView input, std::optional<Codec> codec) {
+    try {
+      return unpack(input, codec);
+    } catch (const OverLimit&) {
+      throw OverLimit(
+          fmt::format("the content unpacks to more than the limit of {}", human_size(limit_)));
+    } catch (const Error&) {
+      if (++failed_streams_ <= kMaxFailedStreams) throw;
+      throw OverLimit(
+          fmt::format("the file has more than the limit of {} corrupt streams", kMaxFailedStreams));
+    }
+  }
+
+  void open_stream(Part& part, std::optional<Codec> codec, abi::Filter filter, unsigned depth) {
+    StreamFacts& facts = part.facts.emplace<StreamFacts>(StreamFacts{codec, filter});
+    compress::Unpacked unpacked = unpack_within_limits(part.bytes, codec);
+    compress::undo_filter(unpacked.data, filter);
+    facts.parameters = std::move(unpacked.parameters);
+    facts.unpacked_size = unpacked.data.size();
+    facts.has_size_word =
+        codec != Codec::gzip && facts.unpacked_size != 0 &&
+        part.bytes.has_at(unpacked.stream_size, bytes_of(Le32(facts.unpacked_size)).text());
+    part.bytes = part.bytes.slice(0, unpacked.stream_size + (facts.has_size_word ? 4 : 0));
+    part.unpacked = FileContent(std::move(unpacked.data));
+    part.children.push_back(open(part.unpacked.bytes(), Role::content, depth + 1));
+  }
+
+  Part stream_at(ByteView bytes, Codec codec, unsigned depth,
+                 abi::Filter filter = abi::Filter::none) {
+    return build(Kind::stream, bytes, Role::content, depth,
+                 [&](Part& part) { open_stream(part, codec, filter, depth); });
+  }
+
+  void open_piggys_zimage(Part& part, const abi::Descriptor& descriptor, unsigned depth) {
+    part.checksums.push_back(verify(part.bytes, descriptor.payload, "payload"));
+    const Part& stream = part.children.emplace_back(stream_at(
+        part.bytes.slice(descriptor.payload.offset, descriptor.payload.size), descriptor.codec,
+        depth + 1, descriptor.codec == Codec::xz ? abi::Filter::none : descriptor.filter));
+    if (!stream.damage && stream.unpacked.bytes().size() != descriptor.image_size) {
+      throw Error(fmt::format("the payload unpacks to {} bytes, but piggy's tag says {}",
+                              with_commas(stream.unpacked.bytes().size()),
+                              with_commas(descriptor.image_size)),
+                  "the file is damaged; copy or build it again");
+    }
+    if (descriptor.initrd.size != 0) {
+      part.checksums.push_back(verify(part.bytes, descriptor.initrd, "initrd"));
+      part.children.push_back(
+          open(part.bytes.slice(descriptor.initrd.offset, descriptor.initrd.size), Role::ramdisk,
+               depth + 1));
+    }
+  }
+
+  // Nothing says where the payload of the kernel's own stub starts, and the stub's code has magic
+  // numbers of its own. So each is tried, until one unpacks to what can only be the kernel.
+  Part find_payload(ByteView zimage, const ZImageFacts& facts, unsigned depth) {
+    constexpr size_t kLargestStub = 256 * kKiB;
+    std::optional<Part> broken;
+    for (size_t offset = 0x30; offset < std::min(zimage.size(), kLargestStub); ++offset) {
+      const std::optional<Codec> codec = codec_of(zimage.from(offset));
+      if (!codec || (codec == Codec::lzma && !may_be_lzma(zimage.from(offset)))) continue;
+      Part stream = stream_at(zimage.from(offset), *codec, depth);
+      if (stream.damage) {
+        // The stub's own magic numbers come first. What looks like lzma may lie inside a payload.
+        if (!broken || codec != Codec::lzma || broken->as<StreamFacts>()->codec == codec) {
+          broken = std::move(stream);
+        }
+      } else if (offset + stream.bytes.size() - 4 == facts.size_word_offset ||
+                 stream.children[0].kind == Kind::arm_image ||
+                 stream.bytes.size() > zimage.size() / 2) {
+        return stream;
+      }
+    }
+    if (broken) return std::move(*broken);
+    throw Error(
+        fmt::format("the zImage at offset {:#x} has no payload in a known codec", zimage.origin()),
+        "it is damaged, or its vendor changed the decompressor; ask for the Image");
+  }
+
+  void open_zimage(Part& part, unsigned depth) {
+    const ByteView room = part.bytes;
+    const ZImageFacts& facts = part.facts.emplace<ZImageFacts>(read_zimage(room));
+    part.bytes = room.slice(0, facts.size);
+    if (facts.descriptor) return open_piggys_zimage(part, *facts.descriptor, depth);
+    part.children.push_back(find_payload(part.bytes, facts, depth + 1));
+    if (const std::optional<PeLayout> pe = read_pe_layout(part.bytes))
+      take_signature(part, room, *pe);
+  }
+
+  void open_prefixed(Part& part, unsigned depth) {
+    const PrefixFacts prefix = prefix_of_zimage(part.bytes).value_or(PrefixFacts{});
+    part.facts = prefix;
+    part.children.push_back(open(part.bytes.from(prefix.size), Role::content, depth + 1));
+  }
+
+  static void take_signature(Part& part, ByteView room, const PeLayout& pe) {
+    // A loader that knows nothing of UEFI may have been given the file without it.
+    part.is_signed = pe.signature_size != 0 && pe.signature_offset >= part.bytes.size() &&
+                     room.holds(pe.signature_offset, pe.signature_size);
+    if (part.is_signed)
+      part.bytes = room.slice(0, uint64_t{pe.signature_offset} + pe.signature_size);
+  }
+
+  void open_zboot(Part& part, unsigned depth) {
+    constexpr std::string_view kWhat = "the zboot header";
+    const ByteView room = part.bytes;
+    const uint64_t offset = room.read<Le32>(8, kWhat);
+    const ByteView payload = room.slice(offset, room.read<Le32>(12, kWhat), "the zboot payload");
+    part.facts = ZbootFacts{std::string(room.slice(24, 32, kWhat).c_string(0, kWhat))};
+    part.children.push_back(open(payload, Role::content, depth + 1));
+    if (const std::optional<PeLayout> pe = read_pe_layout(room)) {
+      part.bytes = room.slice(0, std::max(pe->size, offset + payload.size()), "the zboot image");
+      take_signature(part, room, *pe);
+    }
+  }
+
+  void open_uimage(Part& part, unsigned depth) {
+    const uimage::Parsed parsed = uimage::parse_unverified(part.bytes);
+    part.facts = parsed.header;
+    part.load = parsed.header.load;
+    part.entry = parsed.header.entry;
+    part.checksums = parsed.checksums;
+    part.bytes = part.bytes.slice(0, parsed.size);
+    for (const ByteView bytes : parsed.parts) {
+      const Role role = role_in_uimage(parsed.header.type, part.children.size(), bytes);
+      part.children.push_back(open(bytes, role, depth + 1, role == Role::content));
+    }
+  }
+
+  void open_fit(Part& part, unsigned depth) {
+    part.kind = Kind::fit;
+    const fit::Fit& fit = part.facts.emplace<fit::Fit>(fit::parse(part.bytes));
+    part.bytes = part.bytes.slice(0, fit.size);
+    for (const fit::Image& image : fit.images) {
+      part.children.push_back(
+          build(Kind::fit_image, image.data, role_in_fit(image.type), depth, [&](Part& child) {
+            child.facts = image;
+            child.load = image.load;
+            child.entry = image.entry;
+            child.checksums = image.hashes;
+            if (image.is_encrypted) return;
+            child.children.push_back(
+                open(image.data, Role::content, depth + 1, child.role == Role::content));
+          }));
+    }
+  }
+
+  // Some loaders choose among several trees, which may be padded apart. Returns what is left.
+  ByteView add_trees(Part& part, ByteView rest, unsigned depth) {
+    for (bool follows_tree = part.kind == Kind::device_tree;; follows_tree = true) {
+      const size_t gap =
+          follows_tree
+              ? std::min(rest.text().find_first_not_of(std::string_view("\0\xff", 2)), rest.size())
+              : 0;
+      if (identify(rest.from(gap)) != Kind::device_tree) return rest;
+      if (gap != 0) part.children.push_back({Kind::padding, Role::trailer, rest.slice(0, gap)});
+      part.children.push_back(
+          build(Kind::device_tree, rest.from(gap), Role::appended_dtb, depth, open_device_tree));
+      rest = rest.from(gap + part.children.back().bytes.size());
+    }
+  }
+
+  void add_followers(Part& part, ByteView rest, unsigned depth) {
+    for (const Kind kind : {Kind::zimage, Kind::stream, Kind::bzip2, Kind::arm_image,
+                            Kind::arm64_image, Kind::device_tree}) {
+      if (part.kind == kind) rest = add_trees(part, rest, depth);
+    }
+    if (rest.empty()) return;
+    const size_t padding = is_padding(rest) ? rest.size() : leading_padding(rest);
+    if (padding != 0)
+      part.children.push_back({Kind::padding, Role::trailer, rest.slice(0, padding)});
+    if (padding != rest.size()) {
+      part.children.push_back({Kind::unknown, Role::trailer, rest.from(padding)});
+    }
+  }
+
+  size_t limit_;
+  size_t room_;  // what is left of it
+  size_t parts_ = 0;
+  unsigned failed_streams_ = 0;
+};
+
+}  // namespace
+
+Part open_nest(ByteView input, size_t limit) { return Opener(limit).open(input, Role::content, 0); }
+
+}  // namespace piggy::image

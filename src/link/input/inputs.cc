@@ -1,0 +1,48 @@
+#include "link/input/inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "elf/writer.h"
+#include "link/input/symbols.h"
+
+namespace piggy::link {
+
+bool InputSection::is_debug_information() const {
+  constexpr std::string_view kPrefixes[] = {
+      ".debug", ".zdebug", ".gnu.debuglto_.debug_", ".gnu.linkonce.wi.", ".line", ".stab"};
+  return !is_allocated() &&
+         (name == ".gdb_index" || std::ranges::any_of(kPrefixes, [&](std::string_view prefix) {
+            return name.starts_with(prefix);
+          }));
+}
+
+std::span<const Relocation> Inputs::keep_relocations(const std::vector<Relocation>& relocations) {
+  return keep(elf::bytes_of_all(relocations).copy()).table<Relocation>(0, relocations.size(), "");
+}
+
+std::string to_string(const ObjectFile& file) {
+  return file.archive.empty() ? file.name : fmt::format("{}({})", file.archive, file.name);
+}
+
+std::string describe(const Inputs& inputs, SectionId section) {
+  const InputSection& input = inputs.sections[section];
+  return fmt::format("{}:({})", to_string(inputs.files[input.file]), input.name);
+}
+
+std::string describe(const Inputs& inputs, SectionId section, uint32_t offset) {
+  const InputSection& input = inputs.sections[section];
+  const ObjectFile& file = inputs.files[input.file];
+  std::string text = fmt::format("{}:({}+{:#x})", to_string(file), input.name, offset);
+  // Globals come last, and make the better names.
+  for (uint32_t index = file.symbols.size(); index-- > 1;) {
+    const SymbolEntry& symbol = file.symbols[index];
+    if (file.section_of(index) == section && offset - value_of(symbol) < symbol.size) {
+      return fmt::format("{} in {}", text, demangled(file.name_of(symbol)));
+    }
+  }
+  return text;
+}
+
+}  // namespace piggy::link

@@ -1,0 +1,321 @@
+#include "link/input/load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/parallel.h"
+#include "elf/blob.h"
+#include "link/arm/abi/default_script.h"
+#include "link/input/archive_search.h"
+#include "link/input/library.h"
+#include "link/input/resolve.h"
+#include "script/parser.h"
+
+namespace piggy::link {
+namespace {
+
+using Kind = InputArgument::Kind;
+
+// How much a Script held at some moment. Two of them enclose what one file added.
+struct ScriptMark {
+  size_t statements = 0;
+  size_t inputs = 0;
+  size_t externs = 0;
+};
+
+// An argument, and what has been read for it ahead of its turn.
+struct Step {
+  const InputArgument* argument = nullptr;
+  ScriptMark from = {};
+  ScriptMark to = {};
+  std::optional<FoundFile> file = {};
+  std::optional<Object> object = {};
+};
+
+class Loader {
+ public:
+  Loader(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
+         SymbolTable& symbols, Diagnostics& diagnostics)
+      : options_(options),
+        script_(script),
+        inputs_(inputs),
+        symbols_(symbols),
+        finder_(options, script, read),
+        resolver_(options, inputs, symbols, diagnostics),
+        archives_(resolver_, inputs, symbols) {}
+
+  Loaded run() && {
+    for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
+    script_.wrapped.insert(options_.wrapped.begin(), options_.wrapped.end());
+    read_scripts();
+    parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
+
+    reserve_sections();
+
+    if (const auto entry = entry_name(options_, script_)) resolver_.want(*entry);
+    for (const auto* names :
+         {&options_.undefined, &options_.required, &std::as_const(script_).externs}) {
+      for (const std::string& name : *names) resolver_.want(name);
+    }
+    if (script_.startup) add_named(*script_.startup);
+    for (Step& step : steps_) take(step);
+    if (inputs_.paths.empty()) throw UsageError("there are no input files");
+
+    const auto runtime = overlay::add_runtime(options_.overlays, resolver_, inputs_, symbols_);
+    resolver_.allocate_commons();
+    inputs_.files.push_back({.name = "linker stubs"});
+    return {missed_symbols(), runtime};
+  }
+
+ private:
+  bool keeps_debug() const { return options_.strip == Strip::nothing; }
+  ScriptMark mark() const {
+    return {script_.statements.size(), script_.inputs.size(), script_.externs.size()};
+  }
+
+  void parse(const FoundFile& file) {
+    script::parse(script_, {file.path, std::string(file.content.bytes().text())},
+                  finder_.folders());
+  }
+
+  void read_scripts() {
+    bool has_script = false;
+    for (Step& step : steps_) {
+      step.from = mark();
+      if (step.argument->kind == Kind::script) {
+        parse(finder_.here_or_in_folders(step.argument->text));
+        has_script = true;
+      } else if (step.argument->kind == Kind::definition) {
+        script::parse_definition(script_, step.argument->text);
+      }
+      step.to = mark();
+    }
+    if (has_script && !script_.has_insert()) return;
+
+    static const InputArgument kDefaultScript{.kind = Kind::script};
+    const ScriptMark from = mark();
+    if (options_.default_script) {
+      parse(finder_.here_or_in_folders(*options_.default_script));
+    } else {
+      script::parse(script_, default_script());
+    }
+    steps_.push_back({&kDefaultScript, from, mark()});
+  }
+
+  void read_ahead(Step& step) const {
+    const InputArgument& argument = *step.argument;
+    if (argument.kind != Kind::file) return;
+    step.file = finder_.at(finder_.under_sysroot(argument.text));
+    if (!argument.symbols_only) step.object = object_in(*step.file, argument.binary);
+  }
+
+  // Growing the list would copy it. Room that stays unused is never touched, and costs nothing.
+  void reserve_sections() {
+    size_t count = 0;
+    for (const Step& step : steps_) count += step.object ? step.object->sections.size() : 0;
+    inputs_.sections.reserve(2 * count);
+  }
+
+  // Nothing for an archive or a script.
+  std::optional<Object> object_in(const FoundFile& file, bool binary) const {
+    FileContent content = file.content;
+    const bool is_data = binary || (script_.input_format && script_.input_format->text == "binary");
+    if (is_data) {
+      content = FileContent(elf::write_object(elf::gnu_blob_object(file.path), content.bytes()));
+    }
+    const ByteView bytes = content.bytes();
+    if (elf::is_archive(bytes) || !looks_compiled(bytes)) return std::nullopt;
+    Object object = read_object({.name = file.path, .content = content}, bytes, keeps_debug());
+    // Garbage collection is for objects.
+    if (is_data) object.sections.front().flags |= elf::kSectionRetain;
+    return object;
+  }
+
+  void take(Step& step) {
+    const InputArgument& argument = *step.argument;
+    switch (argument.kind) {
+      case Kind::file: return take_file(step);
+      case Kind::library: return add_found(finder_.library(argument.text), argument.whole_archive);
+      case Kind::script:
+      case Kind::definition: return follow_script(step.from, step.to, argument.whole_archive);
+      case Kind::start_group: return archives_.start_group();
+      case Kind::end_group: return archives_.end_group();
+    }
+  }
+
+  void take_file(Step& step) {
+    if (!step.file) return;
+    const FoundFile file = *std::exchange(step.file, std::nullopt);
+    if (step.argument->symbols_only) {
+      inputs_.paths.push_back(file.path);
+      resolver_.add_addresses(file.path, file.content);
+    } else {
+      add(file, std::exchange(step.object, std::nullopt), step.argument->whole_archive);
+    }
+  }
+
+  void add_found(const FoundFile& file, bool whole_archive) {
+    add(file, object_in(file, false), whole_archive);
+  }
+
+  void add(const FoundFile& file, std::optional<Object> object, bool whole_archive) {
+    inputs_.paths.push_back(file.path);
+    if (object) return resolver_.add(std::move(*object));
+    if (!elf::is_archive(file.content.bytes())) return add_script(file, whole_archive);
+
+    Library& library =
+        libraries_.try_emplace(file.path, file, finder_, keeps_debug()).first->second;
+    whole_archive ? archives_.take_all(library, options_.threads) : archives_.search(library);
+  }
+
+  // Any other file is a script that adds to the main one.
+  void add_script(const FoundFile& file, bool whole_archive) {
+    if (!open_scripts_.insert(file.path).second || open_scripts_.size() > script::kMaxNesting) {
+      throw Error(fmt::format("{}: the script names itself as an input", file.path));
+    }
+    if (file.content.bytes().empty()) {
+      throw Error(fmt::format("{}: the file is empty", file.path), "build it again");
+    }
+    const ScriptMark from = mark();
+    try {
+      parse(file);
+    } catch (const Error& error) {
+      throw Error(error.diagnostic().message,
+                  fmt::format("{} is neither an object nor an archive, so it was read as a script",
+                              file.path),
+                  error.diagnostic().details);
+    }
+    follow_script(from, mark(), whole_archive);
+    open_scripts_.erase(file.path);
+  }
+
+  // Loading may add to the script, so nothing of it is held by reference meanwhile.
+  void follow_script(ScriptMark from, ScriptMark to, bool whole_archive) {
+    for (size_t at = from.externs; at < to.externs; ++at) resolver_.want(script_.externs[at]);
+    for (size_t at = from.inputs; at < to.inputs; ++at) {
+      const script::InputFiles command = script_.inputs[at];
+      if (command.group) archives_.start_group();
+      for (const script::Name& name : command.files) add_named(name, whole_archive);
+      if (command.group) archives_.end_group();
+    }
+    std::vector<script::Name> mentioned;
+    for (size_t at = from.statements; at < to.statements; ++at) {
+      const script::Statement& statement = script_.statements[at];
+      if (const auto* assignment = std::get_if<script::Assignment>(&statement)) {
+        note(*assignment);
+      } else if (const auto* section = std::get_if<script::OutputSection>(&statement)) {
+        note(*section, mentioned);
+      } else if (const auto* overlay = std::get_if<script::Overlay>(&statement)) {
+        for (const script::OutputSection& member : overlay->members) note(member, mentioned);
+      }
+    }
+    for (const script::Name& name : mentioned) add_mentioned(name);
+  }
+
+  void add_named(const script::Name& name, bool whole_archive = false) {
+    const std::string& script = name.location.source->name;
+    const auto find = [&] {
+      return finder_.named_by(script, open_scripts_.contains(script), name.text);
+    };
+    add_found(within(to_string(name.location), find), whole_archive);
+  }
+
+  bool is_opened(const std::string& path) {
+    while (indexed_paths_ < inputs_.paths.size()) opened_.insert(inputs_.paths[indexed_paths_++]);
+    return opened_.contains(path);
+  }
+
+  Step* step_for(const std::string& path) {
+    if (step_of_.empty()) {
+      for (Step& step : steps_) step_of_.try_emplace(step.file ? step.file->path : "", &step);
+    }
+    const auto found = step_of_.find(path);
+    return found != step_of_.end() ? found->second : nullptr;
+  }
+
+  // A pattern without wildcards names a file, which is linked from here on.
+  void add_mentioned(const script::Name& name) {
+    if (is_opened(name.text) || !mentioned_.insert(name.text).second) return;
+    if (Step* step = step_for(name.text)) return take_file(*step);
+    try {
+      const FoundFile file = finder_.here_or_in_folders(name.text);
+      if (!is_opened(file.path)) add_found(file, false);
+    } catch (const Error& error) {
+      script::fail_at(
+          name.location, error.what(),
+          fmt::format("to match a file in any folder or archive, write *{}", name.text));
+    }
+  }
+
+  void note(const script::OutputSection& section, std::vector<script::Name>& mentioned) {
+    for (const script::SectionCommand& command : section.commands) {
+      if (const auto* assignment = std::get_if<script::Assignment>(&command)) note(*assignment);
+      const auto* description = std::get_if<script::InputSections>(&command);
+      if (description != nullptr && !description->file.archive &&
+          description->file.file.is_literal()) {
+        mentioned.push_back({description->file.file.text(), description->location});
+      }
+    }
+  }
+
+  // Later archives supply what an assignment reads, and not what it defines.
+  void note(const script::Assignment& assignment) {
+    if (assignment.provide) return;
+    bool reads_itself = false;
+    script::for_each_node(assignment.value, [&](const script::Expression& node) {
+      reads_itself |= node.name == assignment.symbol;
+    });
+    want_symbols_of(assignment.value);
+    if (!assignment.moves_dot() && !reads_itself) resolver_.expect_from_script(assignment.symbol);
+  }
+
+  void want_symbols_of(const script::Expression& expression) {
+    if (expression.operation == script::Operation::symbol) resolver_.want(expression.name);
+    if (expression.operation == script::Operation::conditional) return;
+    for (const script::Expression& operand : expression.operands) want_symbols_of(operand);
+  }
+
+  MissedSymbols missed_symbols() const {
+    MissedSymbols missed;
+    for (SymbolId id = 0; id < symbols_.size(); ++id) {
+      if (symbols_[id].is_defined() || !resolver_.wants(id)) continue;
+      if (const Library* library = archives_.offering(symbols_[id].name))
+        missed[id] = library->path();
+    }
+    return missed;
+  }
+
+  const Options& options_;
+  script::Script& script_;
+  Inputs& inputs_;
+  SymbolTable& symbols_;
+  const FileFinder finder_;
+  Resolver resolver_;
+  ArchiveSearch archives_;
+
+  std::vector<Step> steps_;
+  std::map<std::string, Library> libraries_;
+  std::unordered_map<std::string, Step*> step_of_;  // by path; made when a pattern names a file
+  std::unordered_set<std::string> opened_;          // the first `indexed_paths_` of inputs_.paths
+  size_t indexed_paths_ = 0;
+  std::set<std::string> open_scripts_;
+  std::set<std::string> mentioned_;
+};
+
+}  // namespace
+
+Loaded load(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
+            SymbolTable& symbols, Diagnostics& diagnostics) {
+  return Loader(options, read, script, inputs, symbols, diagnostics).run();
+}
+
+std::optional<std::string> entry_name(const Options& options, const script::Script& script) {
+  if (options.entry || !script.entry) return options.entry;
+  return script.entry->text;
+}
+
+}  // namespace piggy::link

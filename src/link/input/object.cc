@@ -1,0 +1,341 @@
+#include "link/input/object.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "compress/compress.h"
+#include "compress/zlib.h"
+#include "elf/damage.h"
+#include "elf/reader.h"
+#include "elf/writer.h"
+#include "link/arm/abi/relocations.h"
+#include "link/input/symbols.h"
+
+namespace piggy::link {
+namespace {
+
+using elf::fail_damaged;
+using elf::SectionType;
+using FileHeader = elf::FileHeader<elf::Little32>;
+using SectionHeader = elf::SectionHeader<elf::Little32>;
+
+constexpr std::string_view kBitcodeMagic = "BC\xc0\xde";
+constexpr std::string_view kLinkonce = ".gnu.linkonce";
+constexpr std::string_view kLtoHelp =
+    "compile with -ffat-lto-objects or without -flto, or link with the compiler's own linker";
+
+FileHeader read_header(ByteView bytes) {
+  if (bytes.has_at(0, kBitcodeMagic)) {
+    throw Error("this is LLVM bitcode, and link-time optimisation is not supported",
+                std::string(kLtoHelp));
+  }
+  if (!elf::is_elf(bytes)) throw Error("this is not an ELF object", "build it again for ARM");
+  const auto header = bytes.read<FileHeader>(0, "the ELF header");
+  if (header.identity.data == elf::kDataBig) {
+    throw Error("big-endian objects are not supported",
+                "compile with -mlittle-endian, or link with GNU ld");
+  }
+  if (header.identity.file_class != elf::kClass32 || header.identity.data != elf::kDataLittle ||
+      elf::Machine{header.machine.value()} != elf::Machine::arm) {
+    throw Error(fmt::format("this object is not for 32-bit ARM (its ELF machine is {})",
+                            header.machine.value()),
+                "build it again with the cross compiler");
+  }
+  switch (elf::FileType{header.type.value()}) {
+    case elf::FileType::relocatable: return header;
+    case elf::FileType::shared:
+      throw Error("shared objects are not supported",
+                  "link with -static and the library's .a file, or with GNU ld");
+    default:
+      throw Error("this is a linked program, not an object",
+                  "to use the addresses of its symbols, give it with --just-symbols");
+  }
+}
+
+class Reader {
+ public:
+  Reader(ObjectFile file, ByteView bytes, bool keep_debug_information)
+      : object_{.file = std::move(file)}, bytes_(bytes), keep_debug_(keep_debug_information) {}
+
+  Object read() && {
+    const FileHeader header = read_header(bytes_);
+    read_section_table(header);
+    file().section_at.assign(table_.size(), kNone);
+    object_.sections.reserve(table_.size());
+    for (uint32_t index = 1; index < table_.size(); ++index) read_section(index);
+    check_abi_version(header.flags);
+    read_symbols();
+    for (uint32_t index = 1; index < table_.size(); ++index) connect_section(index);
+    return std::move(object_);
+  }
+
+ private:
+  ObjectFile& file() { return object_.file; }
+
+  void read_section_table(const FileHeader& header) {
+    constexpr std::string_view kWhat = "the section table";
+    if (header.section_entry_size != sizeof(SectionHeader) || header.section_table == 0) {
+      fail_damaged("the ELF header does not describe a section table");
+    }
+    // Entry 0 holds the numbers that are too large for the file header.
+    const auto first = bytes_.read<SectionHeader>(header.section_table, kWhat);
+    const uint32_t count = header.section_count;
+    const uint32_t names = header.names_index;
+    table_ = bytes_.table<SectionHeader>(header.section_table,
+                                         count != 0 ? count : first.size.value(), kWhat);
+    names_ = content_of(header_at(names != elf::kExtendedIndex ? names : first.link.value()));
+  }
+
+  const SectionHeader& header_at(uint32_t index) const {
+    if (index >= table_.size()) {
+      fail_damaged(fmt::format("section {} is referred to, but there are only {} sections", index,
+                               table_.size()));
+    }
+    return table_[index];
+  }
+
+  // kNone if that section is a table.
+  SectionId id_at(uint32_t index) {
+    header_at(index);
+    return file().section_at[index];
+  }
+
+  ByteView content_of(const SectionHeader& header) const {
+    return bytes_.slice(header.offset, header.size, "a section");
+  }
+
+  template <class Entry>
+  std::span<const Entry> entries_of(const SectionHeader& header) const {
+    if (header.size % sizeof(Entry) != 0) {
+      fail_damaged(
+          fmt::format("the table at offset {:#x} ends within an entry", header.offset.value()));
+    }
+    return bytes_.table<Entry>(header.offset, header.size / sizeof(Entry), "a section");
+  }
+
+  void read_section(uint32_t index) {
+    const SectionHeader& header = table_[index];
+    const SectionType type{header.type.value()};
+    switch (type) {
+      case SectionType::symtab:
+        file().symbols = entries_of<SymbolEntry>(header);
+        file().symbol_names = content_of(header_at(header.link));
+        file().first_global = header.info;
+        return;
+      case SectionType::symtab_shndx: file().extended_indexes = entries_of<Le32>(header); return;
+      case SectionType::arm_attributes: file().attributes = content_of(header); return;
+      case SectionType::rela:
+        if (header.size == 0) return;
+        throw Error("relocations with explicit addends (RELA) are not supported",
+                    "assemble it with GNU as or clang, or link with GNU ld");
+      case SectionType::null:
+      case SectionType::strtab:
+      case SectionType::rel:
+      case SectionType::group: return;
+      default: break;
+    }
+
+    InputSection section{.name = names_.c_string(header.name, "a section's name"),
+                         .content = type == SectionType::nobits ? ByteView() : content_of(header),
+                         .type = type,
+                         .flags = header.flags,
+                         .size = header.size,
+                         .alignment = header.alignment,
+                         .entry_size = header.entry_size};
+    if (section.name == ".note.GNU-stack") {
+      file().stack = section.is_code() ? ObjectFile::Stack::executable : ObjectFile::Stack::plain;
+      section.fate = Fate::dropped;
+    } else if (section.is_excluded() || section.name.starts_with(".gnu.warning") ||
+               (!keep_debug_ && section.is_debug_information())) {
+      section.fate = Fate::dropped;
+    } else if ((section.flags & elf::kSectionCompressed) != 0) {
+      unpack(section);
+    } else if (section.name.starts_with(".zdebug")) {
+      unpack_old_style(section);
+    }
+    if (section.name.starts_with(kLinkonce) && section.is_live() &&
+        (section.flags & elf::kSectionGroup) == 0) {
+      const size_t dot = section.name.find('.', kLinkonce.size() + 1);
+      object_.groups.push_back({section.name.substr(dot == std::string_view::npos ? 0 : dot + 1),
+                                static_cast<SectionId>(object_.sections.size()), true});
+    }
+    section.alignment = std::max(section.alignment, 1U);
+    if (!std::has_single_bit(section.alignment)) {
+      fail_damaged(fmt::format("the alignment of {} is {}, which is not a power of two",
+                               section.name, section.alignment));
+    }
+    file().section_at[index] = object_.sections.size();
+    object_.sections.push_back(section);
+  }
+
+  ByteView keep(Bytes bytes) { return object_.buffers.emplace_back(std::move(bytes)).bytes(); }
+
+  void unpack(InputSection& section) {
+    constexpr uint32_t kZlib = 1, kZstd = 2;
+    struct Header {
+      Le32 method, size, alignment;
+    };
+    within(section.name, [&] {
+      const auto header = section.content.read<Header>(0, "the compression header");
+      const ByteView stream = section.content.from(sizeof header);
+      if (header.method != kZlib && header.method != kZstd) {
+        fail_damaged(fmt::format("compression method {} is unknown", header.method.value()));
+      }
+      const size_t limit = std::min<size_t>(header.size, kMaxUnpackedSize);
+      section.content = keep(header.method == kZlib
+                                 ? compress::decompress_zlib(stream, header.size)
+                                 : compress::decompress(stream, compress::Codec::zstd, limit).data);
+      section.alignment = header.alignment;
+    });
+    section.size = section.content.size();
+    section.flags &= ~elf::kSectionCompressed;
+  }
+
+  // -gz=zlib-gnu renames .debug_info to .zdebug_info.
+  void unpack_old_style(InputSection& section) {
+    if (!section.content.has_at(0, "ZLIB")) return;
+    const auto size = section.content.read<Be64>(4, "the compression header");
+    section.content = keep(compress::decompress_zlib(section.content.from(12), size));
+    section.size = section.content.size();
+    section.name = keep(ByteView("." + std::string(section.name.substr(2))).copy()).text();
+  }
+
+  // Objects that objcopy makes of data have no version, and need none.
+  void check_abi_version(uint32_t flags) const {
+    constexpr uint32_t kEabi4 = 0x04000000;
+    const auto holds_calls = [](const SectionHeader& each) {
+      return SectionType{each.type.value()} == SectionType::rel;
+    };
+    if ((flags & elf::kArmEabiMask) < kEabi4 &&
+        std::any_of(table_.begin(), table_.end(), holds_calls)) {
+      throw Error("this object is for the old ARM ABI", "compile it again with -mabi=aapcs");
+    }
+  }
+
+  void read_symbols() {
+    const auto symbols = file().symbols;
+    if (symbols.empty()) {
+      file().first_global = 0;
+      return;
+    }
+    if (file().first_global == 0 || file().first_global > symbols.size() ||
+        !file().symbol_names.text().ends_with('\0')) {
+      fail_damaged("the symbol table contradicts itself");
+    }
+    object_.hashes.reserve(symbols.size() - file().first_global);
+    for (uint32_t index = 0; index < symbols.size(); ++index) {
+      const SymbolEntry& symbol = symbols[index];
+      if (symbol.name >= file().symbol_names.size() || !has_valid_section(index)) {
+        fail_damaged(fmt::format("symbol {} has a name or a section that is not there", index));
+      }
+      if (index < file().first_global) continue;
+      const std::string_view name = file().name_of(symbol);
+      object_.hashes.push_back(SymbolTable::hash_of(name));
+      if (symbol.section == elf::kCommonIndex) check_common(name, symbol);
+    }
+  }
+
+  bool has_valid_section(uint32_t index) {
+    const uint32_t section = file().symbols[index].section;
+    if (section == elf::kExtendedIndex) {
+      return index < file().extended_indexes.size() &&
+             file().extended_indexes[index] < table_.size();
+    }
+    if (section == elf::kCommonIndex) return index >= file().first_global;
+    return section == elf::kAbsoluteIndex ||
+           (section < elf::kFirstReservedIndex && section < table_.size());
+  }
+
+  static void check_common(std::string_view name, const SymbolEntry& symbol) {
+    if (name == "__gnu_lto_slim") {
+      throw Error("this object holds no code, only input for link-time optimisation",
+                  std::string(kLtoHelp));
+    }
+    if (!std::has_single_bit(symbol.value.value())) {
+      fail_damaged(fmt::format("the alignment of {} is not a power of two", name));
+    }
+  }
+
+  void connect_section(uint32_t index) {
+    const SectionHeader& header = table_[index];
+    const SectionType type{header.type.value()};
+    if (type == SectionType::rel) return attach_relocations(header);
+    if (type == SectionType::group) return read_group(header);
+    const SectionId id = file().section_at[index];
+    if (id != kNone &&
+        (type == SectionType::arm_exidx || (header.flags & elf::kSectionLinkOrder) != 0)) {
+      object_.sections[id].linked_to = id_at(header.link);
+    }
+  }
+
+  void attach_relocations(const SectionHeader& header) {
+    const SectionId id = id_at(header.info);
+    if (id == kNone || !object_.sections[id].relocations.empty()) {
+      fail_damaged(fmt::format("the relocations at offset {:#x} are for no section of their own",
+                               header.offset.value()));
+    }
+    InputSection& section = object_.sections[id];
+    section.relocations = entries_of<Relocation>(header);
+    if (!section.is_live()) return;
+    for (const Relocation& relocation : section.relocations) {
+      const arm::RelocationType& type = arm::relocation_type(relocation.type());
+      if (relocation.symbol() >= file().symbols.size() ||
+          !section.content.holds(relocation.offset, type.size)) {
+        fail_damaged(fmt::format("the relocation at {}+{:#x} has no such place or symbol",
+                                 section.name, relocation.offset.value()));
+      }
+      file().uses_got |= type.uses_got();
+      file().uses_static_base |= type.formula == arm::Formula::static_base;
+      file().uses_target2 |= type.formula == arm::Formula::target2;
+    }
+  }
+
+  void read_group(const SectionHeader& header) {
+    constexpr uint32_t kComdat = 1;
+    const auto words = entries_of<Le32>(header);
+    if (words.empty() || header.info >= file().symbols.size()) {
+      fail_damaged(fmt::format("the group at offset {:#x} has no name", header.offset.value()));
+    }
+    SectionId first = kNone;
+    for (const uint32_t index : words.subspan(1)) {
+      const SectionId id = id_at(index);
+      if (id == kNone) continue;
+      InputSection& member = object_.sections[id];
+      if (member.next_in_group != kNone) {
+        fail_damaged(fmt::format("{} is a member of two groups", member.name));
+      }
+      if (first == kNone) first = id;
+      member.next_in_group = id;
+      std::swap(member.next_in_group, object_.sections[first].next_in_group);
+    }
+    if (first == kNone || (words[0] & kComdat) == 0) return;
+    const SymbolEntry& symbol = file().symbols[header.info];
+    const SectionId named = file().section_of(header.info);
+    const bool by_section = type_of(symbol) == elf::SymbolType::section && named != kNone;
+    object_.groups.push_back(
+        {by_section ? object_.sections[named].name : file().name_of(symbol), first});
+  }
+
+  Object object_;
+  ByteView bytes_;
+  bool keep_debug_;
+  std::span<const SectionHeader> table_;
+  ByteView names_;
+};
+
+}  // namespace
+
+Object read_object(ObjectFile file, ByteView bytes, bool keep_debug_information) {
+  return within(to_string(file),
+                [&] { return Reader(std::move(file), bytes, keep_debug_information).read(); });
+}
+
+bool looks_compiled(ByteView bytes) {
+  constexpr size_t kSample = 64;
+  return elf::is_elf(bytes) || bytes.has_at(0, kBitcodeMagic) ||
+         bytes.text().substr(0, kSample).find('\0') != std::string_view::npos;
+}
+
+}  // namespace piggy::link

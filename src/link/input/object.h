@@ -1,0 +1,35 @@
+// One relocatable object, checked and split into sections. Objects are read side by side, so
+// nothing here knows of the others: ids count from this file's first section.
+//
+// Later passes index the symbol and section tables without checks, so every index is checked here.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "link/input/inputs.h"
+
+namespace piggy::link {
+
+// Of the groups with one signature, only the first is linked.
+struct ComdatGroup {
+  std::string_view signature;
+  SectionId member = kNone;  // the others are on its ring
+  bool is_linkonce = false;
+};
+
+struct Object {
+  ObjectFile file;
+  std::vector<InputSection> sections;
+  std::vector<ComdatGroup> groups;
+  std::vector<uint32_t> hashes;      // of the global symbols' names
+  std::vector<FileContent> buffers;  // unpacked sections
+};
+
+// `bytes` lie within the content of `file`, which has its names too. Errors name the file.
+Object read_object(ObjectFile file, ByteView bytes, bool keep_debug_information);
+
+// Whether the file is the work of a compiler, even one that cannot be linked, and so no script.
+bool looks_compiled(ByteView bytes);
+
+}  // namespace piggy::link

@@ -1,0 +1,58 @@
+#include "link/input/symbols.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace piggy::link {
+
+// Open addressing. A slot keeps the hash, so a probe seldom touches a name.
+size_t SymbolTable::slot_for(std::string_view name, uint32_t hash) const {
+  const size_t mask = slots_.size() - 1;
+  for (size_t at = hash & mask;; at = (at + 1) & mask) {
+    const Slot& slot = slots_[at];
+    if (slot.id == kNone || (slot.hash == hash && symbols_[slot.id].name == name)) return at;
+  }
+}
+
+void SymbolTable::grow() {
+  std::vector<Slot> larger(slots_.size() * 4);
+  const size_t mask = larger.size() - 1;
+  for (const Slot& slot : slots_) {
+    if (slot.id == kNone) continue;
+    size_t at = slot.hash & mask;
+    while (larger[at].id != kNone) at = (at + 1) & mask;
+    larger[at] = slot;
+  }
+  slots_ = std::move(larger);
+}
+
+SymbolId SymbolTable::find(std::string_view name, uint32_t hash) const {
+  return slots_[slot_for(name, hash)].id;
+}
+
+SymbolId SymbolTable::intern(std::string_view name, uint32_t hash) {
+  if (symbols_.size() * 2 > slots_.size()) grow();
+  Slot& slot = slots_[slot_for(name, hash)];
+  if (slot.id == kNone) {
+    slot = {hash, size()};
+    symbols_.push_back({.name = name});
+  }
+  return slot.id;
+}
+
+SymbolId SymbolTable::intern_copy(std::string_view name) {
+  const SymbolId known = find(name);
+  return known != kNone ? known : intern(copied_names_.emplace_back(name));
+}
+
+std::string demangled(std::string_view name) {
+  std::string text(name);
+  if (!name.starts_with("_Z")) return text;
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return plain ? plain.get() : text;
+}
+
+}  // namespace piggy::link

@@ -1,0 +1,253 @@
+// A script can have thousands of patterns and a link a million sections, so no section meets every
+// pattern. The rules are grouped by their file pattern, and within that by their section pattern,
+// and an index at each level offers only the groups that can match.
+#include "link/layout/place/match.h"
+
+#include <algorithm>
+
+#include "link/layout/place/file_patterns.h"
+#include "link/layout/place/sort.h"
+#include "script/pattern_index.h"
+
+namespace piggy::link {
+namespace {
+
+// One section pattern of a description. Rules are numbered in the script's order.
+struct Rule {
+  const script::OutputSection* output;
+  const script::InputSections* description;
+  uint32_t pattern;
+  std::vector<Candidate>* candidates;  // if they are wanted
+  FileId excluded_file = kNone;        // the last one that EXCLUDE_FILE has struck out
+};
+
+// The rules with one file pattern and one section pattern.
+struct Twins {
+  const script::Pattern* name;
+  std::vector<uint32_t> rules = {};
+  // Once a rule takes, or keeps, all that these patterns match, later ones need not try.
+  bool all_taken = false;
+  bool all_kept = false;
+};
+
+// The rules with one file pattern.
+struct FileRules {
+  std::vector<Twins> twins;
+  std::unordered_map<std::string_view, uint32_t> twins_named;
+  script::PatternIndex index;
+};
+
+class Matcher {
+ public:
+  Matcher(const script::Script& script, const Inputs& inputs, const Options& options,
+          Matches& matches)
+      : inputs_(inputs), options_(options), matches_(matches) {
+    script::for_each_output_section(script, [&](const script::OutputSection& output) {
+      for (const script::SectionCommand& command : output.commands) {
+        if (const auto* description = std::get_if<script::InputSections>(&command)) {
+          add_rules(output, *description);
+        }
+      }
+    });
+    choices_.finish(inputs);
+    exclusions_.finish(inputs);
+    for (FileRules& group : groups_) {
+      std::vector<std::string_view> names(group.twins.size());
+      for (const auto& [name, position] : group.twins_named) names[position] = name;
+      group.index = {names, script::PatternIndex::Span::whole_name};
+    }
+  }
+
+  // Given the section's id, this also adds to Matches::candidates.
+  Match match(const InputSection& section, SectionId id = kNone) {
+    if (section.file != file_) turn_to(section.file);
+    uint32_t first = kNone;
+    bool kept = false;
+    const auto try_twins = [&](const Twins& twins) {
+      if (!twins.name->matches(section.name)) return;
+      for (const uint32_t index : twins.rules) {
+        const Rule& rule = rules_[index];
+        if (rule.excluded_file == file_) continue;
+        kept |= rule.description->keep;
+        if (rule.candidates && id != kNone) rule.candidates->push_back({id, rule.pattern});
+        if (index < first && can_take(rule, section)) first = index;
+      }
+    };
+    for (const uint32_t number : groups_of_file_) {
+      const FileRules& group = groups_[number];
+      group.index.for_each_candidate(section.name,
+                                     [&](uint32_t at) { try_twins(group.twins[at]); });
+    }
+    if (first == kNone) return {.kept = kept};
+    return {rules_[first].output, rules_[first].description, kept};
+  }
+
+ private:
+  void add_rules(const script::OutputSection& output, const script::InputSections& description) {
+    const uint32_t group = choices_.add(description.file);
+    if (group == groups_.size()) groups_.emplace_back();
+    Rule rule{&output, &description, 0, nullptr};
+    if (has_mixed_sorts(description, options_.sort_sections)) {
+      rule.candidates = &matches_.candidates[&description];
+    }
+    if (description.sections.empty()) add_rule(rule, every_section_, groups_[group]);
+    for (; rule.pattern < description.sections.size(); ++rule.pattern) {
+      add_rule(rule, description.sections[rule.pattern], groups_[group]);
+    }
+  }
+
+  void add_rule(const Rule& rule, const script::SectionPattern& pattern, FileRules& group) {
+    const auto [entry, is_new] =
+        group.twins_named.try_emplace(pattern.name.text(), group.twins.size());
+    if (is_new) group.twins.push_back({&pattern.name});
+    Twins& twins = group.twins[entry->second];
+    const script::InputSections& description = *rule.description;
+    if (twins.all_taken && (twins.all_kept || !description.keep) && !rule.candidates) return;
+
+    for (const auto* files : {&description.excluded_files, &pattern.excluded_files}) {
+      for (const script::FilePattern& file : *files) {
+        const uint32_t number = exclusions_.add(file);
+        if (number == excluded_rules_.size()) excluded_rules_.emplace_back();
+        excluded_rules_[number].push_back(rules_.size());
+      }
+    }
+    twins.rules.push_back(rules_.size());
+    rules_.push_back(rule);
+    if (!description.excluded_files.empty() || !pattern.excluded_files.empty()) return;
+    twins.all_kept |= description.keep;
+    twins.all_taken |= rule.output->constraint == script::Constraint::none &&
+                       (description.required_flags | description.forbidden_flags) == 0;
+  }
+
+  // Sections come a file at a time.
+  void turn_to(FileId file) {
+    file_ = file;
+    groups_of_file_ = choices_.fitting(inputs_.files[file]);
+    for (const uint32_t number : exclusions_.fitting(inputs_.files[file])) {
+      for (const uint32_t rule : excluded_rules_[number]) rules_[rule].excluded_file = file;
+    }
+  }
+
+  bool can_take(const Rule& rule, const InputSection& section) const {
+    const script::InputSections& description = *rule.description;
+    return (section.flags & description.required_flags) == description.required_flags &&
+           (section.flags & description.forbidden_flags) == 0 &&
+           (rule.output->constraint == script::Constraint::none ||
+            !matches_.is_disabled(*rule.output));
+  }
+
+  const Inputs& inputs_;
+  const Options& options_;
+  Matches& matches_;
+  const script::SectionPattern every_section_{script::Pattern("*")};
+
+  std::vector<Rule> rules_;
+  FilePatterns choices_{FilePatterns::Use::choice};
+  std::vector<FileRules> groups_;  // by number in `choices_`
+  FilePatterns exclusions_{FilePatterns::Use::exclusion};
+  std::vector<std::vector<uint32_t>> excluded_rules_;  // by number in `exclusions_`
+
+  FileId file_ = kNone;
+  std::vector<uint32_t> groups_of_file_;
+};
+
+std::vector<Phantom> make_phantoms(const Inputs& inputs) {
+  std::vector<Phantom> phantoms;
+  const auto add = [&](std::string_view name, FileId file, uint32_t flags) {
+    const auto type = name.starts_with(".rel") ? elf::SectionType::rel : elf::SectionType::null;
+    flags |= elf::kSectionAlloc;
+    phantoms.push_back(
+        {{.name = name, .file = file, .type = type, .flags = flags, .alignment = 4}});
+  };
+  for (const std::string_view name : {".glue_7", ".glue_7t", ".vfp11_veneer", ".v4_bx"}) {
+    add(name, inputs.synthetic_file(), elf::kSectionExecute);
+  }
+  const auto relocated =
+      std::find_if(inputs.sections.begin(), inputs.sections.end(), [](const InputSection& section) {
+        return section.is_live() && section.is_allocated() && !section.relocations.empty();
+      });
+  if (relocated != inputs.sections.end()) {
+    add(".iplt", relocated->file, elf::kSectionExecute);
+    add(".rel.iplt", relocated->file, 0);
+    add(".igot.plt", relocated->file, elf::kSectionWrite);
+  }
+  return phantoms;
+}
+
+// Whether the match would put a section that describes the program among other sections.
+bool is_astray(const InputSection& section, const Match& match) {
+  return match.output && !match.output->discards() && match.output->name != section.name;
+}
+
+// The inputs' attributes are merged into one section, unless a pattern such as a bare `crt0.o` puts
+// them elsewhere. There GNU ld copies them like any other bytes.
+void add_stray_attributes(Inputs& inputs, Matcher& matcher) {
+  for (FileId file = 0; file < inputs.synthetic_file(); ++file) {
+    const ByteView content = inputs.files[file].attributes;
+    const InputSection section{.name = ".ARM.attributes",
+                               .content = content,
+                               .file = file,
+                               .type = elf::SectionType::arm_attributes,
+                               .size = static_cast<uint32_t>(content.size())};
+    if (!content.empty() && is_astray(section, matcher.match(section))) inputs.add(section);
+  }
+}
+
+// Takes out each ONLY_IF section whose inputs do not agree with it, and passes them on.
+void apply_constraints(const script::Script& script, const Inputs& inputs, Matcher& matcher,
+                       Matches& matches) {
+  std::unordered_map<const script::OutputSection*, std::vector<SectionId>> taken;
+  const auto note = [&](SectionId id) {
+    const script::OutputSection* output = matches.sections[id].output;
+    if (output && output->constraint != script::Constraint::none) taken[output].push_back(id);
+  };
+  for (SectionId id = 0; id < matches.sections.size(); ++id) note(id);
+
+  script::for_each_output_section(script, [&](const script::OutputSection& output) {
+    if (output.constraint == script::Constraint::none) return;
+    const std::vector<SectionId> ids = std::move(taken[&output]);
+    const bool writable = std::any_of(
+        ids.begin(), ids.end(), [&](SectionId id) { return inputs.sections[id].is_writable(); });
+    if (writable == (output.constraint == script::Constraint::only_if_writable)) return;
+    matches.disabled.insert(&output);
+    for (const SectionId id : ids) {
+      matches.sections[id] = matcher.match(inputs.sections[id]);
+      note(id);
+    }
+  });
+}
+
+}  // namespace
+
+bool is_unique(const InputSection& section, const Options& options) {
+  return std::any_of(options.unique.begin(), options.unique.end(), [&](const std::string& text) {
+    return script::Pattern(text).matches(section.name);
+  });
+}
+
+Matches match_sections(const script::Script& script, Inputs& inputs, const Options& options) {
+  Matches matches;
+  Matcher matcher(script, inputs, options, matches);
+  add_stray_attributes(inputs, matcher);
+  matches.sections.resize(inputs.sections.size());
+  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+    const InputSection& section = inputs.sections[id];
+    const bool stands_alone = is_unique(section, options);
+    const Match match = matcher.match(section, stands_alone ? kNone : id);
+    const bool is_own_remark = section.file == inputs.synthetic_file() && !section.is_allocated();
+    const bool is_taken =
+        section.is_live() && !stands_alone && !(is_own_remark && is_astray(section, match));
+    matches.sections[id] = is_taken ? match : Match{.kept = match.kept};
+  }
+  apply_constraints(script, inputs, matcher, matches);
+
+  matches.phantoms = make_phantoms(inputs);
+  for (Phantom& phantom : matches.phantoms) phantom.match = matcher.match(phantom.section);
+  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+    const script::OutputSection* output = matches.sections[id].output;
+    if (output && output->discards()) inputs.sections[id].fate = Fate::discarded;
+  }
+  return matches;
+}
+
+}  // namespace piggy::link

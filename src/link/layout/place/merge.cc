@@ -1,0 +1,257 @@
+#include "link/layout/place/merge.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <tuple>
+
+#include "base/parallel.h"
+
+namespace piggy::link {
+namespace {
+
+bool holds_strings(const InputSection& section) {
+  return (section.flags & elf::kSectionStrings) != 0;
+}
+
+bool is_zero(std::string_view text) {
+  return text.find_first_not_of('\0') == std::string_view::npos;
+}
+
+bool is_mergeable(const InputSection& section) {
+  const uint32_t unit = section.entry_size;
+  if (!section.is_live() || (section.flags & elf::kSectionMerge) == 0 || section.is_writable() ||
+      !section.relocations.empty() || section.content.empty() || unit == 0 ||
+      section.size % unit != 0) {
+    return false;
+  }
+  if (!holds_strings(section)) return unit % section.alignment == 0;
+  return std::has_single_bit(unit) && is_zero(section.content.text().substr(section.size - unit));
+}
+
+// One copy of a piece.
+struct Fragment {
+  std::string_view text;  // with a string's terminator
+  uint32_t alignment = 1;
+  uint32_t member = 0;    // whose section it came from
+  uint32_t host = kNone;  // the fragment that ends with it, and so stands in for it
+  uint32_t offset = 0;
+};
+
+class Pool {
+ public:
+  void add(SectionId id) { members_.push_back({id}); }
+
+  void merge(const Inputs& inputs) {
+    const InputSection& model = inputs.sections[members_[0].id];
+    size_t count = 0;
+    for (Member& member : members_) {
+      split(inputs.sections[member.id], member.record);
+      count += member.record.pieces.size();
+    }
+    slots_.resize(std::bit_ceil(count + count / 2 + 1));
+    for (uint32_t member = 0; member < members_.size(); ++member) {
+      find_copies(inputs.sections[members_[member].id], member);
+    }
+    slots_ = {};
+    // Sorting the names in debug information takes long, and saves no flash.
+    if (holds_strings(model) && !model.is_debug_information()) share_tails(model);
+    pack(inputs, model.alignment);
+    fragments_ = {};
+  }
+
+  void commit(Inputs& inputs, std::vector<uint32_t>& slots,
+              std::vector<MergedSections::Section>& records) {
+    for (Member& member : members_) {
+      InputSection& section = inputs.sections[member.id];
+      section.size = member.content.size();
+      section.content = {};
+      if (section.size == 0) section.fate = Fate::dropped;
+      if (section.size != 0) section.content = inputs.keep(std::move(member.content));
+      slots[member.id] = records.size();
+      records.push_back(std::move(member.record));
+    }
+  }
+
+ private:
+  struct Member {
+    SectionId id = kNone;
+    MergedSections::Section record = {};
+    Bytes content = {};
+  };
+  struct Slot {
+    uint32_t hash = 0;
+    uint32_t fragment = kNone;
+  };
+
+  static void split(const InputSection& section, MergedSections::Section& record) {
+    const std::string_view text = section.content.text();
+    const uint32_t unit = section.entry_size;
+    record.old_size = section.size;
+    record.unit = unit;
+    for (uint32_t offset = 0, end = 0; offset < text.size(); offset = end) {
+      end = offset;
+      if (holds_strings(section)) {
+        if (unit == 1) end = text.find('\0', offset);
+        while (!is_zero(text.substr(end, unit))) end += unit;
+      }
+      const bool is_padding =
+          holds_strings(section) && end == offset && offset % section.alignment != 0;
+      end += unit;
+      if (!is_padding) record.pieces.push_back({offset, end - offset});
+    }
+  }
+
+  // Until the pool is packed, a piece's `now.offset` is its fragment.
+  void find_copies(const InputSection& section, uint32_t member) {
+    const size_t mask = slots_.size() - 1;
+    for (MergedSections::Piece& piece : members_[member].record.pieces) {
+      const std::string_view text = section.content.text().substr(piece.offset, piece.size);
+      const uint32_t alignment = 1U << std::countr_zero(piece.offset | section.alignment);
+      const uint32_t hash = SymbolTable::hash_of(text);
+      size_t at = hash & mask;
+      while (slots_[at].fragment != kNone &&
+             (slots_[at].hash != hash || fragments_[slots_[at].fragment].text != text)) {
+        at = (at + 1) & mask;
+      }
+      Slot& slot = slots_[at];
+      if (slot.fragment == kNone || fragments_[slot.fragment].alignment < alignment) {
+        if (slot.fragment != kNone) fragments_[slot.fragment].host = fragments_.size();
+        slot = {hash, static_cast<uint32_t>(fragments_.size())};
+        fragments_.push_back({text, alignment, member});
+      }
+      piece.now.offset = slot.fragment;
+    }
+  }
+
+  // Sorted by their reversed text, a string comes just before those that end with it. A tail must
+  // also keep its alignment, so only strings whose lengths agree in that respect are neighbours.
+  void share_tails(const InputSection& model) {
+    struct Key {
+      uint32_t phase;
+      uint32_t fragment;
+      uint64_t ending;  // the last eight bytes, reversed, settle most comparisons
+    };
+    const bool all_aligned =
+        std::all_of(fragments_.begin(), fragments_.end(), [&](const Fragment& each) {
+          return each.host != kNone || each.alignment == model.alignment;
+        });
+    std::vector<Key> order;
+    for (uint32_t index = 0; index < fragments_.size(); ++index) {
+      if (fragments_[index].host != kNone) continue;
+      const std::string_view text = fragments_[index].text;
+      const uint32_t length = text.size() - model.entry_size;
+      uint64_t ending = 0;
+      for (uint32_t back = 1; back <= sizeof ending; ++back) {
+        ending = ending << 8 | (back <= length ? static_cast<uint8_t>(text[length - back]) : 0);
+      }
+      order.push_back({all_aligned ? length & (model.alignment - 1) : 0, index, ending});
+    }
+    std::sort(order.begin(), order.end(), [&](const Key& a, const Key& b) {
+      if (a.phase != b.phase || a.ending != b.ending) {
+        return std::tie(a.phase, a.ending) < std::tie(b.phase, b.ending);
+      }
+      const std::string_view left = fragments_[a.fragment].text;
+      const std::string_view right = fragments_[b.fragment].text;
+      return std::lexicographical_compare(left.rbegin(), left.rend(), right.rbegin(), right.rend(),
+                                          std::less<uint8_t>());
+    });
+
+    uint32_t host = kNone;
+    for (auto key = order.rbegin(); key != order.rend(); ++key) {
+      Fragment& tail = fragments_[key->fragment];
+      if (host != kNone && fragments_[host].alignment >= tail.alignment &&
+          fragments_[host].text.ends_with(tail.text) &&
+          (fragments_[host].text.size() - tail.text.size()) % tail.alignment == 0) {
+        tail.host = host;
+      } else {
+        host = key->fragment;
+      }
+    }
+  }
+
+  void pack(const Inputs& inputs, uint32_t alignment) {
+    for (Fragment& fragment : fragments_) {
+      if (fragment.host != kNone) continue;
+      Bytes& content = members_[fragment.member].content;
+      pad_to_multiple(content, fragment.alignment);
+      fragment.offset = content.size();
+      append(content, ByteView(fragment.text));
+    }
+    if (std::all_of(members_.begin(), members_.end(), [&](const Member& each) {
+          return inputs.sections[each.id].size % alignment == 0;
+        })) {
+      pad_to_multiple(members_[fragments_.back().member].content, alignment);
+    }
+    for (Member& member : members_) {
+      for (MergedSections::Piece& piece : member.record.pieces) {
+        const Fragment* home = &fragments_[piece.now.offset];
+        while (home->host != kNone) home = &fragments_[home->host];
+        piece.now = {members_[home->member].id,
+                     static_cast<uint32_t>(home->offset + home->text.size() - piece.size)};
+      }
+    }
+  }
+
+  std::vector<Member> members_;
+  std::vector<Fragment> fragments_;
+  std::vector<Slot> slots_;
+};
+
+std::vector<Pool> form_pools(Placement& placement, const Inputs& inputs) {
+  std::vector<Pool> pools;
+  for (PlacedSection& output : placement.sections) {
+    std::vector<SectionId> mergeable;
+    output.for_each_list([&](const InputList& list) {
+      std::copy_if(list.sections.begin(), list.sections.end(), std::back_inserter(mergeable),
+                   [&](SectionId id) { return is_mergeable(inputs.sections[id]); });
+    });
+    std::sort(mergeable.begin(), mergeable.end());
+    std::map<std::tuple<bool, uint32_t, uint32_t>, size_t> kinds;
+    for (const SectionId id : mergeable) {
+      const InputSection& section = inputs.sections[id];
+      const auto [kind, is_new] = kinds.try_emplace(
+          {holds_strings(section), section.entry_size, section.alignment}, pools.size());
+      if (is_new) pools.emplace_back();
+      pools[kind->second].add(id);
+    }
+  }
+  return pools;
+}
+
+}  // namespace
+
+SectionOffset MergedSections::locate(SectionOffset old) const {
+  const Section& section = sections_[slots_[old.section]];
+  const auto after =
+      std::partition_point(section.pieces.begin() + 1, section.pieces.end(),
+                           [&](const Piece& each) { return each.offset <= old.offset; });
+  const Piece& piece = after[-1];
+  uint32_t within = old.offset - piece.offset;
+  // The padding after a string can serve as an empty one, and so can its terminator.
+  if (within >= piece.size)
+    within = piece.size - (old.offset < section.old_size ? section.unit : 0);
+  return {piece.now.section, piece.now.offset + within};
+}
+
+MergedSections merge_sections(Placement& placement, Inputs& inputs, SymbolTable& symbols,
+                              const Options& options) {
+  std::vector<Pool> pools = form_pools(placement, inputs);
+  parallel_for(pools.size(), options.threads, [&](size_t pool) { pools[pool].merge(inputs); });
+
+  std::vector<uint32_t> slots(inputs.sections.size(), kNone);
+  std::vector<MergedSections::Section> records;
+  for (Pool& pool : pools) pool.commit(inputs, slots, records);
+  MergedSections merged(std::move(slots), std::move(records));
+
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    Symbol& symbol = symbols[id];
+    if (!merged.contains(symbol.section)) continue;
+    const SectionOffset now = merged.locate({symbol.section, symbol.value});
+    symbol.section = now.section;
+    symbol.value = now.offset;
+  }
+  return merged;
+}
+
+}  // namespace piggy::link

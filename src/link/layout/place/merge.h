@@ -1,0 +1,53 @@
+// Mergeable sections hold strings or constants of which the program needs only one copy.
+//
+// Sections of one kind in one output section form a pool. A piece stays in the first section that
+// has it, and a string that ends another is replaced by that one's tail. The sections keep their
+// places and only shrink, so the result is laid out as GNU ld lays it out.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "link/input/inputs.h"
+#include "link/input/symbols.h"
+#include "link/layout/place/placement.h"
+#include "link/options/options.h"
+
+namespace piggy::link {
+
+struct SectionOffset {
+  SectionId section = kNone;
+  uint32_t offset = 0;
+};
+
+class MergedSections {
+ public:
+  struct Piece {
+    uint32_t offset = 0;  // in the section as it was
+    uint32_t size = 0;
+    SectionOffset now = {};
+  };
+  struct Section {
+    std::vector<Piece> pieces;
+    uint32_t old_size = 0;
+    uint32_t unit = 1;  // the size of a character
+  };
+
+  MergedSections() = default;
+  MergedSections(std::vector<uint32_t> slots, std::vector<Section> sections)
+      : slots_(std::move(slots)), sections_(std::move(sections)) {}
+
+  bool contains(SectionId id) const { return id < slots_.size() && slots_[id] != kNone; }
+  // Where a byte of a merged section has gone.
+  SectionOffset locate(SectionOffset old) const;
+
+ private:
+  std::vector<uint32_t> slots_;  // by SectionId, an index in sections_
+  std::vector<Section> sections_;
+};
+
+// Replaces the sections' contents, drops those that end up empty, and moves their global symbols.
+MergedSections merge_sections(Placement& placement, Inputs& inputs, SymbolTable& symbols,
+                              const Options& options);
+
+}  // namespace piggy::link

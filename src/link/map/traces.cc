@@ -1,0 +1,82 @@
+#include "link/map/traces.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <unordered_set>
+
+#include "base/text.h"
+
+namespace piggy::link {
+namespace {
+
+std::string escaped_for_make(const std::string& path) {
+  std::string text;
+  for (const char letter : path) {
+    if (letter == ' ' || letter == '#' || letter == ':') text += '\\';
+    if (letter == '$') text += '$';
+    text += letter;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> files_read(const Program& program) {
+  std::vector<std::string> paths;
+  std::unordered_set<std::string_view> seen;
+  for (const auto& source : program.script->sources) {
+    // The default script and --defsym are sources too.
+    std::error_code missing;
+    const bool is_file = std::filesystem::is_regular_file(source->name, missing);
+    if (is_file && seen.insert(source->name).second) paths.push_back(source->name);
+  }
+  for (const std::string& path : program.inputs.paths) {
+    if (seen.insert(path).second) paths.push_back(path);
+  }
+  return paths;
+}
+
+std::string trace_files(const Program& program) {
+  std::string text;
+  for (FileId id = 0; id < program.inputs.synthetic_file(); ++id) {
+    text += printable(to_string(program.inputs.files[id])) + '\n';
+  }
+  return text;
+}
+
+std::string trace_symbol(const Program& program, const std::string& name) {
+  const SymbolId id = program.symbols.find(name);
+  std::string text;
+  for (const ObjectFile& file : program.inputs.files) {
+    for (uint32_t global = 0; global < file.globals.size(); ++global) {
+      if (file.globals[global] != id) continue;
+      const bool wants = file.symbols[file.first_global + global].section == elf::kUndefinedIndex;
+      text += fmt::format("{}: {} {}\n", printable(to_string(file)),
+                          wants ? "reference to" : "definition of", printable(name));
+    }
+  }
+  return text;
+}
+
+std::string collected_sections(const Program& program) {
+  std::string text;
+  for (const InputSection& section : program.inputs.sections) {
+    if (section.fate != Fate::collected || section.size == 0) continue;
+    text += fmt::format("removing unused section '{}' in file '{}'\n", printable(section.name),
+                        printable(to_string(program.inputs.files[section.file])));
+  }
+  return text;
+}
+
+std::string make_rule(const Program& program, const std::string& output) {
+  std::string rule = escaped_for_make(output) + ':';
+  std::string empty_rules;  // so that make goes on when an input has been removed
+  for (const std::string& path : files_read(program)) {
+    rule += " \\\n  " + escaped_for_make(path);
+    empty_rules += fmt::format("\n{}:\n", escaped_for_make(path));
+  }
+  return rule + '\n' + empty_rules;
+}
+
+}  // namespace piggy::link

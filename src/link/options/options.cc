@@ -1,0 +1,190 @@
+// ld's command line has its own grammar. A long option takes one dash or two, may be cut short, and
+// has its value after "=" or in the next word; a one-letter option has it joined or in the next.
+#include "link/options/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/file.h"
+#include "link/options/option_table.h"
+
+namespace piggy::link {
+namespace {
+
+constexpr int kMaxFileNesting = 64;
+constexpr size_t kMaxFiles = 4096;
+
+// Words as a shell would split them: blanks separate, quotes join, and a backslash escapes.
+std::vector<std::string> split_words(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.find('\0') != std::string_view::npos) {
+    throw UsageError("this file of options is not text", "save it as UTF-8");
+  }
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (letter == '\\' && at + 1 < text.size()) {
+      words.back() += text[++at];
+    } else if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else {
+      words.back() += letter;
+    }
+  }
+  if (quote != 0) throw UsageError(fmt::format("a {} is never closed", quote));
+  return words;
+}
+
+void expand_files(std::span<const std::string> words, std::vector<std::string>& out, int depth,
+                  std::vector<std::string>& files) {
+  for (const std::string& word : words) {
+    if (!word.starts_with('@')) {
+      out.push_back(word);
+      continue;
+    }
+    files.push_back(word.substr(1));
+    if (depth == kMaxFileNesting || files.size() > kMaxFiles) {
+      throw UsageError(fmt::format("{}: files of options name each other without end", word));
+    }
+    const FileContent content = read_file(word.substr(1));
+    expand_files(within(word, [&] { return split_words(content.bytes().text()); }), out, depth + 1,
+                 files);
+  }
+}
+
+std::vector<std::string_view> names_of(const OptionEntry& entry) {
+  std::vector<std::string_view> names;
+  for (std::string_view rest = entry.names; !rest.empty();) {
+    names.push_back(rest.substr(0, rest.find(' ')));
+    rest.remove_prefix(std::min(rest.size(), names.back().size() + 1));
+  }
+  return names;
+}
+
+struct Match {
+  const OptionEntry* entry = nullptr;
+  std::optional<std::string> value = {};
+};
+
+class Matcher {
+ public:
+  Matcher() {
+    for (const OptionEntry& entry : option_table()) {
+      for (const std::string_view name : names_of(entry)) spellings_.emplace_back(name, &entry);
+    }
+  }
+
+  Match match(const std::string& word) const {
+    const bool two_dashes = word.starts_with("--");
+    const std::string_view body = std::string_view(word).substr(two_dashes ? 2 : 1);
+    const std::string_view name = body.substr(0, body.find('='));
+    std::optional<std::string> value;
+    if (name.size() < body.size()) value = body.substr(name.size() + 1);
+
+    // -omagic names the output "magic".
+    const bool may_be_long = name.size() > 1 && (two_dashes || !name.starts_with('o'));
+    if (const OptionEntry* entry = may_be_long ? exactly(name) : nullptr) return {entry, value};
+    if (const OptionEntry* entry = two_dashes ? nullptr : exactly(body.substr(0, 1))) {
+      if (body.size() == 1) return {entry};
+      if (entry->needs_value()) return {entry, std::string(body.substr(1))};
+    }
+    if (const OptionEntry* entry = may_be_long ? abbreviated(name) : nullptr) return {entry, value};
+    throw UsageError(fmt::format("{} is not an option of the linker", word),
+                     "piggy link --help lists the options");
+  }
+
+ private:
+  const OptionEntry* exactly(std::string_view name) const {
+    const auto found = std::find_if(spellings_.begin(), spellings_.end(),
+                                    [&](const auto& each) { return each.first == name; });
+    return found == spellings_.end() ? nullptr : found->second;
+  }
+
+  const OptionEntry* abbreviated(std::string_view start) const {
+    const std::pair<std::string_view, const OptionEntry*>* found = nullptr;
+    for (const auto& each : spellings_) {
+      if (!each.first.starts_with(start)) continue;
+      if (found != nullptr && found->second != each.second) {
+        throw UsageError(
+            fmt::format("--{} could be --{} or --{}", start, found->first, each.first));
+      }
+      found = &each;
+    }
+    return found != nullptr ? found->second : nullptr;
+  }
+
+  std::vector<std::pair<std::string_view, const OptionEntry*>> spellings_;
+};
+
+}  // namespace
+
+Options parse_options(std::span<const std::string> words, Diagnostics& diagnostics) {
+  std::vector<std::string> all;
+  OptionState state{.diagnostics = diagnostics};
+  expand_files(words, all, 0, state.options.option_files);
+
+  const Matcher matcher;
+  for (auto next = all.begin(); next != all.end();) {
+    const std::string& word = *next++;
+    if (!word.starts_with('-')) {
+      state.add_input(InputArgument::Kind::file, word);
+      continue;
+    }
+    Match match = matcher.match(word);
+    const OptionEntry& entry = *match.entry;
+    within(word, [&] {
+      if (!entry.refusal.empty()) {
+        throw UsageError(fmt::format("{} not supported", entry.refusal), std::string(entry.help));
+      }
+      if (match.value && entry.value.empty()) throw UsageError("this option takes no value");
+      if (!match.value && entry.needs_value()) {
+        if (next == all.end()) throw UsageError(fmt::format("{} must follow", entry.value));
+        match.value = *next++;
+      }
+      entry.apply(state, match.value.value_or(""));
+    });
+  }
+  for (; state.open_groups > 0; --state.open_groups)
+    state.add_input(InputArgument::Kind::end_group);
+  if (state.options.emit_relocations && state.options.strip == Strip::all) {
+    throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
+  }
+  if (!state.options.overlays.wiped.empty() && !state.options.overlays.automatic) {
+    throw UsageError("--overlay-wipe needs --overlay-manager",
+                     "add that, or call piggy_overlay_wipe");
+  }
+  return std::move(state.options);
+}
+
+std::string describe_options() {
+  constexpr size_t kColumn = 30;
+  std::string text;
+  for (const OptionEntry& entry : option_table()) {
+    if (entry.help.empty() || !entry.refusal.empty()) continue;
+    std::string usage;
+    for (const std::string_view name : names_of(entry)) {
+      const bool one_dash = name.size() <= 2 || std::isupper(name[0]) != 0;
+      usage += fmt::format("{}{}{}", usage.empty() ? "" : ", ", one_dash ? "-" : "--", name);
+    }
+    if (entry.needs_value()) {
+      usage += fmt::format(" {}", entry.value);
+    } else if (!entry.value.empty()) {
+      usage += fmt::format("[={}", entry.value.substr(1));
+    }
+    text += fmt::format("  {:{}} {}\n", usage, kColumn, entry.help);
+  }
+  return text;
+}
+
+}  // namespace piggy::link

@@ -1,0 +1,140 @@
+// What a link is asked to do, and GNU ld's way of asking.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "link/options/overlay_options.h"
+
+namespace piggy::link {
+
+// The entry point without -e or ENTRY. It is the default script that names _start.
+constexpr const char* kDefaultEntry = "start";
+
+// A word of the command line whose place among the others matters.
+struct InputArgument {
+  enum class Kind : uint8_t { file, library, script, definition, start_group, end_group };
+
+  Kind kind = Kind::file;
+  std::string text = {};  // a path, the NAME of -lNAME, or the "a=b" of --defsym
+  bool whole_archive = false;
+  bool symbols_only = false;  // --just-symbols
+  bool binary = false;        // after -b binary
+};
+
+enum class OrphanHandling : uint8_t { place, warn, error, discard };
+enum class SortSections : uint8_t { no, by_name, by_alignment };
+enum class SortCommon : uint8_t { no, ascending, descending };
+enum class Unresolved : uint8_t { error, warn, ignore };
+enum class Strip : uint8_t { nothing, debug, all };
+enum class DiscardLocals : uint8_t { none, temporary, all };
+enum class BuildId : uint8_t { none, sha1, md5, given };
+enum class Target2 : uint8_t { relative, absolute, got_relative };
+
+// --section-start, -Ttext, -Tdata and -Tbss.
+struct SectionStart {
+  std::string name;
+  uint32_t address = 0;
+};
+
+struct Options {
+  // Inputs.
+  std::vector<InputArgument> inputs;
+  std::vector<std::string> library_folders;
+  std::optional<std::string> default_script;  // -dT
+  std::vector<std::string> option_files;      // @FILE
+  std::string sysroot;
+  bool only_given_folders = false;  // -nostdlib: SEARCH_DIR is ignored
+
+  // Symbols.
+  std::optional<std::string> entry;
+  std::vector<std::string> undefined;  // -u
+  std::vector<std::string> required;   // --require-defined
+  std::vector<std::string> wrapped;
+  Unresolved unresolved = Unresolved::error;
+  bool allow_multiple_definitions = false;
+  bool warn_common = false;
+  SortCommon sort_common = SortCommon::no;
+
+  // Garbage collection.
+  bool gc_sections = false;
+  bool keep_exported = false;
+  bool boundaries_keep = true;  // __start_NAME keeps NAME; cleared by -z start-stop-gc
+  std::string init_function = "_init";
+  std::string fini_function = "_fini";
+
+  // Layout.
+  OrphanHandling orphan_handling = OrphanHandling::place;
+  SortSections sort_sections = SortSections::no;
+  std::vector<SectionStart> section_starts;
+  std::optional<uint32_t> text_segment;  // -Ttext-segment
+  std::vector<std::string> unique;       // --unique=PATTERN
+  bool unique_orphans = false;           // a bare --unique
+  bool paged = true;                     // cleared by -n and -N
+  bool writable_text = false;            // -N
+  uint32_t max_page_size = 0x1000;
+  uint32_t common_page_size = 0x1000;
+  bool check_sections = true;
+  bool warn_rwx_segments = false;
+  bool warn_section_align = false;
+  std::optional<bool> executable_stack;  // -z execstack, -z noexecstack
+  std::optional<uint32_t> stack_size;    // -z stack-size
+
+  // ARM.
+  bool pic_veneers = false;
+  bool use_blx = false;
+  bool fix_arm1176 = true;     // no BLX on a core that may be an ARM1176
+  bool note_cortex_a8 = true;  // of branches that its erratum affects
+  bool fix_v4bx = false;
+  bool merge_exidx = true;
+  bool target1_is_relative = false;
+  Target2 target2 = Target2::relative;
+  bool warn_mismatch = true;
+  bool warn_enum_size = true;
+  bool warn_wchar_size = true;
+
+  overlay::Options overlays;
+
+  // The output.
+  std::optional<std::string> output;
+  std::optional<std::string> output_format;  // --oformat
+  Strip strip = Strip::nothing;
+  DiscardLocals discard_locals = DiscardLocals::temporary;
+  BuildId build_id = BuildId::none;
+  Bytes given_build_id;
+  bool emit_relocations = false;
+  bool wants_frame_index = false;     // --eh-frame-hdr
+  bool write_despite_errors = false;  // --noinhibit-exec
+  bool fatal_warnings = false;
+  bool no_warnings = false;
+  bool demangle = true;  // in the map
+  unsigned threads = 0;
+
+  // Reports. link() only keeps what they need; its caller writes them.
+  std::optional<std::string> map;  // "-" for -M
+  std::optional<std::string> html_map;
+  std::optional<std::string> dependency_file;
+  bool cross_references = false;
+  bool print_memory_usage = false;
+  bool print_gc_sections = false;
+  bool trace_files = false;
+  bool verbose = false;
+  std::vector<std::string> traced_symbols;  // -y
+  std::vector<std::string> why_live;
+  bool print_version = false;  // -v: and go on, if there are inputs
+  bool only_version = false;
+  bool only_help = false;
+};
+
+// `words` is a command line of GNU ld, without the program's name. Throws a UsageError.
+Options parse_options(std::span<const std::string> words, Diagnostics& diagnostics);
+
+// The options, one a line.
+std::string describe_options();
+
+}  // namespace piggy::link
