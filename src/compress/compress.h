@@ -5,18 +5,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
 
-#include "abi/payload.h"
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "compress/codecs.h"
 
 namespace piggy::compress {
-
-using abi::Codec;
-using abi::Filter;
 
 enum class Dialect {
   kernel,  // the kernel's zImage decompressor and its initramfs reader
@@ -53,9 +48,5 @@ struct Unpacked {
 // Unpacks the stream at the start of `input` with the codec's library, in any dialect, and verifies
 // its checksums. Refuses to produce more than `limit` bytes.
 Unpacked decompress(ByteView input, Codec codec, size_t limit = kMaxUnpackedSize);
-
-std::string_view name_of(Codec codec);
-std::string_view name_of(Filter filter);
-std::optional<Codec> codec_named(std::string_view name);
 
 }  // namespace piggy::compress

@@ -5,7 +5,10 @@
 
 namespace piggy::abi {
 
-enum class Codec : uint8_t { none = 0, gzip = 1, lzo = 2, lzma = 3, xz = 4, lz4 = 5, zstd = 6 };
+enum class Codec : uint8_t {
+#define PIGGY_CODEC_ROW(name, number, ...) name = (number),
+#include "abi/codecs.inc"
+};
 
 // A branch filter turns the relative targets of calls into absolute ones, which repeat more often.
 enum class Filter : uint8_t { none = 0, arm = 1, thumb = 2, arm64 = 3 };
