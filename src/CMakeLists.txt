@@ -22,18 +22,18 @@ piggy_module(elf BATCHED LINKS piggy_base)
 
 piggy_module(script BATCHED LINKS piggy_base)
 
-piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
+piggy_module(link BATCHED LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
 set_source_files_properties(link/output/comment.cc PROPERTIES
   COMPILE_DEFINITIONS PIGGY_VERSION="${PROJECT_VERSION}")
 
-piggy_module(image LINKS piggy_link piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
+piggy_module(image BATCHED LINKS piggy_link piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
 
-piggy_module(boot LINKS piggy_image)
+piggy_module(boot BATCHED LINKS piggy_image)
 target_compile_definitions(piggy_boot PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
-piggy_module(cli LINKS piggy_boot piggy_link CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+piggy_module(cli BATCHED LINKS piggy_boot piggy_link CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
   EXCLUDE cli/main.cc)
 target_compile_definitions(piggy_cli PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
 # These two hold the large header-only libraries and do little work, so optimising only costs time.

@@ -24,7 +24,7 @@ std::string_view take(std::string_view& text, char separator) {
 }
 
 // One line of text, and a different one for each different value.
-std::string quoted(std::string_view value) {
+std::string in_quotes(std::string_view value) {
   std::string escaped;
   for (const char letter : value) {
     if (letter == '\\' || letter == '"') escaped += '\\';
@@ -57,7 +57,7 @@ std::map<std::string, std::string> record_options(const Options& options,
       if (option.takes == Takes::input_file) {
         entry += "sha256:" + digest_of(arguments.file(option.name, index));
       } else {
-        entry += option.takes == Takes::text ? quoted(values[index]) : values[index];
+        entry += option.takes == Takes::text ? in_quotes(values[index]) : values[index];
       }
     }
   }

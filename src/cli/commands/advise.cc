@@ -92,7 +92,7 @@ Json::Fields fields_of(const Advice& advice, const boot::Platform& platform) {
           {"winner", winner != nullptr ? Json(compress::name_of(winner->codec)) : Json()}};
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_advise(const Arguments& arguments, Diagnostics& diagnostics) {
   const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
   const boot::Platform platform = read_platform(arguments, kernel.cpu);
   const Advice advice = try_every_codec(kernel, platform, arguments);
@@ -131,7 +131,7 @@ Command advise_command() {
       "piggy advise vmlinux --storage 12MB/s --core cortex-a7 --mhz 800 --max-size 8M",
       joined({{input_operand("INPUT", "A vmlinux, an Image, or an image that holds one"), output},
               shaping}),
-      run};
+      run_advise};
 }
 
 }  // namespace piggy::cli

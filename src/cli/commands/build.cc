@@ -219,7 +219,7 @@ Report report_steps(const std::vector<Step>& steps, bool why) {
   return {text, {{"outputs", outputs}}};
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_build(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::string folder = arguments.text("--output");
   if (folder == "-") throw UsageError("build writes several files", "name a folder with -o");
   const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
@@ -253,7 +253,7 @@ Command build_command() {
               {{.name = "--fit", .help = "Make fitImage too; the options below imply it"}},
               fit_options(kFitPrefix),
               {{.name = "--why", .help = "Say why each step ran"}}}),
-      run};
+      run_build};
 }
 
 }  // namespace piggy::cli

@@ -244,7 +244,7 @@ Json::Fields fields_of(const Verdict& verdict) {
   return fields;
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_check(const Arguments& arguments, Diagnostics& diagnostics) {
   const boot::Setup setup = read_setup(arguments);
   const boot::Hints hints = {.configuration = arguments.text("--config"),
                              .file_address = setup.layout.file,
@@ -319,7 +319,8 @@ Command check_command() {
        .maximum = UINT32_MAX}};
   return {"check", "Say whether an image will boot on a board, and whether it will be slow",
           "piggy check zImage --ram 0x80000000:512M --at 0x82000000 --dtb board.dtb@0x88000000",
-          joined({board, loader, core_options(), kernel, {trusted_key_option(), strict}}), run};
+          joined({board, loader, core_options(), kernel, {trusted_key_option(), strict}}),
+          run_check};
 }
 
 }  // namespace piggy::cli

@@ -32,7 +32,7 @@ void check_size_word(const compress::Options& options) {
   }
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_compress(const Arguments& arguments, Diagnostics& diagnostics) {
   compress::Options options{
       .codec = compress::codec_named(arguments.text("--codec")).value_or(Codec::none),
       .dialect = arguments.text("--for") == "u-boot" ? Dialect::u_boot : Dialect::kernel,
@@ -94,7 +94,7 @@ Command compress_command() {
         .choices = {"none", "arm", "thumb", "arm64"}},
        {.name = "--size-word", .help = "End with the unpacked size, as a zImage's payload does"},
        best_option()},
-      run};
+      run_compress};
 }
 
 }  // namespace piggy::cli

@@ -16,7 +16,7 @@ std::string name_in(const Arguments& arguments, const std::string& option) {
   return arguments.text(option);
 }
 
-Report run(const Arguments& arguments, Diagnostics&) {
+Report run_embed(const Arguments& arguments, Diagnostics&) {
   const std::string symbol = name_in(arguments, "--symbol");
   const elf::BlobObject object = {
       .machine = arguments.text("--arch") == "arm64" ? elf::Machine::aarch64 : elf::Machine::arm,
@@ -64,7 +64,7 @@ Command embed_command() {
             .takes = Takes::choice,
             .help = "The object's architecture: arm (default) or arm64",
             .choices = {"arm", "arm64"}}},
-          run};
+          run_embed};
 }
 
 }  // namespace piggy::cli

@@ -23,7 +23,7 @@ void require_bare_kernel(ByteView input) {
   }
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_fit(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::string path = arguments.text("--kernel");
   within(path, [&] { require_bare_kernel(arguments.file("--kernel")); });
   const FileContent kernel = read_payload(arguments, "--kernel");
@@ -52,7 +52,7 @@ Command fit_command() {
                     .choices = {"arm", "arm64"}},
                    codec,
                    best_option()}}),
-          run};
+          run_fit};
 }
 
 }  // namespace piggy::cli

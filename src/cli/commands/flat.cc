@@ -8,7 +8,7 @@
 namespace piggy::cli {
 namespace {
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_flat(const Arguments& arguments, Diagnostics& diagnostics) {
   const ByteView input = arguments.file("ELF");
   const image::FlatOptions options{
       .remove = arguments.all("--remove"),
@@ -59,7 +59,7 @@ Command flat_command() {
             .maximum = 0xff},
            {.name = "--pad-to", .takes = Takes::address, .help = "Fill up to this load address"},
            {.name = "--allow-padding", .help = "Write the image even if it is nearly all padding"}},
-          run};
+          run_flat};
 }
 
 }  // namespace piggy::cli

@@ -80,7 +80,7 @@ void review(const Part& part, Diagnostics& diagnostics) {
   for (const Part& child : part.children) review(child, diagnostics);
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_info(const Arguments& arguments, Diagnostics& diagnostics) {
   const Part root = open_operand(arguments);
   for (Diagnostic& fault : image::faults_of(root)) {
     fault.message.insert(0, arguments.text("FILE") + ": ");
@@ -104,7 +104,7 @@ Command info_command() {
           "piggy info uImage",
           {input_operand("FILE", "A kernel, uImage, FIT, device tree, ELF or compressed file"),
            trusted_key_option()},
-          run};
+          run_info};
 }
 
 }  // namespace piggy::cli

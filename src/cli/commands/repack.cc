@@ -363,7 +363,7 @@ Options change_options() {
        options});
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_repack(const Arguments& arguments, Diagnostics& diagnostics) {
   if (arguments.has("--which-dtb") && !arguments.has("--dtb"))
     throw UsageError("--which-dtb needs --dtb");
   const Part root = open_operand(arguments);
@@ -407,7 +407,7 @@ Command repack_command() {
           joined({{input_operand("FILE", "Any file that piggy info knows"),
                    output_option("The new image")},
                   change_options()}),
-          run};
+          run_repack};
 }
 
 }  // namespace piggy::cli

@@ -47,7 +47,7 @@ Header choose_fields(const Payload& payload, const Arguments& arguments, Diagnos
   return header;
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_uimage(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::vector<std::string> paths = arguments.all("FILE");
   const FileContent first = read_payload(arguments, "FILE");
   std::vector<ByteView> parts = {first.bytes()};
@@ -85,7 +85,7 @@ Command uimage_command() {
                field_option<Compression>("--compression", "-C",
                                          "Only the label (default: what the payload is)"),
                codec, best_option()}}),
-      run};
+      run_uimage};
 }
 
 }  // namespace piggy::cli

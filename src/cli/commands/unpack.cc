@@ -136,7 +136,7 @@ void check_destination(const std::string& path, const std::string& input) {
   }
 }
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_unpack(const Arguments& arguments, Diagnostics& diagnostics) {
   const std::filesystem::path folder = arguments.text("--output");
   if (folder == "-") throw UsageError("unpack writes several files", "name a folder with -o");
   const std::string input = arguments.text("FILE");
@@ -184,7 +184,7 @@ Command unpack_command() {
           "Write every part of an image to a folder",
           "piggy unpack uImage -o parts",
           {input_operand("FILE", "Any file that piggy info knows"), folder, configuration_option()},
-          run};
+          run_unpack};
 }
 
 }  // namespace piggy::cli

@@ -6,7 +6,7 @@
 namespace piggy::cli {
 namespace {
 
-Report run(const Arguments& arguments, Diagnostics& diagnostics) {
+Report run_zimage(const Arguments& arguments, Diagnostics& diagnostics) {
   const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
   Report report = write_outputs(
       make_zimage_outputs(kernel, arguments.text("--output"), arguments, diagnostics));
@@ -21,7 +21,7 @@ Command zimage_command() {
           joined({{input_operand("INPUT", "A vmlinux, an Image, or any image that holds one"),
                    output_option("The zImage to write")},
                   zimage_options()}),
-          run};
+          run_zimage};
 }
 
 }  // namespace piggy::cli

@@ -51,7 +51,7 @@ std::string demangled(std::string_view name) {
   std::string text(name);
   if (!name.starts_with("_Z")) return text;
   const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), &std::free);
+      ::abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), &std::free);
   return plain ? plain.get() : text;
 }
 

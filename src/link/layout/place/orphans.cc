@@ -15,7 +15,7 @@ using namespace trait;
 
 constexpr Traits kStored = kAllocated | kLoaded | kContent;
 
-enum Kind : uint8_t {
+enum OrphanKind : uint8_t {
   kText,
   kRodata,
   kTls,
@@ -42,7 +42,7 @@ constexpr std::array<Home, kKindCount> kHomes = {{{".text", kStored | kReadOnly 
                                                   {".comment", kContent}}};
 
 // Debug information has no kind: it goes at the end.
-std::optional<Kind> kind_of(Traits traits, elf::SectionType type) {
+std::optional<OrphanKind> kind_of(Traits traits, elf::SectionType type) {
   if (!(traits & kAllocated)) return traits & kDebug ? std::nullopt : std::optional(kUnallocated);
   if ((traits & kLoaded) && type == elf::SectionType::note) return kNote;
   if (traits & kThreadLocal) return kTls;
@@ -149,7 +149,7 @@ class OrphanPlacer {
     }
     PlacedSection output{.name = input.name};
     if (!input.is_allocated()) output.forced_address = 0;
-    const std::optional<Kind> kind = kind_of(traits, input.type);
+    const std::optional<OrphanKind> kind = kind_of(traits, input.type);
     if (!kind || goes_last) return draft_.add(std::move(output), draft_.statements.end());
 
     const uint32_t anchor = find_anchor(*kind, traits, input.type);
@@ -186,7 +186,7 @@ class OrphanPlacer {
     return section == kNone ? listing_.begin() : std::next(listed_at_.at(section));
   }
 
-  uint32_t find_anchor(Kind kind, Traits traits, elf::SectionType type) {
+  uint32_t find_anchor(OrphanKind kind, Traits traits, elf::SectionType type) {
     uint32_t& anchor = anchors_[kind];
     if (anchor == kNone) anchor = draft_.find(kHomes[kind].name);
     if (anchor == kNone && kind == kRelocations) anchor = last_having(kAllocated | kReadOnly);
