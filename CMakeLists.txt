@@ -28,6 +28,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 include(cmake/device.cmake)
+include(cmake/codecs.cmake)
 
 add_subdirectory(target)
 add_subdirectory(src)

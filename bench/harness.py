@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 TOOLS = Path(__file__).resolve().parents[1] / "tools"
-CODECS = ("lzma", "xz", "gzip", "lzo", "lz4", "zstd")
+sys.path.append(str(TOOLS))
+import codec_table  # noqa: E402
+
+CODECS = codec_table.COMPRESSING
 # name: (the Image among the reference kernels, its TEXT_OFFSET)
 IMAGES = {"armhf": ("debian/armhf.Image", 0x208000), "small": ("small.Image", 0x8000)}
 MISSED = "MISSED"

@@ -13,9 +13,10 @@ set_source_files_properties(base/fmt.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(piggy_base SYSTEM PUBLIC ${PIGGY_FMT_HEADERS})
 
-piggy_module(compress
+piggy_module(compress BATCHED
   LINKS piggy_base lib::deflate lib::lzma lib::lz4 lib::zstd lib::bz2
     $<$<BOOL:${PIGGY_LZO}>:lib::lzo2>)
+target_include_directories(piggy_compress PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
 piggy_module(elf BATCHED LINKS piggy_base)
@@ -31,7 +32,6 @@ piggy_module(image BATCHED LINKS piggy_link piggy_elf piggy_compress piggy_stubs
   EXCLUDE image/zimage/stubs.cc)
 
 piggy_module(boot BATCHED LINKS piggy_image)
-target_compile_definitions(piggy_boot PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
 piggy_module(cli BATCHED LINKS piggy_boot piggy_link CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
   EXCLUDE cli/main.cc)

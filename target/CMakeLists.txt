@@ -1,7 +1,19 @@
-file(GLOB decoder_sources CONFIGURE_DEPENDS decode/*.cc)
-file(GLOB decoder_tests CONFIGURE_DEPENDS decode/*_test.cc)
-list(REMOVE_ITEM decoder_sources "" ${decoder_tests})
-file(GLOB decoder_assembly CONFIGURE_DEPENDS decode/*.S)
+# piggy_sources_of(VARIABLE pattern...)
+#
+# Lists the files that match, but for tests. They are sorted by name, so that a file's folder has
+# no bearing on its place in a link.
+function(piggy_sources_of variable)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "(_test|unpacker)\\.cc$")
+  list(TRANSFORM sources REPLACE "^.*/(.*)$" "\\1|\\0")
+  list(SORT sources)
+  list(TRANSFORM sources REPLACE "^[^|]*[|]/" "/")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+piggy_sources_of(decoder_sources decode/*.cc decode/*/*.cc)
+piggy_sources_of(decoder_assembly decode/*.S decode/*/*.S)
+file(GLOB_RECURSE decoder_tests CONFIGURE_DEPENDS decode/*_test.cc)
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc runtime/*.S)
 
 # The decoders and the runtime for each CPU. An assembly file is empty for a CPU that it does not

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "boot/time_model.h"
+#include "boot/timing/time_model.h"
 
 namespace piggy::boot {
 namespace {
@@ -51,10 +51,13 @@ const Candidate& Advice::smallest() const {
 }
 
 std::vector<Codec> candidate_codecs() {
+  std::vector<Codec> codecs;
+  for (const compress::CodecFacts& facts : compress::all_codecs()) {
+    if (compress::is_built_in(facts.codec)) codecs.push_back(facts.codec);
+  }
   // The slowest to write come first, so that the threads end together.
-  std::vector<Codec> codecs = {Codec::lzma, Codec::xz,  Codec::zstd, Codec::lzo,
-                               Codec::gzip, Codec::lz4, Codec::none};
-  if (PIGGY_LZO == 0) std::erase(codecs, Codec::lzo);
+  std::ranges::sort(codecs, std::greater(),
+                    [](Codec codec) { return compress::facts_of(codec).effort; });
   return codecs;
 }
 

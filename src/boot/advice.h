@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "boot/cores.h"
+#include "boot/timing/cores.h"
 #include "image/zimage/zimage.h"
 
 namespace piggy::boot {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "boot/time_model.h"
+#include "boot/timing/time_model.h"
 #include "image/kernel/kernel.h"
 
 namespace piggy::boot {

@@ -1,8 +1,8 @@
 // Will it boot on this board, and will it be slow?
 #pragma once
 
-#include "boot/cores.h"
-#include "boot/remedy.h"
+#include "boot/rehearsal/remedy.h"
+#include "boot/timing/cores.h"
 
 namespace piggy::boot {
 

@@ -7,7 +7,7 @@
 #include <climits>
 #include <new>
 
-#include "compress/formats.h"
+#include "compress/formats/formats.h"
 
 namespace piggy::compress {
 namespace {
@@ -20,13 +20,13 @@ char* chars(const uint8_t* bytes) {
   return const_cast<char*>(reinterpret_cast<const char*>(bytes));
 }
 
-struct Decoder : bz_stream {
-  Decoder() : bz_stream{} {
+struct Bzip2Decoder : bz_stream {
+  Bzip2Decoder() : bz_stream{} {
     if (BZ2_bzDecompressInit(this, 0, 0) != BZ_OK) throw std::bad_alloc();
   }
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder() { BZ2_bzDecompressEnd(this); }
+  Bzip2Decoder(const Bzip2Decoder&) = delete;
+  Bzip2Decoder& operator=(const Bzip2Decoder&) = delete;
+  ~Bzip2Decoder() { BZ2_bzDecompressEnd(this); }
 };
 
 }  // namespace
@@ -44,7 +44,7 @@ Bytes compress_bzip2(ByteView input) {
 }
 
 Unpacked decompress_bzip2(ByteView input, size_t limit) {
-  Decoder decoder;
+  Bzip2Decoder decoder;
   decoder.next_in = chars(input.data());
   decoder.avail_in = std::min<size_t>(input.size(), UINT_MAX);
   Bytes data = reserve_output(input, limit);

@@ -7,15 +7,17 @@
 #include "base/pages.h"
 #include "base/text.h"
 #include "compress/filter.h"
-#include "compress/formats.h"
+#include "compress/formats/formats.h"
 
 namespace piggy::compress {
 namespace {
 
 void check_for_u_boot(const Options& options) {
-  if (options.codec == Codec::xz) {
-    throw UsageError("U-Boot cannot unpack xz in a uImage or a FIT",
-                     "use --codec lzma, or let the kernel unpack itself: piggy zimage --codec xz");
+  if (const CodecFacts& facts = facts_of(options.codec); !facts.is_for_u_boot) {
+    throw UsageError(
+        fmt::format("U-Boot cannot unpack {} in a uImage or a FIT", facts.name),
+        fmt::format("use --codec lzma, or let the kernel unpack itself: piggy zimage --codec {}",
+                    facts.name));
   }
   if (options.filter != Filter::none) {
     throw UsageError("U-Boot cannot undo a branch filter",
@@ -37,19 +39,19 @@ void check_for_kernel(const Options& options) {
   }
 }
 
-Bytes encode(ByteView input, const Options& options) {
-  switch (options.codec) {
-    case Codec::gzip: return compress_gzip(input, options);
-    case Codec::lzo: return compress_lzo(input, options);
-    case Codec::lzma: return compress_lzma(input, options);
-    case Codec::xz: return compress_xz(input, options);
-    case Codec::lz4: return compress_lz4(input, options);
-    case Codec::zstd: return compress_zstd(input, options);
-    case Codec::none: break;
-  }
-  options.progress(input.size());
-  return input.copy();
-}
+struct Coder {
+  bool (*starts)(ByteView);
+  Bytes (*encode)(ByteView, const Options&);
+  Unpacked (*decode)(ByteView, size_t);
+};
+
+// In the order of all_codecs().
+constexpr Coder kCoders[] = {
+#define PIGGY_CODEC_ROW(name, ...) {starts_as_##name, compress_##name, decompress_##name},
+#include "abi/codecs.inc"
+};
+
+const Coder& coder_of(Codec codec) { return kCoders[&facts_of(codec) - all_codecs().data()]; }
 
 }  // namespace
 
@@ -60,6 +62,7 @@ Bytes compress(ByteView input, const Options& options) {
     throw Error(fmt::format("{} is over the limit of {} for a payload", human_size(input.size()),
                             human_size(kMaxUnpackedSize)));
   }
+  const auto encode = coder_of(options.codec).encode;
   if (options.filter == Filter::none || options.codec == Codec::xz) return encode(input, options);
 
   Bytes filtered = large_buffer(input);
@@ -72,17 +75,14 @@ void append_size_word(Bytes& stream, Codec codec, size_t unpacked_size) {
 }
 
 Unpacked decompress(ByteView input, Codec codec, size_t limit) {
-  switch (codec) {
-    case Codec::gzip: return decompress_gzip(input, limit);
-    case Codec::lzo: return decompress_lzo(input, limit);
-    case Codec::lzma: return decompress_lzma(input, limit);
-    case Codec::xz: return decompress_xz(input, limit);
-    case Codec::lz4: return decompress_lz4(input, limit);
-    case Codec::zstd: return decompress_zstd(input, limit);
-    case Codec::none: break;
+  return coder_of(codec).decode(input, limit);
+}
+
+std::optional<Codec> codec_of(ByteView input) {
+  for (const CodecFacts& facts : all_codecs()) {
+    if (coder_of(facts.codec).starts(input)) return facts.codec;
   }
-  if (input.size() > limit) fail_over_limit(codec, limit);
-  return {input.copy(), input.size(), ""};
+  return std::nullopt;
 }
 
 }  // namespace piggy::compress

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
@@ -48,5 +49,14 @@ struct Unpacked {
 // Unpacks the stream at the start of `input` with the codec's library, in any dialect, and verifies
 // its checksums. Refuses to produce more than `limit` bytes.
 Unpacked decompress(ByteView input, Codec codec, size_t limit = kMaxUnpackedSize);
+
+// The codec of the stream that starts here, if one does.
+std::optional<Codec> codec_of(ByteView input);
+
+// Whether the header allows an .lzma stream within the limit. codec_of() asks for usual values too.
+bool may_be_lzma(ByteView input);
+
+// The container of `lz4 -l`, which the kernel reads and U-Boot does not.
+bool is_legacy_lz4(ByteView input);
 
 }  // namespace piggy::compress

@@ -2,43 +2,31 @@
 
 #include <algorithm>
 
+#include "all_decoders.h"
 #include "base/error.h"
 #include "base/limits.h"
-#include "decode/gzip.h"
-#include "decode/lz4.h"
-#include "decode/lzma.h"
-#include "decode/lzo.h"
-#include "decode/none.h"
-#include "decode/xz.h"
-#include "decode/zstd.h"
 
 namespace piggy::compress {
 namespace {
-
-using abi::Codec;
 
 struct Decoder {
   size_t workspace_size;
   decode::Result (*run)(const decode::Job&, decode::CountingMeter&);
 };
 
-Decoder decoder_of(Codec codec) {
-  using namespace decode;
+Decoder decoder_of(abi::Codec codec) {
   switch (codec) {
-    case Codec::none: return {none::kWorkspaceSize, none::decode_portably};
-    case Codec::gzip: return {gzip::kWorkspaceSize, gzip::decode_portably};
-    case Codec::lzo: return {lzo::kWorkspaceSize, lzo::decode_portably};
-    case Codec::lzma: return {lzma::kWorkspaceSize, lzma::decode_portably};
-    case Codec::xz: return {xz::kWorkspaceSize, xz::decode_portably};
-    case Codec::lz4: return {lz4::kWorkspaceSize, lz4::decode_portably};
-    case Codec::zstd: return {zstd::kWorkspaceSize, zstd::decode_portably};
+#define PIGGY_CODEC_ROW(name, ...) \
+  case abi::Codec::name:           \
+    return {decode::name::kWorkspaceSize, decode::name::decode_portably};
+#include "abi/codecs.inc"
   }
   throw Error("the zImage names a codec that this piggy does not know");
 }
 
 }  // namespace
 
-decode::Result decode_portably(Codec codec, decode::Job job, decode::CountingMeter& meter) {
+decode::Result decode_portably(abi::Codec codec, decode::Job job, decode::CountingMeter& meter) {
   const Decoder decoder = decoder_of(codec);
   struct alignas(decode::kWorkspaceAlignment) Line {
     uint8_t bytes[decode::kWorkspaceAlignment];
@@ -48,7 +36,7 @@ decode::Result decode_portably(Codec codec, decode::Job job, decode::CountingMet
   return decoder.run(job, meter);
 }
 
-DeviceRun run_device_decoder(ByteView stream, Codec codec, size_t size) {
+DeviceRun run_device_decoder(ByteView stream, abi::Codec codec, size_t size) {
   DeviceRun run = {Bytes(std::min<uint64_t>(size, kMaxUnpackedSize))};
   decode::LeadGauge gauge;
   decode::Job job = {stream.data(), stream.size(), run.output.data(), run.output.size()};

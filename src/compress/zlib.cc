@@ -7,7 +7,7 @@
 #include <new>
 
 #include "base/error.h"
-#include "compress/formats.h"
+#include "compress/formats/formats.h"
 
 namespace piggy::compress {
 

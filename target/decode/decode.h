@@ -1,6 +1,6 @@
 // What every decoder has in common.
 //
-// A codec NAME has NAME.h, with these in namespace piggy::decode::NAME:
+// A codec NAME has NAME/NAME.h, with these in namespace piggy::decode::NAME:
 //
 //   constexpr size_t kWorkspaceSize;
 //   Result decode(const Job&);                                     // assembly where there is some

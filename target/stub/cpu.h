@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/cpu.h"
-#include "stub/board.h"
+#include "stub/plan/board.h"
 #include "stub/range.h"
 
 namespace piggy::stub::cpu {

@@ -5,7 +5,7 @@
 // whatever follows a bank. There the range is mapped page by page.
 #pragma once
 
-#include "stub/board.h"
+#include "stub/plan/board.h"
 
 namespace piggy::stub {
 

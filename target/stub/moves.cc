@@ -1,7 +1,7 @@
 #include "stub/moves.h"
 
-#include "stub/atags.h"
-#include "stub/fdt_editor.h"
+#include "stub/plan/atags.h"
+#include "stub/plan/fdt_editor.h"
 
 namespace piggy::stub {
 namespace {

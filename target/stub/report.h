@@ -3,7 +3,7 @@
 
 #include "stub/console.h"
 #include "stub/cpu.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::stub {
 

@@ -3,15 +3,9 @@
 # All but the decoder runs before the MMU is on or on any core, so it is built once for each
 # instruction set: for the oldest CPU, small, and with aligned accesses only. What needs no
 # coprocessor instruction is Thumb code.
-function(piggy_sources_of variable)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "(_test|unpacker)\\.cc$")
-  set(${variable} ${sources} PARENT_SCOPE)
-endfunction()
-
 set(frame_flags -Oz -mno-unaligned-access -fno-jump-tables -fno-threadsafe-statics
   -Xclang -fapply-global-visibility-to-externs)
-piggy_sources_of(common_sources stub/*.cc)
+piggy_sources_of(common_sources stub/*.cc stub/plan/*.cc)
 
 # The Thumb code is linked first, with its calls of these turned to the veneers of veneers.S.
 set(arm_functions __aeabi_uidiv __aeabi_uidivmod
@@ -42,9 +36,9 @@ set(stub_files)
 set(stub_list "")
 foreach(cpu IN LISTS PIGGY_DEVICE_CPUS)
   string(REGEX REPLACE "armv." arm32 family ${cpu})
-  foreach(codec IN ITEMS none gzip lzo lzma xz lz4 zstd)
+  foreach(codec IN LISTS PIGGY_CODECS)
     piggy_device_objects(unpacker CPU ${cpu} NAME unpacker_${codec} SOURCES stub/unpacker.cc
-      FLAGS -DPIGGY_CODEC=${codec} -DPIGGY_CODEC_HEADER="decode/${codec}.h")
+      FLAGS -DPIGGY_CODEC=${codec} -DPIGGY_CODEC_HEADER="decode/${codec}/${codec}.h")
     set(stub ${PROJECT_BINARY_DIR}/device/${cpu}/stub-${codec}.elf)
     set(objects ${frame_${family}} ${unpacker} ${PIGGY_DECODER_OBJECTS_${cpu}})
     set(script ${CMAKE_CURRENT_SOURCE_DIR}/stub/stub.ld)
@@ -73,13 +67,14 @@ target_compile_options(piggy_stubs PRIVATE -Wa,-I${PROJECT_BINARY_DIR})
 add_dependencies(piggy_stubs device_stubs)
 
 # The stub's decisions, for the tool to make on the host.
-add_library(piggy_planner STATIC stub/atags.cc stub/board.cc stub/fdt.cc stub/fdt_editor.cc stub/placement.cc)
+piggy_sources_of(planner_sources stub/plan/*.cc)
+add_library(piggy_planner STATIC ${planner_sources})
 target_include_directories(piggy_planner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # The whole sequence on the host, with a recorder in place of the processor.
 set(sequence ${common_sources} stub/arm32/cpu.cc stub/arm32/page_tables.cc)
 list(FILTER sequence EXCLUDE REGEX "console\\.cc$")
-file(GLOB stub_tests CONFIGURE_DEPENDS stub/*_test.cc stub/arm32/*_test.cc)
+file(GLOB stub_tests CONFIGURE_DEPENDS stub/*_test.cc stub/plan/*_test.cc stub/arm32/*_test.cc)
 piggy_test(stub_test SANITIZED LINKS lib::fdt
   SOURCES ${sequence} ${stub_tests} ${PROJECT_SOURCE_DIR}/tests/stub/recorder.cc)
 piggy_test(stub64_test SANITIZED

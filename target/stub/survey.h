@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/zimage.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::stub {
 

@@ -4,7 +4,8 @@ set(instruments -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 # The depth of the stack differs from run to run, and a seeded run must not.
 set(flags -std=c++20 -O1 -gline-tables-only -fno-pie -fno-sanitize-coverage=stack-depth
   -D_GLIBCXX_ASSERTIONS -DPIGGY_LZO=$<BOOL:${PIGGY_LZO}> -DPIGGY_VERSION="${PROJECT_VERSION}"
-  -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/target -I${PROJECT_SOURCE_DIR}/tests)
+  -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/target -I${PROJECT_SOURCE_DIR}/tests
+  -I${PROJECT_BINARY_DIR}/generated)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 string(GENEX_STRIP "${flags}" lint_flags)

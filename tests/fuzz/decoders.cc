@@ -6,14 +6,9 @@
 #include <memory>
 #include <numeric>
 
+#include "all_decoders.h"
 #include "compress/bzip2.h"
 #include "compress/filter.h"
-#include "decode/gzip.h"
-#include "decode/lz4.h"
-#include "decode/lzma.h"
-#include "decode/lzo.h"
-#include "decode/xz.h"
-#include "decode/zstd.h"
 #include "fuzz/target.h"
 #include "image/nest/identify.h"
 #include "overlay/small_deflate.h"

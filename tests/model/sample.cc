@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
-#include "boot/work.h"
+#include "boot/timing/work.h"
 #include "image/zimage/zimage.h"
 
 namespace piggy {

@@ -1,4 +1,4 @@
-#include "boot/time_model.h"
+#include "boot/timing/time_model.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "abi/checksum.h"
-#include "decode/none.h"
+#include "decode/none/none.h"
 #include "stub/boot.h"
 #include "stub/console.h"
 #include "stub/cpu.h"

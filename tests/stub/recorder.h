@@ -12,7 +12,7 @@
 #include "abi/zimage.h"
 #include "base/bytes.h"
 #include "stub/arm32/cp15.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::test {
 

@@ -46,7 +46,7 @@ std::vector<Signature> read_signatures(const Node& parent) {
   return signatures;
 }
 
-Checksum verify(const Node& node, ByteView data) {
+Checksum check_hash(const Node& node, ByteView data) {
   const std::optional<ByteView> stored = node.property("value");
   Checksum checksum{std::string(node.name()), node.text("algo"),
                     hex_of(stored.value_or(ByteView()))};
@@ -208,7 +208,7 @@ Fit parse(ByteView input) {
                       "times",
                       kMaxPasses));
     }
-    for (const Node& each : hashes) image.hashes.push_back(verify(each, image.data));
+    for (const Node& each : hashes) image.hashes.push_back(check_hash(each, image.data));
     fit.size = std::max<size_t>(fit.size, image.data.end() - input.begin());
   }
   for (const Node& node : configurations) fit.configurations.push_back(read_configuration(node));

@@ -12,7 +12,7 @@
 namespace piggy::image::fit {
 namespace {
 
-using namespace uimage;
+using uimage::Architecture, uimage::Compression, uimage::Os, uimage::Type;
 
 // dtc reads <20008000> as decimal, which gives a number that is round only in decimal.
 void review_address(const Node& image, std::string_view property, Diagnostics& diagnostics) {
@@ -28,7 +28,7 @@ std::optional<Field> field_of(const Node& image, std::string_view property,
                               Diagnostics& diagnostics) {
   const std::optional<std::string> word = image.text(property);
   if (!word) return std::nullopt;
-  const std::optional<Field> field = named<Field>(lower_case(*word));
+  const std::optional<Field> field = uimage::named<Field>(lower_case(*word));
   if (!field) diagnostics.warn(fmt::format("U-Boot knows no {} \"{}\"", property, *word));
   return field;
 }
@@ -93,12 +93,12 @@ void review_fields(const Node& image, Diagnostics& diagnostics) {
   // Source is always a mistake. Anything else may be a vendor's own format, and draws a warning.
   if (type == Type::flat_dt && !is_compressed(image) && data.find("/dts-v1/")) checked_tree(data);
 
-  const Payload payload = glance_at(data, *type);
+  const uimage::Payload payload = uimage::glance_at(data, *type);
   const Architecture likely = payload.is_arm64 ? Architecture::arm64 : Architecture::arm;
   uimage::review({os.value_or(Os::linux_kernel), architecture.value_or(likely), *type,
                   label.value_or(Compression::none), load.value_or(entry.value_or(0)),
                   entry.value_or(load.value_or(0))},
-                 payload, diagnostics, Severity::warning, Form::fit);
+                 payload, diagnostics, Severity::warning, uimage::Form::fit);
 }
 
 }  // namespace

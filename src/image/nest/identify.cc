@@ -1,45 +1,17 @@
 #include "image/nest/identify.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
-#include <bit>
+#include <algorithm>
 
 #include "abi/zimage.h"
-#include "base/limits.h"
-#include "compress/compress.h"
 #include "elf/reader.h"
 #include "image/uimage/uimage.h"
 #include "image/zimage/prefix.h"
 
 namespace piggy::image {
-namespace {
 
 using abi::Codec;
-using namespace std::string_view_literals;
-
-// .lzma has no magic number, but few values of its fields occur, and its data starts with a zero.
-bool is_lzma(ByteView input) {
-  if (!input.holds(0, 14)) return false;
-  const uint32_t dictionary = input.read<Le32>(1);
-  const uint64_t size = input.read<Le64>(5);
-  const bool round_dictionary =
-      dictionary >= 4 * kKiB && (dictionary % kMiB == 0 || std::has_single_bit(dictionary / 3) ||
-                                 std::has_single_bit(dictionary));
-  return input.read<uint8_t>(0) < 9 * 5 * 5 && input.read<uint8_t>(0) != 0 && round_dictionary &&
-         (size == UINT64_MAX || (size != 0 && size <= kMaxFileSize)) &&
-         input.read<uint8_t>(13) == 0;
-}
-
-}  // namespace
-
-bool may_be_lzma(ByteView input) {
-  if (!input.holds(0, 14)) return false;
-  const uint64_t size = input.read<Le64>(5);
-  return input.read<uint8_t>(0) < 9 * 5 * 5 && input.read<uint8_t>(13) == 0 &&
-         (size == UINT64_MAX || (size != 0 && size <= kMaxUnpackedSize));
-}
 
 bool has_arm64_header(ByteView input) { return input.has_at(0x38, "ARM\x64"); }
 
@@ -55,20 +27,6 @@ bool starts_with_arm_code(ByteView input) {
 
 bool is_padding(ByteView bytes) {
   return std::ranges::all_of(bytes, [](uint8_t byte) { return byte == 0 || byte == 0xff; });
-}
-
-bool is_legacy_lz4(ByteView input) { return input.has_at(0, "\x02\x21\x4c\x18"); }
-
-std::optional<Codec> codec_of(ByteView input) {
-  if (input.has_at(0, "\x1f\x8b\x08")) return Codec::gzip;
-  if (input.has_at(0, "\x89LZO\0\r\n\x1a\n"sv)) return Codec::lzo;
-  if (input.has_at(0, "\3757zXZ\0"sv)) return Codec::xz;
-  if (input.has_at(0, "\x04\x22\x4d\x18") || is_legacy_lz4(input)) return Codec::lz4;
-  if (input.has_at(0, "\x28\xb5\x2f\xfd")) return Codec::zstd;
-  // pzstd starts with a frame that readers skip.
-  if (input.has_at(0, "\x50\x2a\x4d\x18\x04\0\0\0"sv)) return Codec::zstd;
-  if (is_lzma(input)) return Codec::lzma;
-  return std::nullopt;
 }
 
 Kind identify(ByteView input) {

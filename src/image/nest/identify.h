@@ -1,11 +1,10 @@
 // What a file is, judged by its first bytes and never by its name.
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "abi/payload.h"
 #include "base/bytes.h"
+#include "compress/compress.h"
 
 namespace piggy::image {
 
@@ -30,14 +29,7 @@ enum class Kind {
 
 Kind identify(ByteView input);
 
-// The codec of the stream that starts here, if one does.
-std::optional<abi::Codec> codec_of(ByteView input);
-
-// Whether the header allows an .lzma stream within the limit. codec_of() asks for usual values too.
-bool may_be_lzma(ByteView input);
-
-// The container of `lz4 -l`, which the kernel reads and U-Boot does not.
-bool is_legacy_lz4(ByteView input);
+using compress::codec_of;
 
 // An arm64 Image has it, and so has piggy's zImage of one.
 bool has_arm64_header(ByteView input);

@@ -191,7 +191,7 @@ class Opener {
 
   // An .lzma file with unusual parameters shows only by decoding.
   void open_unknown(Part& part, unsigned depth) {
-    if (may_be_lzma(part.bytes)) {
+    if (compress::may_be_lzma(part.bytes)) {
       Part stream = stream_at(part.bytes, Codec::lzma, depth);
       if (!stream.damage) {
         stream.role = part.role;
@@ -282,7 +282,7 @@ class Opener {
     std::optional<Part> broken;
     for (size_t offset = 0x30; offset < std::min(zimage.size(), kLargestStub); ++offset) {
       const std::optional<Codec> codec = codec_of(zimage.from(offset));
-      if (!codec || (codec == Codec::lzma && !may_be_lzma(zimage.from(offset)))) continue;
+      if (!codec || (codec == Codec::lzma && !compress::may_be_lzma(zimage.from(offset)))) continue;
       Part stream = stream_at(zimage.from(offset), *codec, depth);
       if (stream.damage) {
         // The stub's own magic numbers come first. What looks like lzma may lie inside a payload.

@@ -87,7 +87,7 @@ TEST_F(Nest, SurvivesEachFormatCutAndCorrupted) {
     ASSERT_EQ(opens_soundly(file), kind != Kind::arm64_image);  // that one is cut already
     // These have an end that nothing marks, or that a whole zImage may lie before.
     const bool shows_cuts =
-        !is_legacy_lz4(file) && kind != Kind::zimage && kind != Kind::arm64_image;
+        !compress::is_legacy_lz4(file) && kind != Kind::zimage && kind != Kind::arm64_image;
     for (size_t size = 0; size < file.size(); size += size < 200 ? 1 : 1 + file.size() / 200) {
       const bool is_sound = opens_soundly(ByteView(file).slice(0, size).copy());
       EXPECT_FALSE(shows_cuts && is_sound) << "cut at " << size;

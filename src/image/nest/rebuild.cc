@@ -74,7 +74,7 @@ class Rebuilder {
     const Bytes content = whole(part.children[0]);
     compress::Options options = encoder_;
     options.codec = stream.codec.value_or(Codec::none);
-    const bool is_kernels = stream.codec == Codec::xz || is_legacy_lz4(part.bytes);
+    const bool is_kernels = stream.codec == Codec::xz || compress::is_legacy_lz4(part.bytes);
     options.dialect = is_kernels ? compress::Dialect::kernel : compress::Dialect::u_boot;
     Bytes bytes =
         stream.codec ? compress::compress(content, options) : compress::compress_bzip2(content);

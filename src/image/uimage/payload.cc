@@ -11,7 +11,7 @@ namespace {
 bool may_be_stream(ByteView bytes) {
   const Kind kind = identify(bytes);
   return kind == Kind::stream || kind == Kind::bzip2 ||
-         (kind == Kind::unknown && may_be_lzma(bytes));
+         (kind == Kind::unknown && compress::may_be_lzma(bytes));
 }
 
 bool is_zimage(ByteView bytes) {

@@ -94,7 +94,7 @@ class Reviewer {
       fail(fmt::format("the label says {}, but the payload is {}",
                        name_of(header_.compression).title, describe(payload_.bytes)),
            fmt::format("use --compression {}", name_of(*payload_.compression).word));
-    } else if (is_legacy_lz4(payload_.bytes)) {
+    } else if (compress::is_legacy_lz4(payload_.bytes)) {
       fail("the payload is in lz4's legacy container (lz4 -l), which U-Boot refuses",
            "make it with piggy compress --codec lz4 --for u-boot");
     } else if (header_.compression == Compression::lzma &&

@@ -13,7 +13,7 @@
 #include "elf/reader.h"
 #include "image/fdt/device_tree.h"
 #include "image/zimage/stubs.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::image {
 namespace {
@@ -40,7 +40,7 @@ struct SizeTag {
 static_assert(PIGGY_TABLE_OFFSET + sizeof(SizeTag) == PIGGY_DESCRIPTOR_OFFSET);
 
 Filter choose_filter(const Kernel& kernel, const ZImageOptions& options) {
-  const bool by_default = options.codec == Codec::xz || options.codec == Codec::zstd;
+  const bool by_default = compress::facts_of(options.codec).is_filtered_by_default;
   return options.filter.value_or(by_default) ? kernel.code : Filter::none;
 }
 

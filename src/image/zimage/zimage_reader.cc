@@ -4,6 +4,7 @@
 
 #include "abi/checksum.h"
 #include "base/error.h"
+#include "compress/codecs.h"
 #include "image/kernel/pe.h"
 
 namespace piggy::image {
@@ -32,7 +33,7 @@ bool is_well_formed(const abi::Descriptor& descriptor) {
   const auto fits = [&](const abi::Part& part) {
     return part.offset + align_up(part.size, abi::kChecksumBlock) <= descriptor.file_size;
   };
-  return descriptor.codec <= abi::Codec::zstd && descriptor.filter <= abi::Filter::arm64 &&
+  return compress::is_known(descriptor.codec) && descriptor.filter <= abi::Filter::arm64 &&
          descriptor.code <= abi::Filter::arm64 && descriptor.uart <= abi::Uart::ns8250 &&
          (descriptor.cpu == Cpu::arm64 ||
           (descriptor.cpu >= Cpu::armv5 && descriptor.cpu <= Cpu::armv7)) &&

@@ -2,7 +2,7 @@
 #include "stub/arm32/page_tables.h"
 
 #include "stub/mapping.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::stub::arm32 {
 namespace {

@@ -8,7 +8,7 @@
 #include <map>
 
 #include "stub/arm64/system.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::stub {
 namespace {

@@ -1,7 +1,7 @@
 #include "stub/arm64/page_tables.h"
 
 #include "stub/mapping.h"
-#include "stub/placement.h"
+#include "stub/plan/placement.h"
 
 namespace piggy::stub::arm64 {
 namespace {

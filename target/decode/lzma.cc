@@ -1,7 +1,0 @@
-#include "decode/lzma.h"
-
-namespace piggy::decode::lzma {
-
-Result decode(const Job& job) { return decode_with(job, FastestLoop{}); }
-
-}  // namespace piggy::decode::lzma

@@ -1,7 +1,0 @@
-#include "decode/xz.h"
-
-namespace piggy::decode::xz {
-
-Result decode(const Job& job) { return StreamDecoder(job, lzma::FastestLoop{}).decode(); }
-
-}  // namespace piggy::decode::xz
