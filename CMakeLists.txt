@@ -16,17 +16,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # or, under make, a library waits for those that it uses
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PIGGY_WERROR}>:-Werror>)
 
-if(PIGGY_TESTS)
-  enable_testing()
-  find_package(GTest REQUIRED)
-  include(GoogleTest)
-endif()
-
 include(cmake/dependencies.cmake)
+include(cmake/batches.cmake)
 include(cmake/modules.cmake)
+include(cmake/tests.cmake)
 include(cmake/device.cmake)
 include(cmake/codecs.cmake)
 

@@ -5,7 +5,9 @@
 #   make demo [KERNEL=file]  takes the example, or your kernel, through `piggy build` and boots it;
 #                            ARGS go to `piggy build`
 #   make deb                 a Debian package, in build/
-#   make test                every test; ARGS go to ctest
+#   make test                the tests that every change must pass; ARGS go to ctest
+#   make test-extra          the slow ones: a second build, and long random runs
+#   make test-full           both
 #   make lint                formatting and static checks
 #   make bench               piggy beside the kernel's own tools; ARGS go to bench/run
 
@@ -19,7 +21,7 @@ configure = cmake -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) \
             $(if $(wildcard $(BUILD)/CMakeCache.txt),,$(first_flags))
 compile = MAKEFLAGS=--no-print-directory cmake --build $(BUILD) -j $(JOBS)
 
-.PHONY: piggy demo deb test lint bench clean
+.PHONY: piggy demo deb test test-extra test-full test-setup test-kernels test-programs lint bench clean
 .NOTPARALLEL:
 
 piggy:
@@ -35,12 +37,24 @@ deb: piggy
 	@tools/install-packages deb
 	cd $(BUILD) && cpack
 
-test:
-	@tools/install-packages build boot deb kernels gtest test
+test: selection = -LE '^full$$'
+test-extra: selection = -L '^full$$'
+test test-extra test-full: test-setup
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error $(selection) $(ARGS)
+
+# Installing packages and making the kernels often leave a core idle, so they run beside the build.
+test-setup:
+	@tools/install-packages build gtest fuzz
+	@echo test-kernels test-programs | xargs -n 1 -P 2 $(MAKE) --no-print-directory \
+	  LINT_PACKAGES=$(filter lint,$(MAKECMDGOALS))
+
+test-kernels:
+	@tools/install-packages boot deb kernels test $(LINT_PACKAGES)
 	tools/reference-kernels
+
+test-programs:
 	$(configure) -DPIGGY_TESTS=ON
 	$(compile)
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 
 lint:
 	@tools/install-packages build gtest lint

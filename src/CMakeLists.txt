@@ -1,12 +1,8 @@
 set(fmt_library $<$<NOT:$<BOOL:${PIGGY_STATIC}>>:fmt::fmt>)
 
-file(CONFIGURE OUTPUT nothing.cc CONTENT "")
-add_library(piggy_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/nothing.cc)
+piggy_headers(piggy_headers ${PIGGY_COMMON_HEADERS})
 target_link_libraries(piggy_headers PRIVATE Threads::Threads ${fmt_library})
 target_include_directories(piggy_headers SYSTEM PRIVATE ${PIGGY_FMT_HEADERS})
-target_precompile_headers(piggy_headers PRIVATE
-  <algorithm> <array> <bit> <cstring> <deque> <filesystem> <functional> <list> <map> <memory>
-  <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
 
 piggy_module(base BATCHED LINKS Threads::Threads ${fmt_library})
 set_source_files_properties(base/fmt.cc PROPERTIES

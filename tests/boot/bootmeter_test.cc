@@ -8,10 +8,10 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kStock = "kernels/stock/small.lz4.zImage";
+constexpr const char* kStockLz4 = "kernels/stock/small.lz4.zImage";
 
 TEST(Bootmeter, PassesTheKernelsOwnZImage) {
-  EXPECT_TRUE(keeps_the_rules(BootFolder(), kStock, "kernels/small.Image"));
+  EXPECT_TRUE(keeps_the_rules(BootFolder(), kStockLz4, "kernels/small.Image"));
 }
 
 TEST(Bootmeter, SeesOneWrongByteInTheKernel) {
@@ -19,13 +19,13 @@ TEST(Bootmeter, SeesOneWrongByteInTheKernel) {
   Bytes image = folder.read("kernels/small.Image");
   image.back() ^= 1;
   folder.write("Image", image);
-  EXPECT_THAT(keeps_the_rules(folder, kStock, "Image").message(),
+  EXPECT_THAT(keeps_the_rules(folder, kStockLz4, "Image").message(),
               HasSubstr(R"("broken": ["RAM holds exactly the Image"])"));
 }
 
 TEST(Bootmeter, SaysWhereACoreHalts) {
   const BootFolder folder;
-  Bytes zimage = folder.read(kStock);
+  Bytes zimage = folder.read(kStockLz4);
   const Le32 branch_to_self = 0xeafffffe;
   overwrite(zimage, 8, bytes_of(branch_to_self));
   folder.write("zImage", zimage);

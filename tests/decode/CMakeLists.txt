@@ -1,4 +1,6 @@
-add_library(piggy_decoder_checks STATIC checks.cc machines.cc samples.cc)
+set(sources checks.cc machines.cc samples.cc)
+add_library(piggy_decoder_checks STATIC ${sources})
+piggy_batch(piggy_decoder_checks ${sources})
 target_link_libraries(piggy_decoder_checks PUBLIC piggy_compress piggy_test_support GTest::gtest)
 target_compile_options(piggy_decoder_checks PRIVATE -O1)
 piggy_test(decode_machines_test SOURCES machines_test.cc LINKS piggy_decoder_checks)

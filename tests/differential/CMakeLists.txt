@@ -3,8 +3,9 @@ foreach(module IN LISTS modules)
   file(STRINGS ${module} is_family REGEX "^FAMILY = ")
   if(is_family)
     cmake_path(GET module STEM family)
-    add_test(NAME Differential.${family}
-      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare --piggy $<TARGET_FILE:piggy> --family ${family})
-    set_tests_properties(Differential.${family} PROPERTIES LABELS differential TIMEOUT 900)
+    set(compare ${CMAKE_CURRENT_SOURCE_DIR}/compare --piggy $<TARGET_FILE:piggy> --family ${family})
+    piggy_script_test(Differential.${family} LABEL differential COST 10 COMMAND ${compare})
+    piggy_script_test(Differential.${family}.more LABEL full COST 30
+      COMMAND ${compare} --first 200 --count 300)
   endif()
 endforeach()

@@ -1,2 +1,1 @@
-# One of these builds the whole project again.
-piggy_test(install_test SOURCES install_test.cc NEEDS piggy TIMEOUT 3600)
+piggy_test(install_test SOURCES install_test.cc NEEDS piggy COST 10 FULL Installed.FromAGitUrl*)

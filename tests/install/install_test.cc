@@ -52,10 +52,12 @@ TEST_F(Installed, FromTheDebianPackage) {
     test -s root/usr/share/piggy/*.py)");
 }
 
+// With no batches and no precompiled headers, a file that lacks an #include does not compile.
 TEST_F(Installed, FromAGitUrlAsOneStaticFileWithoutLzo) {
   must(R"sh(set -e
     git clone -q "file://$SOURCE" clone
-    cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None -DPIGGY_STATIC=ON -DPIGGY_LZO=OFF
+    cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None -DPIGGY_STATIC=ON -DPIGGY_LZO=OFF \
+      -DPIGGY_BATCHES=OFF
     cmake --build clone/build -j "$(nproc)"
     cmake --install clone/build --prefix "$PWD/root/usr"
     rm -rf clone)sh");

@@ -1,3 +1,2 @@
-add_test(NAME Verdicts.WhatCheckPassesBoots
+piggy_script_test(Verdicts.WhatCheckPassesBoots LABEL verdicts COST 40
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prove --piggy $<TARGET_FILE:piggy> --count 30)
-set_tests_properties(Verdicts.WhatCheckPassesBoots PROPERTIES LABELS verdicts TIMEOUT 900)

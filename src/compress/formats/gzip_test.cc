@@ -7,7 +7,7 @@
 #include "compress/formats/formats.h"
 #include "support/scratch.h"
 
-namespace piggy::compress {
+namespace piggy::compress::gzip_test {
 namespace {
 
 using namespace std::string_view_literals;
@@ -111,4 +111,4 @@ TEST(Gzip, StopsAtTheLimit) {
 }
 
 }  // namespace
-}  // namespace piggy::compress
+}  // namespace piggy::compress::gzip_test

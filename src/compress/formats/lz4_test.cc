@@ -7,7 +7,7 @@
 #include "compress/formats/formats.h"
 #include "support/scratch.h"
 
-namespace piggy::compress {
+namespace piggy::compress::lz4_test {
 namespace {
 
 using test::error_of;
@@ -160,4 +160,4 @@ TEST(Lz4, KeepsToTheLimit) {
 }
 
 }  // namespace
-}  // namespace piggy::compress
+}  // namespace piggy::compress::lz4_test

@@ -7,7 +7,7 @@
 #include "compress/formats/formats.h"
 #include "support/scratch.h"
 
-namespace piggy::compress {
+namespace piggy::compress::lzma_test {
 namespace {
 
 using test::error_of;
@@ -91,4 +91,4 @@ TEST(Lzma, NamesWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace piggy::compress
+}  // namespace piggy::compress::lzma_test

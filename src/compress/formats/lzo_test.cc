@@ -7,7 +7,7 @@
 #include "compress/formats/formats.h"
 #include "support/scratch.h"
 
-namespace piggy::compress {
+namespace piggy::compress::lzo_test {
 namespace {
 
 using test::error_of;
@@ -110,4 +110,4 @@ TEST(Lzo, KeepsToTheLimit) {
 }
 
 }  // namespace
-}  // namespace piggy::compress
+}  // namespace piggy::compress::lzo_test

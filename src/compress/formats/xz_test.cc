@@ -7,7 +7,7 @@
 #include "compress/formats/formats.h"
 #include "support/scratch.h"
 
-namespace piggy::compress {
+namespace piggy::compress::xz_test {
 namespace {
 
 using test::error_of;
@@ -104,4 +104,4 @@ TEST(Xz, RefusesEveryCutAndEveryChangedByte) {
 }
 
 }  // namespace
-}  // namespace piggy::compress
+}  // namespace piggy::compress::xz_test

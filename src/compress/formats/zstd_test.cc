@@ -9,7 +9,7 @@
 #include "compress/formats/formats.h"
 #include "support/scratch.h"
 
-namespace piggy::compress {
+namespace piggy::compress::zstd_test {
 namespace {
 
 using test::error_of;
@@ -105,4 +105,4 @@ TEST(Zstd, RefusesCutCorruptAndOversizedStreams) {
 }
 
 }  // namespace
-}  // namespace piggy::compress
+}  // namespace piggy::compress::zstd_test
