@@ -24,14 +24,21 @@ piggy_module(link BATCHED LINKS piggy_script piggy_elf piggy_compress piggy_mana
 set_source_files_properties(link/output/comment.cc PROPERTIES
   COMPILE_DEFINITIONS PIGGY_VERSION="${PROJECT_VERSION}")
 
-piggy_module(image BATCHED LINKS piggy_link piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
+piggy_module(image BATCHED LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
 
 piggy_module(boot BATCHED LINKS piggy_image)
 
-piggy_module(cli BATCHED LINKS piggy_boot piggy_link CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+piggy_module(job BATCHED LINKS piggy_boot piggy_link OpenSSL::Crypto)
+
+piggy_module(cli BATCHED LINKS piggy_job CLI11::CLI11 nlohmann_json::nlohmann_json
   EXCLUDE cli/main.cc)
-target_compile_definitions(piggy_cli PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
+
+# Neither has a loop over an image's bytes, so more optimising would only cost compile time.
+foreach(cold IN ITEMS piggy_job piggy_cli)
+  target_compile_options(${cold} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_definitions(${cold} PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
+endforeach()
 # These two hold the large header-only libraries and do little work, so optimising only costs time.
 set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -4,9 +4,12 @@
 
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <clocale>
 #include <cwchar>
 #include <cwctype>
+
+#include "base/error.h"
 
 namespace piggy {
 namespace {
@@ -53,6 +56,18 @@ std::string human_size(uint64_t bytes) {
   const bool whole = bytes % scale == 0 || bytes / scale >= 100;
   return fmt::format("{:.{}f} {}", static_cast<double>(bytes) / static_cast<double>(scale),
                      whole ? 0 : 1, kUnits[unit]);
+}
+
+std::string human_time(double seconds) {
+  return seconds < 0.9995 ? fmt::format("{:.0f} ms", seconds * 1000)
+                          : fmt::format("{:.2f} s", seconds);
+}
+
+uint64_t parse_decimal(std::string_view text) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc{} && end == text.data() + text.size()) return value;
+  throw UsageError(fmt::format("\"{}\" is not a whole decimal number", text));
 }
 
 std::string hex_of(ByteView bytes) {

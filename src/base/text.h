@@ -18,6 +18,12 @@ std::string with_commas(uint64_t number);
 // "512 bytes", "1.5 KiB", "384 MiB"
 std::string human_size(uint64_t bytes);
 
+// "48 ms", "1.27 s"
+std::string human_time(double seconds);
+
+// Throws a UsageError for anything but digits that fit.
+uint64_t parse_decimal(std::string_view text);
+
 // Two digits a byte, in lower case.
 std::string hex_of(ByteView bytes);
 

@@ -1,5 +1,5 @@
 // Turns the declared options into CLI11's. No other file includes that library: it is slow to
-// compile. It only splits the words; Arguments checks the values.
+// compile. It only splits the words, and writes the help.
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
@@ -9,20 +9,10 @@
 namespace piggy::cli {
 namespace {
 
-Options options_of(const Command& command) {
-  return joined({command.options,
-                 {{.name = "--threads",
-                   .takes = Takes::number,
-                   .help = "Use at most N threads (default: one a core)",
-                   .alias = "-j",
-                   .maximum = 1024},
-                  {.name = "--json", .help = "Report in JSON"}}});
-}
-
 std::string placeholder_of(const Option& option) {
   if (!option.name.starts_with('-')) return "";
   if (!option.placeholder.empty()) return option.placeholder;
-  switch (option.takes) {
+  switch (option.field.takes) {
     case Takes::nothing: return "";
     case Takes::text: return "TEXT";
     case Takes::choice: return "NAME";
@@ -35,23 +25,22 @@ std::string placeholder_of(const Option& option) {
   return "FILE";
 }
 
-void declare(CLI::App& app, const Option& option) {
+CLI::Option* declare(CLI::App& app, const Option& option) {
   const std::string names = option.alias.empty() ? option.name : option.alias + "," + option.name;
   std::string help = option.help;
   if (!option.fallback.empty()) help += fmt::format(" (default: {})", option.fallback);
   CLI::Option* declared = nullptr;
-  if (option.takes == Takes::nothing) {
+  if (option.field.takes == Takes::nothing) {
     declared = app.add_flag(names, std::as_const(help))->disable_flag_override();
   } else {
     declared = app.add_option(names, CLI::callback_t{}, help)->type_name(placeholder_of(option));
     if (option.name.starts_with('-')) {
       declared->take_all();
-    } else if (option.repeats) {
+    } else if (option.field.repeats) {
       declared->expected(1, -1)->allow_extra_args();
     }
   }
-  declared->required(option.required);
-  if (!option.excludes.empty()) declared->excludes(option.excludes);
+  return declared->required(option.required);
 }
 
 class HelpFormatter : public CLI::Formatter {
@@ -61,21 +50,9 @@ class HelpFormatter : public CLI::Formatter {
   }
 };
 
-void check_command_name(const std::vector<Command>& commands, std::string_view word) {
-  std::string names;
-  for (const Command& command : commands) {
-    if (command.name == word) return;
-    names += (names.empty() ? "" : ", ") + command.name;
-  }
-  throw UsageError(
-      word.empty() ? "piggy needs a command" : fmt::format("\"{}\" is not a command", word),
-      fmt::format("the commands are {}; piggy --help describes them", names));
-}
+constexpr const char* kAbout = "Piggy takes ARM code to a bootable image.";
 
-}  // namespace
-
-Invocation parse_command_line(const std::vector<Command>& commands, int argc, char** argv) {
-  CLI::App app("Piggy takes ARM code to a bootable image.", "piggy");
+void declare_commands(CLI::App& app, const std::vector<Command>& commands) {
   app.formatter(std::make_shared<HelpFormatter>());
   app.get_formatter()->column_width(28);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -83,41 +60,56 @@ Invocation parse_command_line(const std::vector<Command>& commands, int argc, ch
   app.set_help_flag("-h,--help", "Print this help");
   app.set_version_flag("--version", "piggy " PIGGY_VERSION, "Print the version");
   app.require_subcommand(0, 1);
-  const std::string first = argc > 1 ? argv[1] : "";
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.group("Commands")->footer("Example:\n  " + command.example);
-    if (command.name != first) continue;  // declaring every command's options takes milliseconds
-    for (const Option& option : options_of(command)) declare(subcommand, option);
   }
   app.footer(
       "piggy COMMAND --help lists a command's options. Addresses are hex with 0x, or decimal.\n"
       "Exit status: 0 done, 1 bad input or a failed check, 2 wrong usage.");
+}
 
-  if (first == "--help" || first == "-h") return {.text = app.help()};
-  if (first == "--version") return {.text = app.version() + "\n"};
-  check_command_name(commands, first);
+}  // namespace
+
+const Command& CommandLine::command() const {
+  const std::string_view word = argc_ > 1 ? argv_[1] : "";
+  if (word == "--help" || word == "-h" || word == "--version") {
+    CLI::App app(kAbout, "piggy");
+    declare_commands(app, commands_);
+    throw Answer{word == "--version" ? app.version() + "\n" : app.help()};
+  }
+  std::string names;
+  for (const Command& command : commands_) {
+    if (command.name == word) return command;
+    names += (names.empty() ? "" : ", ") + command.name;
+  }
+  throw UsageError(
+      word.empty() ? "piggy needs a command" : fmt::format("\"{}\" is not a command", word),
+      fmt::format("the commands are {}; piggy --help describes them", names));
+}
+
+std::vector<std::vector<std::string>> CommandLine::split(const Options& options) const {
+  const std::string& name = command().name;
+  CLI::App app(kAbout, "piggy");
+  declare_commands(app, commands_);
+  CLI::App& subcommand = *app.get_subcommand(name);
+  std::vector<CLI::Option*> declared;
+  for (const Option& option : options) {
+    CLI::Option* next = declare(subcommand, option);
+    if (option.excludes_previous) next->excludes(declared.back());
+    declared.push_back(next);
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(argc_, argv_);
   } catch (const CLI::CallForHelp&) {
-    return {.text = app.get_subcommand(first)->help("piggy")};
+    throw Answer{subcommand.help("piggy")};
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what(), fmt::format("piggy {} --help lists the options", first));
+    throw UsageError(error.what(), fmt::format("piggy {} --help lists the options", name));
   }
-
-  Invocation invocation;
-  for (const Command& command : commands) {
-    if (command.name != first) continue;
-    invocation.command = &command;
-    for (const Option& option : options_of(command)) {
-      if (!option.fallback.empty()) invocation.arguments.add(option, option.fallback);
-      for (const std::string& value :
-           app.get_subcommand(first)->get_option(option.name)->results()) {
-        invocation.arguments.add(option, value);
-      }
-    }
-  }
-  return invocation;
+  std::vector<std::vector<std::string>> words;
+  words.reserve(declared.size());
+  for (const CLI::Option* option : declared) words.push_back(option->results());
+  return words;
 }
 
 }  // namespace piggy::cli

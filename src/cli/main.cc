@@ -1,11 +1,8 @@
 // Chooses a front end by the program's name, runs it, prints what it has to say, and exits.
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
-#include "base/destination.h"
 #include "cli/commands/commands.h"
 #include "cli/cut_input.h"
 #include "cli/drop_ins/link.h"
@@ -19,19 +16,6 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr unsigned kJsonVersion = 1;
-
-// Returns whether one of the outputs takes standard output, so that the report must keep out of it.
-bool check_outputs(const Invocation& invocation) {
-  const std::vector<std::string> outputs = invocation.arguments.paths(Takes::output_file);
-  require_separate(outputs, invocation.arguments.paths(Takes::input_file));
-  const auto printed = std::count_if(outputs.begin(), outputs.end(), is_standard_output);
-  if (printed > 1) throw UsageError("standard output is named for two outputs");
-  const bool takes_standard_output = printed == 1;
-  if (takes_standard_output && isatty(STDOUT_FILENO) != 0) {
-    throw UsageError("binary data is not written to a terminal", "name a file, or pipe it on");
-  }
-  return takes_standard_output;
-}
 
 std::string json_of(const Command& command, const Report& report, const Diagnostics& diagnostics) {
   Json::List list;
@@ -51,19 +35,14 @@ std::string json_of(const Command& command, const Report& report, const Diagnost
 
 int run_piggy(int argc, char** argv) {
   if (argc > 1 && std::string_view(argv[1]) == "link") return run_link(argc - 1, argv + 1);
-  const std::vector<Command> commands = all_commands();
-  Invocation invocation;
+  CommandLine line(all_commands(), argc, argv);
   Diagnostics diagnostics;
   Report report;
-  std::FILE* destination = stdout;
   int failure = kFailure;
   try {
-    invocation = parse_command_line(commands, argc, argv);
-    report.text = invocation.text;
-    if (invocation.command != nullptr) {
-      if (check_outputs(invocation)) destination = stderr;
-      report = invocation.command->run(invocation.arguments, diagnostics);
-    }
+    report = line.command().run(line, diagnostics);
+  } catch (const Answer& answer) {
+    report.text = answer.text;
   } catch (const UsageError& error) {
     diagnostics.add(error.diagnostic());
     failure = kWrongUsage;
@@ -75,8 +54,9 @@ int run_piggy(int argc, char** argv) {
     diagnostics.add({Severity::error, error.what()});
   }
 
-  const bool json = invocation.arguments.has("--json");
-  if (json) report.text = json_of(*invocation.command, report, diagnostics);
+  std::FILE* destination = line.takes_standard_output() ? stderr : stdout;
+  const bool json = line.wants_json();
+  if (json) report.text = json_of(line.command(), report, diagnostics);
   if (!json || destination != stderr) {
     for (const Diagnostic& diagnostic : diagnostics.all()) print(diagnostic);
   }

@@ -44,29 +44,26 @@ void refuse_bare_hex(std::string_view text, bool is_address) {
   }
 }
 
-std::string checked_choice(const Option& option, const std::string& value) {
-  std::string word = lower_case(value);
-  if (std::find(option.choices.begin(), option.choices.end(), word) != option.choices.end()) {
-    return word;
-  }
+Value checked_choice(const std::vector<std::string>& choices, const std::string& value) {
+  const auto found = std::find(choices.begin(), choices.end(), lower_case(value));
+  if (found != choices.end()) return {*found, static_cast<uint64_t>(found - choices.begin())};
   std::string list;
-  for (const std::string& choice : option.choices) list += (list.empty() ? "" : ", ") + choice;
+  for (const std::string& choice : choices) list += (list.empty() ? "" : ", ") + choice;
   throw UsageError(fmt::format("\"{}\" is not one of the choices", value), "choose from " + list);
 }
 
-std::string checked_number(const Option& option, const std::string& value, uint64_t number) {
+Value checked_number(const Option& option, const std::string& value, uint64_t number) {
   if (number > option.maximum) {
-    throw UsageError(option.takes == Takes::number
+    throw UsageError(option.field.takes == Takes::number
                          ? fmt::format("{} is over the limit of {}", value, option.maximum)
                          : fmt::format("{} is over the limit of {:#x}", value, option.maximum));
   }
-  return option.takes == Takes::address ? fmt::format("{:#x}", number) : std::to_string(number);
+  return {value, number};
 }
 
-std::string canonical(const Option& option, const std::string& value) {
-  switch (option.takes) {
-    case Takes::nothing: return "on";
-    case Takes::choice: return checked_choice(option, value);
+Value value_of(const Option& option, const std::string& value) {
+  switch (option.field.takes) {
+    case Takes::choice: return checked_choice(option.field.choices, value);
     case Takes::number: return checked_number(option, value, parse_decimal(value));
     case Takes::address: return checked_number(option, value, parse_address(value));
     case Takes::size: return checked_number(option, value, parse_size(value));
@@ -74,9 +71,10 @@ std::string canonical(const Option& option, const std::string& value) {
     case Takes::output_file:
       if (value.empty()) throw UsageError("the path is empty");
       break;
+    case Takes::nothing:
     case Takes::text: break;
   }
-  return value;
+  return {value};
 }
 
 }  // namespace
@@ -114,43 +112,44 @@ uint64_t parse_size(std::string_view text) {
   return *value << shift;
 }
 
-uint64_t parse_decimal(std::string_view text) {
-  if (const auto value = digits(text, 10)) return *value;
-  throw UsageError(fmt::format("\"{}\" is not a whole decimal number", text));
+Value checked_value(const Option& option, const std::string& word) {
+  Value value = within(option.name, [&] { return value_of(option, word); });
+  if (option.field.takes == Takes::input_file) value.file = job::InputFile(word);
+  return value;
 }
 
-void Arguments::add(const Option& option, const std::string& value) {
-  std::string checked = within(option.name, [&] { return canonical(option, value); });
-  std::vector<std::string>& values = values_[option.name];
-  if (!option.repeats) values.clear();
-  values.push_back(std::move(checked));
-  kinds_[option.name] = option.takes;
+Field as_flag(bool& field) {
+  return {Takes::nothing, [&field](const Value&) { field = true; }};
 }
 
-std::vector<std::string> Arguments::all(const std::string& name) const {
-  return has(name) ? values_.at(name) : std::vector<std::string>{};
+Field as_flag(std::optional<bool>& field, bool meaning) {
+  return {Takes::nothing, [&field, meaning](const Value&) { field = meaning; }};
 }
 
-std::string Arguments::text(const std::string& name) const {
-  return has(name) ? values_.at(name).back() : "";
+Field as_text(std::string& field) {
+  return {Takes::text, [&field](const Value& value) { field = value.text; }};
 }
 
-std::optional<uint64_t> Arguments::number(const std::string& name) const {
-  return hex_or_decimal(text(name));
+Field as_text(std::optional<std::string>& field) {
+  return {Takes::text, [&field](const Value& value) { field = value.text; }};
 }
 
-std::vector<std::string> Arguments::paths(Takes kind) const {
-  std::vector<std::string> paths;
-  for (const auto& [name, values] : values_) {
-    if (kinds_.at(name) == kind) paths.insert(paths.end(), values.begin(), values.end());
-  }
-  return paths;
+Field as_text(std::vector<std::string>& field) {
+  return {Takes::text, [&field](const Value& value) { field.push_back(value.text); }, true};
 }
 
-ByteView Arguments::file(const std::string& name, size_t index) const {
-  const std::string& path = values_.at(name).at(index);
-  if (!files_.contains(path)) files_[path] = read_file(path);
-  return files_[path].bytes();
+Field as_input(job::InputFile& field) {
+  return {Takes::input_file, [&field](const Value& value) { field = value.file; }};
+}
+
+Field as_input(std::vector<job::InputFile>& field) {
+  return {Takes::input_file, [&field](const Value& value) { field.push_back(value.file); }, true};
+}
+
+Field as_output(std::string& field) { return {Takes::output_file, as_text(field).store}; }
+
+Field as_choice(std::vector<std::string> words, std::function<void(const Value&)> store) {
+  return {Takes::choice, std::move(store), false, std::move(words)};
 }
 
 }  // namespace piggy::cli

@@ -1,66 +1,105 @@
-// Options as data. A command declares what it takes, and receives values that are already checked
-// and in one spelling, so that `--load 0X10` and `--load 16` are the same to a stamp.
+// Options as data. Each is declared once, with the field of a request that its value goes to.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/file.h"
+#include "job/files.h"
 
 namespace piggy::cli {
 
 enum class Takes { nothing, text, choice, number, address, size, input_file, output_file };
 
+// What an option is given, checked as what it takes.
+struct Value {
+  std::string text;
+  uint64_t number = 0;  // also an address, a size, or the index of a choice
+  job::InputFile file;
+};
+
+// Where an option's value goes. It refers to a request, which must outlive it.
+struct Field {
+  Takes takes = Takes::nothing;
+  std::function<void(const Value&)> store;
+  bool repeats = false;
+  std::vector<std::string> choices;  // in lower case
+};
+
 struct Option {
   std::string name;  // "--codec"; without dashes, an operand such as "INPUT"
-  Takes takes = Takes::nothing;
+  Field field;
   std::string help;
-  std::string alias;                 // "-o"
-  std::string placeholder;           // for the value in --help, if the usual one will not do
-  std::vector<std::string> choices;  // in lower case
-  std::string fallback;              // the value when the option is not given
+  std::string alias;        // "-o"
+  std::string placeholder;  // for the value in --help, if the usual one will not do
+  std::string fallback;     // the value when the option is not given
   uint64_t maximum = UINT64_MAX;
   bool required = false;
-  bool repeats = false;
-  std::string excludes;  // an option before this one that contradicts it
+  bool excludes_previous = false;  // the option before this one contradicts it
 };
 
 using Options = std::vector<Option>;
 
 Options joined(std::initializer_list<Options> groups);
 
+// Throws a UsageError for a word that the option does not take.
+Value checked_value(const Option& option, const std::string& word);
+
 // Hex with 0x, or decimal. Digits that could be meant as either are refused.
 uint64_t parse_address(std::string_view text);
 // Hex with 0x, or decimal, and then perhaps K, M or G.
 uint64_t parse_size(std::string_view text);
-uint64_t parse_decimal(std::string_view text);
 
-class Arguments {
- public:
-  // Throws a UsageError for a value that the option does not take.
-  void add(const Option& option, const std::string& value);
+// A vector makes an option that may be repeated.
+Field as_flag(bool& field);
+Field as_flag(std::optional<bool>& field, bool meaning);
+Field as_text(std::string& field);
+Field as_text(std::optional<std::string>& field);
+Field as_text(std::vector<std::string>& field);
+Field as_input(job::InputFile& field);
+Field as_input(std::vector<job::InputFile>& field);
+Field as_output(std::string& field);
 
-  void erase(const std::string& name) { values_.erase(name); }
+// The option's maximum must fit the field.
+template <class T>
+Field as_integer(Takes takes, T& field) {
+  return {takes, [&field](const Value& value) { field = value.number; }};
+}
+Field as_number(auto& field) { return as_integer(Takes::number, field); }
+Field as_address(auto& field) { return as_integer(Takes::address, field); }
+Field as_size(auto& field) { return as_integer(Takes::size, field); }
 
-  bool has(const std::string& name) const { return values_.contains(name); }
-  std::vector<std::string> all(const std::string& name) const;
-  // Empty if the option is not given.
-  std::string text(const std::string& name) const;
-  // An address, a size or a number.
-  std::optional<uint64_t> number(const std::string& name) const;
-  // Every file that is named as an input, or as an output.
-  std::vector<std::string> paths(Takes kind) const;
-  // The content of an input file. Each is read once, so a pipe can be both hashed and used.
-  ByteView file(const std::string& name, size_t index = 0) const;
+// Text with a form of its own. `parse` throws a UsageError for any other.
+template <class T, class Parse>
+Field as_parsed(T& field, Parse parse) {
+  return {Takes::text, [&field, parse](const Value& value) { field = parse(value.text); }};
+}
+template <class T, class Parse>
+Field as_parsed(std::vector<T>& field, Parse parse) {
+  return {Takes::text, [&field, parse](const Value& value) { field.push_back(parse(value.text)); },
+          true};
+}
 
- private:
-  std::map<std::string, std::vector<std::string>> values_;
-  std::map<std::string, Takes> kinds_;
-  mutable std::map<std::string, FileContent> files_;
+// One of `words`, which `store` gets.
+Field as_choice(std::vector<std::string> words, std::function<void(const Value&)> store);
+
+template <class T>
+struct Choice {
+  const char* word;
+  T meaning;
 };
+
+template <class T, size_t kCount>
+Field as_choice(auto& field, const Choice<T> (&choices)[kCount]) {
+  std::vector<std::string> words;
+  for (const Choice<T>& choice : choices) words.emplace_back(choice.word);
+  return as_choice(std::move(words), [&field, all = std::to_array(choices)](const Value& value) {
+    field = all[value.number].meaning;
+  });
+}
 
 }  // namespace piggy::cli

@@ -3,12 +3,16 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "cli/stamp.h"
+#include "cli/zimage_options.h"
+#include "job/stamp.h"
 #include "support/scratch.h"
 
 namespace piggy::cli {
 namespace {
 
+using job::given;
+using job::parse_stamp;
+using job::Stamp;
 using testing::ElementsAre;
 
 TEST(Options, ReadAddressesInHexOrPlainDecimal) {
@@ -37,10 +41,8 @@ TEST(Options, ReadSizesWithUnits) {
 }
 
 TEST(Stamp, SurvivesAnyTextAndIsRefusedWhenCut) {
-  const Option name{.name = "--name", .takes = Takes::text};
-  Arguments arguments;
-  arguments.add(name, "a\noutput b");
-  const Stamp stamp{"1 a", "b", record_options({name}, arguments), {"c"}};
+  const job::HeaderSettings settings = {.name = "a\noutput b"};
+  const Stamp stamp{"1 a", "b", record_options(given(settings)), {"c"}};
   const std::string text = to_string(stamp);
   EXPECT_THAT(differences(parse_stamp(text).value_or(Stamp{}), stamp), ElementsAre());
   for (size_t size = 0; size < text.size(); ++size) EXPECT_FALSE(parse_stamp(text.substr(0, size)));
@@ -51,14 +53,41 @@ TEST(Stamp, SeesAFileOptionByItsContent) {
   const test::Scratch scratch;
   scratch.must("echo 1 >a; echo 1 >b; echo 2 >c");
   const auto stamp_with = [&](const char* file) {
-    const Option dtb{.name = "--dtb", .takes = Takes::input_file};
-    Arguments arguments;
-    arguments.add(dtb, scratch.path(file));
-    return Stamp{.options = record_options({dtb}, arguments)};
+    const job::ZImageSettings settings = {.stub = {.dtb = job::InputFile(scratch.path(file))}};
+    return Stamp{.options = record_options(given(settings))};
   };
   EXPECT_THAT(differences(stamp_with("a"), stamp_with("b")), ElementsAre());
   EXPECT_THAT(differences(stamp_with("a"), stamp_with("c")),
               ElementsAre("the file of option --dtb changed"));
+}
+
+void store_some_value(const Option& option) {
+  std::vector<std::string> words = option.field.choices;
+  words.insert(words.end(), {"1", "pl011:0x9000000", "12MB/s", "none:1ms"});
+  for (const std::string& word : words) {
+    try {
+      return option.field.store(checked_value(option, word));
+    } catch (const UsageError&) {
+      continue;
+    }
+  }
+  FAIL() << "no word here suits " << option.name;
+}
+
+TEST(Stamp, RecordsEachOptionOfBuildsStepsUnderItsName) {
+  job::BuildRequest request;
+  for (const Option& option : step_options(request)) {
+    request = {};
+    store_some_value(option);
+    // These say only which files to make.
+    if (option.field.takes == Takes::output_file || request.wants_fit) continue;
+    std::vector<std::string> names;
+    for (const job::Given& step :
+         {given(request.zimage), given(request.header), given(request.fit)}) {
+      for (const job::Setting& setting : step) names.push_back(setting.option);
+    }
+    EXPECT_THAT(names, ElementsAre(option.name));
+  }
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <ctime>
 
 #include "base/text.h"
@@ -11,7 +10,19 @@
 namespace piggy::cli {
 namespace {
 
-using namespace image;
+namespace fit = image::fit;
+namespace uimage = image::uimage;
+using image::Checksum;
+using image::DeviceTreeFacts;
+using image::ElfFacts;
+using image::ImageFacts;
+using image::Kind;
+using image::Part;
+using image::PrefixFacts;
+using image::Role;
+using image::StreamFacts;
+using image::ZbootFacts;
+using image::ZImageFacts;
 
 // The phrases that are not empty, with commas between them.
 std::string listed(const std::vector<std::string>& phrases) {
@@ -119,13 +130,13 @@ PartFacts describe(const StreamFacts& stream, const Part& part) {
 void add_descriptor(const abi::Descriptor& descriptor, PartFacts& facts) {
   const bool checks = (descriptor.options & abi::kCheckPayload) != 0;
   const bool extends = (descriptor.options & abi::kExtendCommandLine) != 0;
-  const std::string port = to_string(serial_port_of(descriptor));
+  const std::string port = to_string(image::serial_port_of(descriptor));
   facts.lines.push_back(
       listed({fmt::format("format version {}", descriptor.version),
               when(checks, "checks its payload"), when(extends, "extends the command line"),
               labelled("reports on", port), when(descriptor.hook_offset != 0, "has a hook")}));
   facts.fields.insert(facts.fields.end(), {{"format_version", descriptor.version},
-                                           {"cpu", name_of(descriptor.cpu)},
+                                           {"cpu", image::name_of(descriptor.cpu)},
                                            {"check", checks},
                                            {"extends_command_line", extends},
                                            {"report", port},
@@ -137,7 +148,7 @@ PartFacts describe(const ZImageFacts& zimage, const Part& /*part*/) {
   const std::optional<uint32_t> bss_size = own ? own->bss_size : zimage.bss_size;
   PartFacts facts{
       "zimage",
-      own ? fmt::format("zImage with piggy's stub for {}", name_of(own->cpu))
+      own ? fmt::format("zImage with piggy's stub for {}", image::name_of(own->cpu))
           : "zImage with the kernel's own stub",
       {listed({hex_phrase("text offset", zimage.text_offset), size_phrase("bss", bss_size),
                when(!zimage.size_word_offset, "no table"), when(zimage.is_big_endian, "big-endian"),
@@ -299,22 +310,6 @@ void add_checksums(const Part& part, PartFacts& facts) {
   facts.fields.emplace_back("checksums", list);
 }
 
-std::vector<std::string> first_bytes(ByteView file) {
-  constexpr size_t kPerLine = 16;
-  constexpr size_t kLines = 4;
-  std::vector<std::string> lines;
-  for (size_t at = 0; at < std::min(file.size(), kLines * kPerLine); at += kPerLine) {
-    std::string digits;
-    std::string letters;
-    for (const uint8_t byte : file.slice(at, std::min(kPerLine, file.size() - at))) {
-      digits += fmt::format("{:02x} ", byte);
-      letters += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
-    }
-    lines.push_back(fmt::format("{:04x}  {:{}} {}", at, digits, 3 * kPerLine, letters));
-  }
-  return lines;
-}
-
 }  // namespace
 
 PartFacts facts_of(const Part& part) {
@@ -329,31 +324,6 @@ PartFacts facts_of(const Part& part) {
   facts.fields.emplace_back("damage", part.damage ? Json(part.damage->message) : Json());
   std::erase(facts.lines, "");
   return facts;
-}
-
-Part open_operand(const Arguments& arguments) {
-  const ByteView file = arguments.file("FILE");
-  return within(arguments.text("FILE"), [&] {
-    Part root = open_nest(file);
-    if (root.kind == Kind::empty) throw Error("the file is empty");
-    if (root.kind != Kind::unknown) return root;
-    const std::optional<PrefixFacts> prefix = prefix_of_zimage(file);
-    throw Error(
-        "this is no image that piggy knows; it starts with",
-        prefix
-            ? fmt::format("a zImage starts at offset {:#x}; cut it out with tail -c +{}",
-                          prefix->size, prefix->size + 1)
-            : "piggy opens kernels, uImages, FITs, device trees, ELF and compressed files; if one "
-              "lies further in, cut it out with dd",
-        first_bytes(file));
-  });
-}
-
-Option configuration_option() {
-  return {.name = "--config",
-          .takes = Takes::text,
-          .help = "The configuration of a FIT whose kernel is meant (default: the FIT's)",
-          .placeholder = "NAME"};
 }
 
 }  // namespace piggy::cli

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
 #include "cli/report.h"
 #include "image/nest/nest.h"
 
@@ -18,10 +17,5 @@ struct PartFacts {
 };
 
 PartFacts facts_of(const image::Part& part);
-
-// Opens the operand FILE. Throws, with its first bytes, for a file of no known kind.
-image::Part open_operand(const Arguments& arguments);
-
-Option configuration_option();
 
 }  // namespace piggy::cli

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 
 #include "base/thread.h"
@@ -29,6 +31,26 @@ bool on_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") !=
 void colour_label(std::string& text, size_t start, int colour) {
   text.insert(text.find(':', start), "\033[0m");
   text.insert(start, fmt::format("\033[1;{}m", colour));
+}
+
+void paint(const std::stop_token& stop, const std::string& label, const std::atomic<size_t>& done,
+           size_t total) {
+  constexpr size_t kWidth = 24;
+  const auto start = std::chrono::steady_clock::now();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any sleeper;
+  bool shown = false;
+  while (
+      !sleeper.wait_for(lock, stop, shown ? 100ms : 700ms, [&] { return stop.stop_requested(); })) {
+    const size_t percent = std::min<size_t>(100, 100 * done / std::max<size_t>(total, 1));
+    const std::string line = fmt::format("\r{} [{:{}}] {:3}% {} s\033[K", label,
+                                         std::string(percent * kWidth / 100, '#'), kWidth, percent,
+                                         (std::chrono::steady_clock::now() - start) / 1s);
+    std::fputs(line.c_str(), stderr);
+    shown = true;
+  }
+  if (shown) std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace
@@ -54,29 +76,17 @@ void print(const Diagnostic& diagnostic) {
   std::fputs(text.c_str(), stderr);
 }
 
-Progress::Progress(std::string label, size_t total) {
-  if (!on_terminal()) return;
-  painter_ = thread_if_possible([this, label = std::move(label),
-                                 total](const std::stop_token& stop) { show(stop, label, total); });
-}
-
-void Progress::show(const std::stop_token& stop, const std::string& label, size_t total) const {
-  constexpr size_t kWidth = 24;
-  const auto start = std::chrono::steady_clock::now();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any sleeper;
-  bool shown = false;
-  while (
-      !sleeper.wait_for(lock, stop, shown ? 100ms : 700ms, [&] { return stop.stop_requested(); })) {
-    const size_t percent = std::min<size_t>(100, 100 * done_ / std::max<size_t>(total, 1));
-    const std::string line = fmt::format("\r{} [{:{}}] {:3}% {} s\033[K", label,
-                                         std::string(percent * kWidth / 100, '#'), kWidth, percent,
-                                         (std::chrono::steady_clock::now() - start) / 1s);
-    std::fputs(line.c_str(), stderr);
-    shown = true;
-  }
-  if (shown) std::fputs("\r\033[K", stderr);
+job::Counter show_progress(std::string_view label, size_t total) {
+  if (!on_terminal()) return [](size_t) {};
+  struct Progress {
+    std::atomic<size_t> done = 0;
+    std::jthread painter;
+  };
+  const auto progress = std::make_shared<Progress>();
+  progress->painter =
+      thread_if_possible([&done = progress->done, label = std::string(label),
+                          total](const std::stop_token& stop) { paint(stop, label, done, total); });
+  return [progress](size_t more) { progress->done += more; };
 }
 
 }  // namespace piggy::cli

@@ -5,8 +5,10 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/platform_options.h"
-#include "cli/zimage_step.h"
+#include "cli/common_options.h"
+#include "cli/products.h"
+#include "cli/zimage_options.h"
+#include "job/zimage/zimage.h"
 
 namespace piggy::cli {
 namespace {
@@ -15,14 +17,13 @@ using boot::Advice;
 using boot::Candidate;
 
 std::string heading_of(const image::Kernel& kernel, const boot::Platform& platform,
-                       const Arguments& arguments) {
-  const auto assumed = [&](const char* option) {
-    return arguments.has(option) ? "" : " (assumed)";
-  };
+                       const job::PlatformSettings& given) {
+  const auto assumed = [](bool is_given) { return is_given ? "" : " (assumed)"; };
   return fmt::format("{}, {} bytes\non {}{} at {} MHz{}, read at {:.3g} MB/s\n\n",
                      kernel.release.empty() ? "A kernel" : "Linux " + printable(kernel.release),
-                     with_commas(kernel.image.size()), platform.core.name, assumed("--core"),
-                     platform.mhz, assumed("--mhz"), platform.storage_rate / 1e6);
+                     with_commas(kernel.image.size()), platform.core.name,
+                     assumed(given.core != nullptr), platform.mhz, assumed(given.mhz.has_value()),
+                     platform.storage_rate / 1e6);
 }
 
 std::string bar_of(const Candidate& candidate, double longest) {
@@ -92,24 +93,26 @@ Json::Fields fields_of(const Advice& advice, const boot::Platform& platform) {
           {"winner", winner != nullptr ? Json(compress::name_of(winner->codec)) : Json()}};
 }
 
-Report run_advise(const Arguments& arguments, Diagnostics& diagnostics) {
-  const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
-  const boot::Platform platform = read_platform(arguments, kernel.cpu);
-  const Advice advice = try_every_codec(kernel, platform, arguments);
+Report run_advise(CommandLine& line, Diagnostics& diagnostics) {
+  job::ZImageRequest request;
+  Option output = output_option(request.output, "Also write the winner's zImage");
+  output.required = false;
+  line.read(joined({{input_operand("INPUT", as_input(request.input),
+                                   "A vmlinux, an Image, or an image that holds one"),
+                     output},
+                    kernel_options(request.settings),
+                    board_options(request.settings)}));
+  request.workers = line.workers();
 
-  Report report = {heading_of(kernel, platform, arguments) + table_of(advice),
+  const auto [kernel, platform, advice, is_written] = job::advise(request, diagnostics);
+  Report report = {heading_of(kernel, platform, request.settings.platform) + table_of(advice),
                    fields_of(advice, platform)};
   report.fields.emplace_back("kernel", facts_of(kernel));
   const Candidate* winner = advice.winner();
-  if (winner == nullptr) {
-    diagnostics.add(nothing_fits(advice, arguments).diagnostic());
-    return report;
-  }
+  if (winner == nullptr) return report;
   report.text += verdict_of(advice, *winner) + basis_of(advice, platform);
-  if (arguments.has("--output")) {
-    for (const Diagnostic& each : winner->diagnostics.all()) diagnostics.add(each);
-    write_file(arguments.text("--output"), winner->zimage.bytes);
-    const Report written = report_of({{arguments.text("--output"), winner->zimage.bytes.size(),
+  if (is_written) {
+    const Report written = report_of({{request.output, winner->zimage.bytes.size(),
                                        std::string(compress::name_of(winner->codec))}});
     report.text += "\n" + written.text;
     report.fields.insert(report.fields.end(), written.fields.begin(), written.fields.end());
@@ -120,18 +123,9 @@ Report run_advise(const Arguments& arguments, Diagnostics& diagnostics) {
 }  // namespace
 
 Command advise_command() {
-  Option output = output_option("Also write the winner's zImage");
-  output.required = false;
-  Options shaping = zimage_options();
-  std::erase_if(shaping, [](const Option& option) {
-    return option.name == "--codec" || option.takes == Takes::output_file;
-  });
-  return {
-      "advise", "Find the codec that boots soonest on a board and fits its flash",
-      "piggy advise vmlinux --storage 12MB/s --core cortex-a7 --mhz 800 --max-size 8M",
-      joined({{input_operand("INPUT", "A vmlinux, an Image, or an image that holds one"), output},
-              shaping}),
-      run_advise};
+  return {"advise", "Find the codec that boots soonest on a board and fits its flash",
+          "piggy advise vmlinux --storage 12MB/s --core cortex-a7 --mhz 800 --max-size 8M",
+          run_advise};
 }
 
 }  // namespace piggy::cli

@@ -1,16 +1,13 @@
 // piggy check: will it boot on this board, and will it be slow?
-#include "boot/check.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/fit_keys.h"
-#include "cli/part_facts.h"
-#include "cli/platform_options.h"
-#include "image/fdt/device_tree.h"
+#include "cli/common_options.h"
+#include "cli/products.h"
+#include "job/nest/check.h"
 
 namespace piggy::cli {
 namespace {
@@ -36,83 +33,81 @@ Range parse_bank(std::string_view text) {
   return Range::sized(parse_physical(text.substr(0, colon)), size);
 }
 
-struct LoadedFile {
-  std::string path;
-  FileContent content;
-  Range range;  // empty without an address
-};
-
 // FILE@ADDRESS. A path may have an @ of its own, so an address is what starts with a digit.
-LoadedFile read_loaded(const Arguments& arguments, const std::string& option) {
-  const std::string text = arguments.text(option);
+job::LoadedFile parse_loaded(const std::string& text) {
   const size_t at = text.rfind('@');
   const bool has_address = at != std::string::npos && text[at + 1] >= '0' && text[at + 1] <= '9' &&
                            text.find_first_of("./", at) == std::string::npos;
-  const uint64_t address =
-      has_address ? within(option, [&] { return parse_physical(text.substr(at + 1)); }) : 0;
-  LoadedFile file = {has_address ? text.substr(0, at) : text};
-  file.content = read_file(file.path);
-  if (file.content.bytes().empty()) throw Error(fmt::format("{}: the file is empty", file.path));
-  if (has_address) file.range = Range::sized(address, file.content.bytes().size());
-  return file;
+  if (!has_address) return {job::InputFile(text)};
+  return {job::InputFile(text.substr(0, at)), parse_physical(text.substr(at + 1))};
 }
 
-boot::Loader read_loader(const Arguments& arguments) {
-  boot::Loader loader;
-  if (arguments.has("--loader")) {
-    loader = within("--loader", [&] { return boot::loader_named(arguments.text("--loader")); });
-  }
-  for (const char* option : {"--env", "--bootm-len"}) {
-    if (!arguments.has(option)) continue;
-    if (loader.kind == boot::Loader::Kind::plain) {
-      throw UsageError(fmt::format("{} is U-Boot's, but --loader is plain", option),
-                       "leave out one of them");
-    }
-    loader.kind = boot::Loader::Kind::u_boot;
-  }
-  boot::Environment environment;
-  for (const std::string& text : arguments.all("--env")) {
-    if (text.find('=') < text.find('/')) {
-      environment.set(text);
-    } else {
-      const FileContent file = read_file(text);
-      within(text, [&] { environment.read(file.bytes().text()); });
-    }
-  }
-  if (arguments.has("--env")) loader.environment = environment;
-  if (arguments.has("--loader-ram")) {
-    loader.own_memory =
-        within("--loader-ram", [&] { return parse_bank(arguments.text("--loader-ram")); });
-  }
-  loader.bootm_length = arguments.number("--bootm-len");
-  return loader;
+job::Variables parse_variables(const std::string& text) {
+  if (text.find('=') < text.find('/')) return {.assignment = text};
+  return {.file = job::InputFile(text)};
 }
 
-boot::Setup read_setup(const Arguments& arguments) {
-  boot::Setup setup = {
-      .layout = {.file = arguments.number("--at"), .is_in_flash = arguments.has("--in-flash")},
-      .core = read_core(arguments),
-      .loader = read_loader(arguments)};
-  if (setup.core != nullptr) {
-    setup.mhz = read_mhz(arguments, *setup.core);
-  } else if (arguments.has("--mhz")) {
-    throw UsageError("--mhz is the clock of a core, and none is named", "add --core");
-  }
-  for (const std::string& bank : arguments.all("--ram")) {
-    setup.ram.push_back(within("--ram", [&] { return parse_bank(bank); }));
-  }
-  if (arguments.has("--dtb")) {
-    const LoadedFile tree = read_loaded(arguments, "--dtb");
-    setup.tree = within(tree.path, [&] { return image::checked_tree(tree.content.bytes()); });
-    setup.layout.tree = tree.range;
-  }
-  if (arguments.has("--initrd")) {
-    setup.layout.initrd = read_loaded(arguments, "--initrd").range;
-    if (setup.layout.initrd.empty()) {
-      throw UsageError("--initrd has no address", "write FILE@ADDRESS");
-    }
-  }
-  return setup;
+Options options_of(job::CheckRequest& request) {
+  const Options board = {
+      input_operand("FILE", as_input(request.input), "A zImage, an Image, a uImage or a FIT"),
+      {.name = "--ram",
+       .field = as_parsed(request.ram, parse_bank),
+       .help = "A bank of RAM; may be repeated (default: the device tree's)",
+       .placeholder = "BASE:SIZE"},
+      {.name = "--at",
+       .field = as_address(request.address),
+       .help = "Where the loader puts the file",
+       .maximum = kHighestAddress},
+      {.name = "--in-flash",
+       .field = as_flag(request.is_in_flash),
+       .help = "That address is in memory-mapped flash"},
+      {.name = "--dtb",
+       .field = as_parsed(request.dtb, parse_loaded),
+       .help = "The loader's device tree, and where it puts it",
+       .placeholder = "FILE[@ADDR]"},
+      {.name = "--initrd",
+       .field = as_parsed(request.initrd, parse_loaded),
+       .help = "The initrd, and where the loader puts it",
+       .placeholder = "FILE@ADDR"}};
+  const Options loader = {
+      {.name = "--loader",
+       .field = as_parsed(request.loader, boot::loader_named),
+       .help = "u-boot, a release such as u-boot-2024.04, or plain (default: any of them)",
+       .placeholder = "NAME"},
+      {.name = "--env",
+       .field = as_parsed(request.environment, parse_variables),
+       .help = "A variable of U-Boot's, or a file with what printenv prints; may be repeated",
+       .placeholder = "NAME=VALUE|FILE"},
+      {.name = "--loader-ram",
+       .field = as_parsed(request.loader_ram, parse_bank),
+       .help = "The memory that the loader itself lives in",
+       .placeholder = "BASE:SIZE"},
+      {.name = "--bootm-len",
+       .field = as_size(request.bootm_length),
+       .help = "U-Boot's CONFIG_SYS_BOOTM_LEN"}};
+  const Option strict = {.name = "--strict",
+                         .field = as_flag(request.is_strict),
+                         .help = "Fail also for a warning, or for what was not judged"};
+  const Options kernel = {
+      configuration_option(request.configuration),
+      {.name = "--text-offset",
+       .field = as_address(request.text_offset),
+       .help = "How far into RAM the kernel runs, if the file does not say",
+       .placeholder = "OFFSET",
+       .maximum = UINT32_MAX},
+      {.name = "--bss-size",
+       .field = as_size(request.bss_size),
+       .help = "The memory that the kernel takes after the Image, likewise",
+       .maximum = kMaxUnpackedSize},
+      {.name = "--zreladdr",
+       .field = as_address(request.kernel_address),
+       .help = "The fixed address that the kernel's own stub unpacks to, likewise",
+       .maximum = UINT32_MAX}};
+  return joined({board,
+                 loader,
+                 core_options(request.core, request.mhz),
+                 kernel,
+                 {trusted_key_option(request.key), strict}});
 }
 
 // The part of RAM that the boot uses, which the bars are scaled to.
@@ -169,19 +164,12 @@ std::string list_of(const std::vector<boot::Omission>& omissions) {
   return text;
 }
 
-bool is_warning(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::warning; }
-
-// A warning that is not about speed alone.
-bool is_doubt(const Diagnostic& diagnostic) {
-  return is_warning(diagnostic) && !diagnostic.message.starts_with("slow");
-}
-
-std::string last_line_of(const Verdict& verdict, const Diagnostics& diagnostics) {
-  if (diagnostics.has_errors()) return "The boot would fail.\n";
+std::string last_line_of(const Verdict& verdict, job::Outlook outlook) {
+  if (outlook == job::Outlook::fails) return "The boot would fail.\n";
   const char* answer = "Nothing was found that stops the boot.";
-  if (std::ranges::any_of(diagnostics.all(), is_doubt)) {
+  if (outlook == job::Outlook::doubtful) {
     answer = "The boot may go wrong: see the warnings.";
-  } else if (std::ranges::any_of(diagnostics.all(), is_warning)) {
+  } else if (outlook == job::Outlook::slow) {
     answer = "Nothing was found that stops the boot, but it may be slow: see the warnings.";
   } else if (verdict.stages.empty()) {
     answer = "Nothing is wrong with the file itself.";
@@ -190,23 +178,14 @@ std::string last_line_of(const Verdict& verdict, const Diagnostics& diagnostics)
   return fmt::format("{} Not judged: {}.\n", answer, list_of(verdict.not_judged));
 }
 
-void apply_strictness(const Verdict& verdict, Diagnostics& diagnostics) {
-  if (diagnostics.has_errors() ||
-      (verdict.not_judged.empty() && std::ranges::none_of(diagnostics.all(), is_doubt))) {
-    return;
-  }
-  diagnostics.add(
-      {Severity::error, "--strict passes no boot that has a warning or is not wholly judged"});
-}
-
-std::string conclusion_of(const Verdict& verdict, const boot::Setup& setup,
-                          const Diagnostics& diagnostics) {
+std::string conclusion_of(const job::CheckResult& result, const boot::Core* core) {
+  const Verdict& verdict = result.verdict;
   std::string text;
   if (verdict.unpacking) {
     text = fmt::format("Unpacking takes about {} on {} at {} MHz (an estimate).\n",
-                       human_time(verdict.unpacking->seconds), setup.core->name, setup.mhz);
+                       human_time(verdict.unpacking->seconds), core->name, result.mhz);
   }
-  return text + last_line_of(verdict, diagnostics);
+  return text + last_line_of(verdict, result.outlook);
 }
 
 Json::Fields fields_of(const Range& range) {
@@ -244,82 +223,22 @@ Json::Fields fields_of(const Verdict& verdict) {
   return fields;
 }
 
-Report run_check(const Arguments& arguments, Diagnostics& diagnostics) {
-  const boot::Setup setup = read_setup(arguments);
-  const boot::Hints hints = {.configuration = arguments.text("--config"),
-                             .file_address = setup.layout.file,
-                             .bss_size = arguments.number("--bss-size"),
-                             .text_offset = arguments.number("--text-offset"),
-                             .fixed_address = arguments.number("--zreladdr"),
-                             .loader_has_tree = !setup.layout.tree.empty()};
-  const image::Part root = open_operand(arguments);
-  const Verdict verdict = within(arguments.text("FILE"), [&] {
-    return boot::check(boot::read_subject(root, hints, diagnostics), setup, diagnostics);
-  });
-  Report report = {map_of(verdict), fields_of(verdict)};
-  verify_signatures(root, arguments, report, diagnostics);
-  report.text += conclusion_of(verdict, setup, diagnostics);
-  if (arguments.has("--strict")) apply_strictness(verdict, diagnostics);
+Report run_check(CommandLine& line, Diagnostics& diagnostics) {
+  job::CheckRequest request;
+  line.read(options_of(request));
+
+  const job::CheckResult result = job::check(request, diagnostics);
+  Report report = {map_of(result.verdict), fields_of(result.verdict)};
+  report_signatures(result.signatures, report);
+  report.text += conclusion_of(result, request.core);
   return report;
 }
 
 }  // namespace
 
 Command check_command() {
-  const Options board = {input_operand("FILE", "A zImage, an Image, a uImage or a FIT"),
-                         {.name = "--ram",
-                          .takes = Takes::text,
-                          .help = "A bank of RAM; may be repeated (default: the device tree's)",
-                          .placeholder = "BASE:SIZE",
-                          .repeats = true},
-                         {.name = "--at",
-                          .takes = Takes::address,
-                          .help = "Where the loader puts the file",
-                          .maximum = kHighestAddress},
-                         {.name = "--in-flash", .help = "That address is in memory-mapped flash"},
-                         {.name = "--dtb",
-                          .takes = Takes::text,
-                          .help = "The loader's device tree, and where it puts it",
-                          .placeholder = "FILE[@ADDR]"},
-                         {.name = "--initrd",
-                          .takes = Takes::text,
-                          .help = "The initrd, and where the loader puts it",
-                          .placeholder = "FILE@ADDR"}};
-  const Options loader = {
-      {.name = "--loader",
-       .takes = Takes::text,
-       .help = "u-boot, a release such as u-boot-2024.04, or plain (default: any of them)",
-       .placeholder = "NAME"},
-      {.name = "--env",
-       .takes = Takes::text,
-       .help = "A variable of U-Boot's, or a file with what printenv prints; may be repeated",
-       .placeholder = "NAME=VALUE|FILE",
-       .repeats = true},
-      {.name = "--loader-ram",
-       .takes = Takes::text,
-       .help = "The memory that the loader itself lives in",
-       .placeholder = "BASE:SIZE"},
-      {.name = "--bootm-len", .takes = Takes::size, .help = "U-Boot's CONFIG_SYS_BOOTM_LEN"}};
-  const Option strict = {.name = "--strict",
-                         .help = "Fail also for a warning, or for what was not judged"};
-  const Options kernel = {
-      configuration_option(),
-      {.name = "--text-offset",
-       .takes = Takes::address,
-       .help = "How far into RAM the kernel runs, if the file does not say",
-       .placeholder = "OFFSET",
-       .maximum = UINT32_MAX},
-      {.name = "--bss-size",
-       .takes = Takes::size,
-       .help = "The memory that the kernel takes after the Image, likewise",
-       .maximum = kMaxUnpackedSize},
-      {.name = "--zreladdr",
-       .takes = Takes::address,
-       .help = "The fixed address that the kernel's own stub unpacks to, likewise",
-       .maximum = UINT32_MAX}};
   return {"check", "Say whether an image will boot on a board, and whether it will be slow",
           "piggy check zImage --ram 0x80000000:512M --at 0x82000000 --dtb board.dtb@0x88000000",
-          joined({board, loader, core_options(), kernel, {trusted_key_option(), strict}}),
           run_check};
 }
 

@@ -1,38 +1,52 @@
 // piggy embed: a file as an object to link with, as the kernel's piggy.o is.
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "elf/blob.h"
+#include "cli/common_options.h"
+#include "job/embed.h"
 
 namespace piggy::cli {
 namespace {
 
-std::string name_in(const Arguments& arguments, const std::string& option) {
-  if (arguments.text(option).empty()) throw UsageError(fmt::format("{} is empty", option));
-  return arguments.text(option);
+Options options_of(job::EmbedRequest& request) {
+  using elf::Machine;
+  return {input_operand("FILE", as_input(request.input), "Any data"),
+          output_option(request.output, "The object to write"),
+          {.name = "--section",
+           .field = as_text(request.section),
+           .help = "The read-only section that holds it",
+           .placeholder = "NAME",
+           .fallback = ".piggydata"},
+          {.name = "--symbol",
+           .field = as_text(request.symbol),
+           .help = "The symbol at its start",
+           .placeholder = "NAME",
+           .fallback = "input_data"},
+          {.name = "--end-symbol",
+           .field = as_text(request.end_symbol),
+           .help = "The symbol at its end (default: the first, with _end)",
+           .placeholder = "NAME"},
+          {.name = "--align",
+           .field = as_size(request.alignment),
+           .help = "Its alignment",
+           .maximum = kMiB},
+          {.name = "--arch",
+           .field = as_choice<Machine>(request.machine,
+                                       {{"arm", Machine::arm}, {"arm64", Machine::aarch64}}),
+           .help = "The object's architecture: arm (default) or arm64"}};
 }
 
-Report run_embed(const Arguments& arguments, Diagnostics&) {
-  const std::string symbol = name_in(arguments, "--symbol");
-  const elf::BlobObject object = {
-      .machine = arguments.text("--arch") == "arm64" ? elf::Machine::aarch64 : elf::Machine::arm,
-      .section = name_in(arguments, "--section"),
-      .alignment = static_cast<uint32_t>(arguments.number("--align").value_or(1)),
-      .start_symbol = symbol,
-      .end_symbol =
-          arguments.has("--end-symbol") ? name_in(arguments, "--end-symbol") : symbol + "_end"};
-  if (!std::has_single_bit(object.alignment)) throw UsageError("--align must be a power of two");
-  if (object.end_symbol == symbol) throw UsageError("--symbol and --end-symbol are the same");
+Report run_embed(CommandLine& line, Diagnostics&) {
+  job::EmbedRequest request;
+  line.read(options_of(request));
 
-  const Bytes file = elf::write_object(object, arguments.file("FILE"));
-  write_file(arguments.text("--output"), file);
+  const auto [object, size] = job::embed(request);
+  const std::string& symbol = object.start_symbol;
   return report_of(
-      {{arguments.text("--output"),
-        file.size(),
+      {{request.output,
+        size,
         printable(fmt::format("{} to {}, in {}", symbol, object.end_symbol, object.section)),
         {{"section", object.section}, {"symbol", symbol}, {"end_symbol", object.end_symbol}}}});
 }
@@ -40,31 +54,8 @@ Report run_embed(const Arguments& arguments, Diagnostics&) {
 }  // namespace
 
 Command embed_command() {
-  return {"embed",
-          "Put a file into an ELF object, between two symbols",
-          "piggy embed piggy_data -o piggy.o",
-          {input_operand("FILE", "Any data"),
-           output_option("The object to write"),
-           {.name = "--section",
-            .takes = Takes::text,
-            .help = "The read-only section that holds it",
-            .placeholder = "NAME",
-            .fallback = ".piggydata"},
-           {.name = "--symbol",
-            .takes = Takes::text,
-            .help = "The symbol at its start",
-            .placeholder = "NAME",
-            .fallback = "input_data"},
-           {.name = "--end-symbol",
-            .takes = Takes::text,
-            .help = "The symbol at its end (default: the first, with _end)",
-            .placeholder = "NAME"},
-           {.name = "--align", .takes = Takes::size, .help = "Its alignment", .maximum = kMiB},
-           {.name = "--arch",
-            .takes = Takes::choice,
-            .help = "The object's architecture: arm (default) or arm64",
-            .choices = {"arm", "arm64"}}},
-          run_embed};
+  return {"embed", "Put a file into an ELF object, between two symbols",
+          "piggy embed piggy_data -o piggy.o", run_embed};
 }
 
 }  // namespace piggy::cli

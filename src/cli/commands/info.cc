@@ -1,12 +1,12 @@
 // piggy info: what is inside a file, as a tree.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/fit_keys.h"
+#include "cli/common_options.h"
 #include "cli/part_facts.h"
+#include "cli/products.h"
+#include "job/nest/info.h"
 
 namespace piggy::cli {
 namespace {
@@ -63,47 +63,25 @@ Json show(const Part& part, const Branch& branch, bool is_unpacked, std::string&
   return fields;
 }
 
-// Warns about what is well formed, and still will not boot.
-void review(const Part& part, Diagnostics& diagnostics) {
-  if (const auto* fit = part.as<image::fit::Fit>()) image::fit::review(*fit, diagnostics);
-  const auto* zimage = part.as<image::ZImageFacts>();
-  const Part* trailer = part.child(Role::trailer);
-  if (zimage != nullptr && trailer != nullptr && trailer->bytes.find("/dts-v1/")) {
-    diagnostics.warn("the source of a device tree is appended to the zImage, not a DTB",
-                     "compile it with dtc -O dtb, and append that");
-  }
-  if (zimage != nullptr && part.child(Role::appended_dtb) != nullptr &&
-      zimage->finds_own_address.has_value() && !zimage->reads_appended_dtb) {
-    diagnostics.warn("a device tree is appended, but the zImage's stub does not look for one",
-                     "give it with piggy repack --dtb");
-  }
-  for (const Part& child : part.children) review(child, diagnostics);
-}
+Report run_info(CommandLine& line, Diagnostics& diagnostics) {
+  job::InfoRequest request;
+  line.read({input_operand("FILE", as_input(request.input),
+                           "A kernel, uImage, FIT, device tree, ELF or compressed file"),
+             trusted_key_option(request.key)});
 
-Report run_info(const Arguments& arguments, Diagnostics& diagnostics) {
-  const Part root = open_operand(arguments);
-  for (Diagnostic& fault : image::faults_of(root)) {
-    fault.message.insert(0, arguments.text("FILE") + ": ");
-    diagnostics.add(std::move(fault));
-  }
-  review(root, diagnostics);
-
+  const job::InfoResult result = job::inspect(request, diagnostics);
   Report report{fmt::format("{:>10} {:>13}\n", "offset", "bytes")};
-  report.fields = {{"path", arguments.text("FILE")},
-                   {"size", arguments.file("FILE").size()},
-                   {"tree", show(root, {}, false, report.text)}};
-  verify_signatures(root, arguments, report, diagnostics);
+  report.fields = {{"path", request.input.path()},
+                   {"size", request.input.bytes().size()},
+                   {"tree", show(result.root, {}, false, report.text)}};
+  report_signatures(result.signatures, report);
   return report;
 }
 
 }  // namespace
 
 Command info_command() {
-  return {"info",
-          "Show what is inside an image, and verify its checksums",
-          "piggy info uImage",
-          {input_operand("FILE", "A kernel, uImage, FIT, device tree, ELF or compressed file"),
-           trusted_key_option()},
+  return {"info", "Show what is inside an image, and verify its checksums", "piggy info uImage",
           run_info};
 }
 

@@ -1,16 +1,24 @@
 // piggy zimage: a kernel behind piggy's self-decompressing stub.
+#include "job/zimage/zimage.h"
 #include "cli/commands/commands.h"
-#include "cli/write_outputs.h"
-#include "cli/zimage_step.h"
+#include "cli/common_options.h"
+#include "cli/products.h"
+#include "cli/zimage_options.h"
 
 namespace piggy::cli {
 namespace {
 
-Report run_zimage(const Arguments& arguments, Diagnostics& diagnostics) {
-  const image::Kernel kernel = read_input_kernel(arguments, diagnostics);
-  Report report = write_outputs(
-      make_zimage_outputs(kernel, arguments.text("--output"), arguments, diagnostics));
-  report.fields.emplace_back("kernel", facts_of(kernel));
+Report run_zimage(CommandLine& line, Diagnostics& diagnostics) {
+  job::ZImageRequest request;
+  line.read(joined({{input_operand("INPUT", as_input(request.input),
+                                   "A vmlinux, an Image, or any image that holds one"),
+                     output_option(request.output, "The zImage to write")},
+                    zimage_options(request.settings, request.stub_elf)}));
+  request.workers = line.workers();
+
+  const job::ZImageResult result = job::write_zimage(request, diagnostics);
+  Report report = report_of(products_of(result.made));
+  report.fields.emplace_back("kernel", facts_of(result.kernel));
   return report;
 }
 
@@ -18,9 +26,6 @@ Report run_zimage(const Arguments& arguments, Diagnostics& diagnostics) {
 
 Command zimage_command() {
   return {"zimage", "Make a self-decompressing kernel", "piggy zimage vmlinux -o zImage --codec xz",
-          joined({{input_operand("INPUT", "A vmlinux, an Image, or any image that holds one"),
-                   output_option("The zImage to write")},
-                  zimage_options()}),
           run_zimage};
 }
 

@@ -12,6 +12,8 @@ namespace piggy::cli::mkimage {
 namespace {
 
 using namespace image::uimage;
+using job::mkimage::Origin;
+using job::mkimage::Request;
 
 constexpr const char* kHelp = R"(Make or list U-Boot's images, with the flags of mkimage.
 
@@ -113,6 +115,7 @@ struct Pending {
   std::optional<uint64_t> entry;
   bool lists = false;
   bool updates = false;
+  bool is_quiet = false;
 };
 
 void take_flag(char flag, const char* value, Request& request, Pending& pending) {
@@ -147,7 +150,7 @@ void take_flag(char flag, const char* value, Request& request, Pending& pending)
     case 'o': request.algorithm = value; break;
     case 'O': header.os = parse_field<Os>("an operating system", value); break;
     case 'p': request.layout.position = parse_hex(flag, value); break;
-    case 'q': request.is_quiet = true; break;
+    case 'q': pending.is_quiet = true; break;
     case 'r': request.keys_are_required = true; break;
     case 's': request.has_no_data = true; break;
     case 't': request.renews_time = true; break;
@@ -156,25 +159,30 @@ void take_flag(char flag, const char* value, Request& request, Pending& pending)
         header.type = type;
       }
       break;
-    case 'v': request.is_verbose = true; break;
+    case 'v': request.notes_each_file = true; break;
     case 'x': request.runs_in_place = true; break;
     default: break;  // -R matters only to the formats of boot ROMs
   }
 }
 
-Job choose_job(const Request& request, const Pending& pending) {
+Task choose_task(const Request& request, const Pending& pending) {
   const bool is_fit = pending.updates || !request.source.empty();
   if (pending.lists) {
     if (is_fit || request.data) throw UsageError("-l does not go with -d, -f or -F");
-    return Job::list;
+    return Task::list;
   }
   if (request.source == "auto" || request.source == "auto-conf") {
     if (!request.data) throw UsageError(fmt::format("-f {} needs -d FILE", request.source));
-    return request.source == "auto" ? Job::auto_fit : Job::auto_conf_fit;
+  } else if (is_fit && request.data) {
+    throw UsageError("-d goes with -f auto, and not with a source or -F");
   }
-  if (is_fit && request.data) throw UsageError("-d goes with -f auto, and not with a source or -F");
-  if (is_fit) return request.source.empty() ? Job::update_fit : Job::compile_fit;
-  return Job::make_legacy;
+  return is_fit ? Task::make_fit : Task::make_legacy;
+}
+
+Origin origin_of(std::string_view source) {
+  if (source == "auto") return Origin::automatic;
+  if (source == "auto-conf") return Origin::automatic_with_signed_configurations;
+  return source.empty() ? Origin::image : Origin::source;
 }
 
 // The MIPS kernel's build passes its 32-bit addresses with the sign extended.
@@ -185,16 +193,16 @@ uint64_t without_sign_extension(uint64_t address, Architecture architecture) {
 
 }  // namespace
 
-Request parse_request(int argc, char** argv) {
+Flags parse_flags(int argc, char** argv) {
   Request request{.header = {.architecture = kPowerPc, .compression = Compression::gzip}};
   Pending pending;
   const std::vector<option> table = long_flags();
   for (int flag = 0; (flag = getopt_long(argc, argv, kFlags, table.data(), nullptr)) >= 0;) {
-    if (flag == 'h') return {Job::print_text, kHelp};
+    if (flag == 'h') return {Task::print_text, kHelp};
     if (flag == 'V')
-      return {Job::print_text, "mkimage version 2023.01 (piggy " PIGGY_VERSION ")\n"};
+      return {Task::print_text, "mkimage version 2023.01 (piggy " PIGGY_VERSION ")\n"};
     if (flag == 'T' && std::string_view(optarg) == "list")
-      return {Job::print_text, list_of_types()};
+      return {Task::print_text, list_of_types()};
     if (flag == ':') throw UsageError(fmt::format("{} needs a value", argv[optind - 1]));
     if (flag == '?') {
       throw UsageError(fmt::format("{} is not a flag of mkimage 2023.01",
@@ -205,13 +213,13 @@ Request parse_request(int argc, char** argv) {
   }
   if (optind == argc) throw UsageError("the name of the image is missing", "see --help");
   request.image = argv[optind];
-  request.job = choose_job(request, pending);
+  request.origin = origin_of(request.source);
 
   Header& header = request.header;
   header.entry = pending.entry.value_or(header.load + (request.runs_in_place ? kHeaderSize : 0));
   header.load = without_sign_extension(header.load, header.architecture);
   header.entry = without_sign_extension(header.entry, header.architecture);
-  return request;
+  return {.task = choose_task(request, pending), .is_quiet = pending.is_quiet, .request = request};
 }
 
 }  // namespace piggy::cli::mkimage

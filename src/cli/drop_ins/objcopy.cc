@@ -4,21 +4,16 @@
 #include <fmt/core.h>
 #include <getopt.h>
 
-#include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 
-#include "base/destination.h"
-#include "base/file.h"
 #include "cli/terminal.h"
-#include "elf/blob.h"
-#include "image/flat/flat.h"
+#include "job/objcopy.h"
 
 namespace piggy::cli {
 namespace {
 
-constexpr const char* kUseGnu = "piggy-objcopy makes images only; use GNU objcopy for this step";
 constexpr const char* kHelp = R"(Usage: piggy-objcopy [OPTION...] INPUT [OUTPUT]
   -O, --output-target FORMAT    binary, ihex or srec; with -I binary also
                                 elf32-littlearm or elf64-littleaarch64
@@ -32,13 +27,8 @@ constexpr const char* kHelp = R"(Usage: piggy-objcopy [OPTION...] INPUT [OUTPUT]
       --pad-to ADDRESS          fill up to this load address
 )";
 
-struct Request {
-  std::string input;
-  std::string output;
-  std::string input_format;
-  std::string output_format;
-  image::FlatOptions flat = {.as_objcopy = true, .allow_padding = true};
-  bool strips = false;
+struct ObjcopyFlags {
+  job::ObjcopyRequest request;
   std::string text;  // to print in place of any work
 };
 
@@ -53,7 +43,7 @@ uint64_t parse_number(std::string_view option, const char* text) {
   return value;
 }
 
-Request parse(int argc, char** argv, Diagnostics& diagnostics) {
+ObjcopyFlags parse(int argc, char** argv, Diagnostics& diagnostics) {
   enum : int { kGapFill = 256, kPadTo };
   constexpr option kOptions[] = {{"output-target", required_argument, nullptr, 'O'},
                                  {"input-target", required_argument, nullptr, 'I'},
@@ -68,7 +58,7 @@ Request parse(int argc, char** argv, Diagnostics& diagnostics) {
                                  {"help", no_argument, nullptr, 'h'},
                                  {"version", no_argument, nullptr, 'V'},
                                  {}};
-  Request request;
+  job::ObjcopyRequest request;
   for (int flag = 0; (flag = getopt_long(argc, argv, ":O:I:B:R:j:SghV", kOptions, nullptr)) >= 0;) {
     switch (flag) {
       case 'O': request.output_format = optarg; break;
@@ -92,7 +82,7 @@ Request parse(int argc, char** argv, Diagnostics& diagnostics) {
         throw Error(fmt::format("{} is not supported", optopt > 0 && optopt < kGapFill
                                                            ? fmt::format("-{:c}", optopt)
                                                            : argv[optind - 1]),
-                    kUseGnu);
+                    job::kUseGnuObjcopy);
     }
   }
   if (argc - optind < 1 || argc - optind > 2) {
@@ -100,57 +90,7 @@ Request parse(int argc, char** argv, Diagnostics& diagnostics) {
   }
   request.input = argv[optind];
   request.output = argv[argc - 1];
-  return request;
-}
-
-image::Flat wrap_in_object(const Request& request, elf::Machine machine, ByteView input) {
-  const image::FlatOptions& flat = request.flat;
-  if (request.strips || !flat.remove.empty() || !flat.only.empty() || flat.pad_to != 0) {
-    throw Error("-S, -R, -j and --pad-to are not supported for an ELF output", kUseGnu);
-  }
-  const FileContent object(elf::write_object(elf::gnu_blob_object(request.input, machine), input));
-  return {{{0, object.bytes()}}, object};
-}
-
-image::Flat convert(const Request& request, ByteView input, Diagnostics& diagnostics) {
-  const bool is_raw = request.input_format == "binary";
-  if (!is_raw && !request.input_format.empty() && !request.input_format.starts_with("elf")) {
-    throw Error(fmt::format("-I {} is not supported", request.input_format), kUseGnu);
-  }
-  if (input.empty()) throw Error("the file is empty");
-  const std::string& name =
-      is_raw && request.output_format.empty() ? request.input_format : request.output_format;
-  if (is_raw && name == "elf32-littlearm") return wrap_in_object(request, elf::Machine::arm, input);
-  if (is_raw && name == "elf64-littleaarch64") {
-    return wrap_in_object(request, elf::Machine::aarch64, input);
-  }
-  const std::optional<image::FlatFormat> format = image::flat_format_named(name);
-  if (!format) {
-    throw Error(name.empty() ? "copying ELF to ELF is not supported; give -O binary, ihex or srec"
-                             : fmt::format("-O {} is not supported for this input", name),
-                kUseGnu);
-  }
-  image::FlatOptions options = request.flat;
-  options.format = *format;
-  options.title = request.output;
-  const elf::Section raw = {.name = ".data",
-                            .type = elf::SectionType::progbits,
-                            .flags = elf::kSectionAlloc,
-                            .size = input.size(),
-                            .content = input};
-  const elf::File file = is_raw ? elf::File{.sections = {raw}} : elf::read_elf(input);
-  return image::flatten(file, options, diagnostics);
-}
-
-// GNU objcopy converts a file in place if it is named once or twice. A link is no such request.
-void refuse_input_behind_link(const Request& request) {
-  std::error_code missing;
-  const auto entry_of = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(path.parent_path() / ".", missing) / path.filename();
-  };
-  if (request.input == "-" || entry_of(request.input) != entry_of(request.output)) {
-    require_separate({{request.output}}, {{request.input}});
-  }
+  return {request};
 }
 
 }  // namespace
@@ -158,13 +98,9 @@ void refuse_input_behind_link(const Request& request) {
 int run_objcopy(int argc, char** argv) {
   Diagnostics diagnostics;
   try {
-    const Request request = parse(argc, argv, diagnostics);
-    if (!request.text.empty()) return std::fputs(request.text.c_str(), stdout) < 0 ? 1 : 0;
-    refuse_input_behind_link(request);
-    const FileContent input = read_file(request.input);
-    const image::Flat result =
-        within(request.input, [&] { return convert(request, input.bytes(), diagnostics); });
-    write_pieces(request.output, result.pieces);
+    const ObjcopyFlags flags = parse(argc, argv, diagnostics);
+    if (!flags.text.empty()) return std::fputs(flags.text.c_str(), stdout) < 0 ? 1 : 0;
+    job::objcopy(flags.request, diagnostics);
   } catch (const Error& error) {
     diagnostics.add(error.diagnostic());
   } catch (const std::exception& error) {

@@ -1,0 +1,41 @@
+#include "job/nest/info.h"
+
+#include "job/nest/open.h"
+
+namespace piggy::job {
+namespace {
+
+using image::Part;
+using image::Role;
+
+// Warns about what is well formed, and still will not boot.
+void review_part(const Part& part, Diagnostics& diagnostics) {
+  if (const auto* fit = part.as<image::fit::Fit>()) image::fit::review(*fit, diagnostics);
+  const auto* zimage = part.as<image::ZImageFacts>();
+  const Part* trailer = part.child(Role::trailer);
+  if (zimage != nullptr && trailer != nullptr && trailer->bytes.find("/dts-v1/")) {
+    diagnostics.warn("the source of a device tree is appended to the zImage, not a DTB",
+                     "compile it with dtc -O dtb, and append that");
+  }
+  if (zimage != nullptr && part.child(Role::appended_dtb) != nullptr &&
+      zimage->finds_own_address.has_value() && !zimage->reads_appended_dtb) {
+    diagnostics.warn("a device tree is appended, but the zImage's stub does not look for one",
+                     "give it with piggy repack --dtb");
+  }
+  for (const Part& child : part.children) review_part(child, diagnostics);
+}
+
+}  // namespace
+
+InfoResult inspect(const InfoRequest& request, Diagnostics& diagnostics) {
+  InfoResult result = {open_image(request.input)};
+  for (Diagnostic& fault : image::faults_of(result.root)) {
+    fault.message.insert(0, request.input.path() + ": ");
+    diagnostics.add(std::move(fault));
+  }
+  review_part(result.root, diagnostics);
+  result.signatures = verify_signatures(result.root, request.key, diagnostics);
+  return result;
+}
+
+}  // namespace piggy::job

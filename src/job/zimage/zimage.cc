@@ -1,0 +1,136 @@
+#include "job/zimage/zimage.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "job/given.h"
+#include "job/zimage/inherit.h"
+
+namespace piggy::job {
+namespace {
+
+image::ZImageOptions zimage_options(const image::Kernel& kernel, const ZImageRequest& request) {
+  const ZImageSettings& settings = request.settings;
+  image::ZImageOptions options = {.filter = settings.filter,
+                                  .check = !settings.skips_check,
+                                  .stub = stub_options(settings.stub, kernel.cpu),
+                                  .best = settings.best,
+                                  .threads = request.workers.threads};
+  if (settings.codec) options.codec = *settings.codec;
+  return with_inherited(std::move(options), kernel, settings);
+}
+
+Error too_large(std::string_view what, size_t size, const ZImageSettings& settings,
+                std::string help) {
+  return Error(fmt::format("{} has {} bytes, {} more than --max-size allows", what,
+                           with_commas(size), with_commas(size - settings.max_size.value_or(0))),
+               std::move(help));
+}
+
+Error nothing_fits(const boot::Advice& advice, const ZImageSettings& settings) {
+  const boot::Candidate& smallest = advice.smallest();
+  return too_large(
+      fmt::format("even with {}, the zImage", compress::name_of(smallest.codec)),
+      smallest.zimage.bytes.size(), settings,
+      settings.best ? "make the kernel smaller" : "try --best, or make the kernel smaller");
+}
+
+boot::Advice try_every_codec(const image::Kernel& kernel, const boot::Platform& platform,
+                             const ZImageRequest& request) {
+  image::ZImageOptions options = zimage_options(kernel, request);
+  options.progress = request.workers.progress(
+      "every codec", boot::candidate_codecs().size() * kernel.image.size());
+  return within(request.input.path(), [&] { return boot::advise(kernel, options, platform); });
+}
+
+// Leaves the winner's codec in `options`.
+image::ZImage make_soonest(const image::Kernel& kernel, image::ZImageOptions& options,
+                           const ZImageRequest& request, Diagnostics& diagnostics) {
+  const boot::Platform platform = platform_of(request.settings, kernel.cpu);
+  const boot::Advice advice = try_every_codec(kernel, platform, request);
+  const boot::Candidate* winner = advice.winner();
+  if (winner == nullptr) throw nothing_fits(advice, request.settings);
+  for (const Diagnostic& each : winner->diagnostics.all()) diagnostics.add(each);
+  diagnostics.note(
+      fmt::format("{} boots soonest on {} at {} MHz: about {} to load and {} to unpack",
+                  compress::name_of(winner->codec), platform.core.name, platform.mhz,
+                  human_time(winner->load_seconds), human_time(winner->unpack_seconds)));
+  options.codec = winner->codec;
+  return winner->zimage;
+}
+
+image::ZImage make_as_named(const image::Kernel& kernel, image::ZImageOptions options,
+                            const ZImageRequest& request, Diagnostics& diagnostics) {
+  if (const Given platform = given(request.settings.platform); !platform.empty()) {
+    throw UsageError(fmt::format("{} serves to choose a codec", platform.front().option),
+                     "add --codec auto, or leave it out");
+  }
+  options.progress =
+      request.workers.progress(compress::name_of(options.codec), kernel.image.size());
+  image::ZImage zimage = within(request.input.path(),
+                                [&] { return image::make_zimage(kernel, options, diagnostics); });
+  if (zimage.bytes.size() > request.settings.max_size.value_or(UINT64_MAX)) {
+    throw too_large("the zImage", zimage.bytes.size(), request.settings,
+                    "piggy advise shows the size with each codec");
+  }
+  return zimage;
+}
+
+}  // namespace
+
+image::Kernel read_kernel(const ZImageRequest& request, Diagnostics& diagnostics) {
+  const ByteView input = request.input.bytes();
+  image::Kernel kernel = within(request.input.path(), [&] {
+    return image::read_kernel(input, kernel_options(request.settings), diagnostics);
+  });
+  if (kernel.heritage.has_leftovers) {
+    diagnostics.note(
+        "the input also holds a ramdisk or device trees for its loader, which stay behind",
+        "piggy repack keeps them, and piggy unpack writes them out");
+  }
+  return kernel;
+}
+
+MadeZImage make_zimage(const image::Kernel& kernel, const ZImageRequest& request,
+                       Diagnostics& diagnostics) {
+  image::ZImageOptions options = zimage_options(kernel, request);
+  explain_inheritance(kernel, request.settings, diagnostics);
+  const image::ZImage zimage = request.settings.picks_codec
+                                   ? make_soonest(kernel, options, request, diagnostics)
+                                   : make_as_named(kernel, options, request, diagnostics);
+  MadeZImage made = {.outputs = {{request.output, FileContent(zimage.bytes)}},
+                     .codec = options.codec,
+                     .filter = zimage.filter,
+                     .checks_payload = options.check,
+                     .image_size = kernel.image.size(),
+                     .stub_size = zimage.stub_size,
+                     .payload_size = zimage.payload_size};
+  if (!request.stub_elf.empty()) {
+    made.outputs.push_back({request.stub_elf, FileContent(image::stub_elf(zimage))});
+  }
+  return made;
+}
+
+ZImageResult write_zimage(const ZImageRequest& request, Diagnostics& diagnostics) {
+  ZImageResult result = {read_kernel(request, diagnostics)};
+  result.made = make_zimage(result.kernel, request, diagnostics);
+  write_outputs(result.made.outputs);
+  return result;
+}
+
+AdviceResult advise(const ZImageRequest& request, Diagnostics& diagnostics) {
+  AdviceResult result = {read_kernel(request, diagnostics)};
+  result.platform = platform_of(request.settings, result.kernel.cpu);
+  result.advice = try_every_codec(result.kernel, result.platform, request);
+  const boot::Candidate* winner = result.advice.winner();
+  if (winner == nullptr) {
+    diagnostics.add(nothing_fits(result.advice, request.settings).diagnostic());
+  } else if (!request.output.empty()) {
+    for (const Diagnostic& each : winner->diagnostics.all()) diagnostics.add(each);
+    write_file(request.output, winner->zimage.bytes);
+    result.is_written = true;
+  }
+  return result;
+}
+
+}  // namespace piggy::job
