@@ -1,7 +1,11 @@
+// The time model, on what it was not fitted to. Each bound is one that docs/advise.md gives.
 #include "boot/timing/time_model.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
 
 #include "base/file.h"
 #include "image/zimage/zimage.h"
@@ -13,67 +17,125 @@ namespace {
 
 using abi::Codec;
 
+constexpr double kPromisedError = 0.1;  // of the instructions
+constexpr double kEqualTimes = 0.05;    // codecs "within a few percent" are as good as each other
+
+// One codec on one board.
+struct Choice {
+  double bytes, estimated_seconds, true_seconds;
+};
+
+// How much later the board boots by the estimates' choice than by the best, as a share of the best,
+// at the worst rate from a serial line's to an SSD's.
+double worst_loss(const std::vector<Choice>& choices) {
+  double worst = 0;
+  for (int step = 0; step < 1200; ++step) {
+    const double rate = 1e4 * std::pow(1.01, step);
+    const auto estimate = [&](const Choice& it) { return it.bytes / rate + it.estimated_seconds; };
+    const auto truth = [&](const Choice& it) { return it.bytes / rate + it.true_seconds; };
+    const double chosen = truth(std::ranges::min(choices, {}, estimate));
+    worst = std::max(worst, chosen / truth(std::ranges::min(choices, {}, truth)) - 1);
+  }
+  return worst;
+}
+
 struct Trial {
   const char* kernel;
-  const char* board;
+  const char* core;
+  const char* board;  // bootmeter's name for it
   size_t most_bytes;
 };
 
-class OnAKernelOutsideTheFit : public testing::TestWithParam<Trial> {};
-
-TEST_P(OnAKernelOutsideTheFit, TheEstimateIsWithinATenthOfTheCount) {
-  const Trial& trial = GetParam();
+// The stub is that of the core, which may be newer than the kernel needs.
+image::Kernel kernel_of(const Trial& trial) {
   const FileContent file = read_file(test::kernel_path(trial.kernel));
   Diagnostics ignored;
   image::Kernel kernel = image::read_kernel(file.bytes(), {}, ignored);
   const size_t kept = std::min(kernel.image.size(), trial.most_bytes);
   kernel.bss_size += kernel.image.size() - kept;  // an arm64 header still states the whole size
   kernel.image.resize(kept);
+  kernel.cpu = core_named(trial.core)->architecture;
+  return kernel;
+}
+
+class OnAKernelOutsideTheFit : public testing::TestWithParam<Trial> {};
+
+TEST_P(OnAKernelOutsideTheFit, TheEstimateIsWithinATenthOfTheCountAndChoosesAsWell) {
+  const Trial& trial = GetParam();
+  const Core& core = *core_named(trial.core);
+  const image::Kernel kernel = kernel_of(trial);
   const test::Scratch folder;
   folder.write("Image", kernel.image);
 
+  std::vector<Choice> choices;
   for (const Codec codec :
        {Codec::none, Codec::gzip, Codec::lzo, Codec::lzma, Codec::xz, Codec::lz4, Codec::zstd}) {
+    Diagnostics ignored;
     const Bytes zimage = image::make_zimage(kernel, {.codec = codec}, ignored).bytes;
     folder.write("zImage", zimage);
     const double count = std::stod(folder.must(fmt::format(
         R"(bootmeter zImage Image --board {} | grep -oP '"instructions": \K\d+')", trial.board)));
-    EXPECT_NEAR(estimate_instructions(count_work(zimage)) / count, 1, 0.1)
-        << compress::name_of(codec);
+    const Work work = count_work(zimage);
+    const double estimate = estimate_instructions(work);
+    EXPECT_NEAR(estimate / count, 1, kPromisedError) << compress::name_of(codec);
+
+    const double seconds = estimate_seconds(work, core, core.usual_mhz);
+    const double missed = (count - estimate) * core.cycles_per_instruction / (core.usual_mhz * 1e6);
+    choices.push_back({static_cast<double>(zimage.size()), seconds, seconds + missed});
   }
+  EXPECT_LE(worst_loss(choices), kEqualTimes);
 }
 
-// The larger kernels are cut to save time; the benchmark takes them whole.
+// A trial for each set of weights. The larger kernels are cut to save time; the benchmark takes
+// them whole.
 INSTANTIATE_TEST_SUITE_P(TimeModel, OnAKernelOutsideTheFit,
-                         testing::Values(Trial{"debian/armel.vmlinuz", "arm926", 2 * kMiB},
-                                         Trial{"thumb.vmlinux", "a15", SIZE_MAX},
-                                         Trial{"debian/arm64.vmlinuz", "a53", 2 * kMiB}),
+                         testing::Values(Trial{"debian/armel.vmlinuz", "arm926", "arm926", kMiB},
+                                         Trial{"debian/armel.vmlinuz", "arm1176", "arm1176", kMiB},
+                                         Trial{"thumb.vmlinux", "cortex-a15", "a15", SIZE_MAX},
+                                         Trial{"debian/arm64.vmlinuz", "cortex-a53", "a53", kMiB}),
                          [](const auto& each) { return std::string(each.param.board); });
 
-// Times of the kernel's own stub, from the linux-arm-kernel list in February 2012.
-TEST(TimeModel, TheCalibratedCoresComeCloseToThePublishedTimes) {
-  // That stub's instructions for each byte of payload, by bootmeter on Debian's armmp kernel.
-  constexpr double kLzo = 15.2, kGzip = 36.5, kXz = 366.6, kLzma = 394.4;
+// All published times are of the kernel's own stub. These are its instructions for each byte of
+// payload, by bootmeter on Debian's armmp kernel.
+constexpr double kLzo = 15.2, kGzip = 36.5, kXz = 366.6, kLzma = 394.4;
+
+double seconds_of_kernels_stub(const Core& core, unsigned mhz, double image_bytes,
+                               double payload_bytes, double instructions_a_byte) {
+  return estimate_seconds(payload_bytes * instructions_a_byte, image_bytes + payload_bytes, core,
+                          mhz);
+}
+
+// Albin Tonnerre's times for an AT91SAM9263 at 180 MHz, from the linux-kernel list in 2009. The
+// manual promises no accuracy in seconds, so only the choice is judged.
+TEST(TimeModel, ChoosesWellByTimesOutsideTheCalibration) {
+  const auto choice = [](double bytes, double instructions_a_byte, double published) {
+    return Choice{
+        bytes,
+        seconds_of_kernels_stub(*core_named("arm926"), 180, 3.24e6, bytes, instructions_a_byte),
+        published};
+  };
+  EXPECT_LE(worst_loss({choice(1.61e6, kGzip, 0.72), choice(1.75e6, kLzo, 0.48)}), kEqualTimes);
+}
+
+// The two cores were calibrated on these sizes, from the linux-arm-kernel list in February 2012. So
+// this says nothing of accuracy: it holds the model to the rows that the manual prints for it.
+TEST(TimeModel, TheCalibratedCoresGiveTheTimesInTheManual) {
   const struct {
     const char* core;
-    double image_mb, payload_mb, instructions_a_byte, seconds, tolerance = 0.17;
-  } published[] = {
-      {"arm926", 4.65, 2.61, kLzo, 0.45},
-      {"arm926", 4.65, 2.39, kGzip, 0.94},
-      {"arm926", 4.65, 1.73, kXz, 4.82},
-      {"arm926", 4.65, 1.79, kLzma, 6.51},
-      {"cortex-a9", 6.97, 3.70, kLzo, 0.16},
-      {"cortex-a9", 6.97, 3.36, kGzip, 0.50, 0.46},  // no two figures meet this and the rest
-      {"cortex-a9", 6.97, 2.37, kXz, 1.30},
-      {"cortex-a9", 6.97, 2.49, kLzma, 1.40},
+    double image_bytes, payload_bytes, instructions_a_byte;
+    const char* seconds;
+  } rows[] = {
+      {"arm926", 4.65e6, 2.61e6, kLzo, "0.47"},    {"arm926", 4.65e6, 2.39e6, kGzip, "0.86"},
+      {"arm926", 4.65e6, 1.73e6, kXz, "5.36"},     {"arm926", 4.65e6, 1.79e6, kLzma, "5.95"},
+      {"cortex-a9", 6.97e6, 3.70e6, kLzo, "0.19"}, {"cortex-a9", 6.97e6, 3.36e6, kGzip, "0.27"},
+      {"cortex-a9", 6.97e6, 2.37e6, kXz, "1.31"},  {"cortex-a9", 6.97e6, 2.49e6, kLzma, "1.47"},
   };
-  for (const auto& row : published) {
+  for (const auto& row : rows) {
     const Core& core = *core_named(row.core);
     EXPECT_TRUE(core.is_calibrated);
-    const double seconds =
-        estimate_seconds(row.payload_mb * 1e6 * row.instructions_a_byte,
-                         (row.image_mb + row.payload_mb) * 1e6, core, core.usual_mhz);
-    EXPECT_NEAR(seconds / row.seconds, 1, row.tolerance) << row.core << " " << row.seconds;
+    const double seconds = seconds_of_kernels_stub(core, core.usual_mhz, row.image_bytes,
+                                                   row.payload_bytes, row.instructions_a_byte);
+    EXPECT_EQ(fmt::format("{:.2f}", seconds), row.seconds) << row.core;
   }
 }
 
