@@ -1,9 +1,11 @@
 """Objects with random build attributes: the merged ones, the ELF flags, and what is a conflict."""
 import random
 import re
+from pathlib import Path
+from typing import NamedTuple
 
 from facts import run
-from family import DIFFERENT, SAME, Case, Family, Links, Verdict, compare_facts
+from family import DIFFERENT, SAME, Case, Family, Links, Verdict, amended, compare_facts, tallied
 
 # By profile: none, A, R, S (either of those) and M.
 ARCHITECTURES = {0: range(11), 65: [10, 14, 22], 82: [10, 15], 83: [10],
@@ -44,24 +46,58 @@ def generate(seed: int) -> Case:
     return Case(sources, ["-e0", *sources, *["0.o"] * dice.randint(0, 1)])
 
 
-def judge(links: Links) -> Verdict:
-    if links.ours.returncode:
-        return Verdict(DIFFERENT, "only piggy refuses")
-    if re.search(r"conflicting CPU architectures (23/(0|1|15)|(0|1|15)/23)\b", links.gnu.stderr):
-        return Verdict("explained: GNU ld refuses Thumb code for ARMv4T and v6-M beside v4 or v8-R")
-    if "0.o: conflicting CPU" in links.gnu.stderr and not links.ours.stderr:
-        return Verdict("explained: GNU ld refuses an architecture that it has already merged")
+class Conflict(NamedTuple):
+    """One for which GNU ld refuses, and piggy links."""
+    cause: str
+    refusal: str  # GNU ld's
+    warning: str  # piggy's, if it has one
+    directive: str  # that ends the conflict, once every object has it
+    tags: str  # the merged attributes that then mean nothing
+
+
+ARCHITECTURE = (".eabi_attribute 6, 10\n",
+                "Tag_(CPU_(arch|name|raw_name)|also_compatible_with|DIV_use|DSP_extension):")
+CONFLICTS = (
+    Conflict("GNU ld refuses architectures that piggy warns of", "conflicting CPU architectures",
+             "warning: objects are for architectures that no one core has", *ARCHITECTURE),
+    Conflict("GNU ld refuses Thumb code for ARMv4T and v6-M beside v4 or v8-R",
+             r"conflicting CPU architectures (23/(0|1|15)|(0|1|15)/23)\b", "", *ARCHITECTURE),
+    Conflict("GNU ld refuses an architecture that it has already merged",
+             "0.o: conflicting CPU", "", *ARCHITECTURE),
+    Conflict("GNU ld refuses uses of r9 that piggy warns of", "conflicting use of R9",
+             "warning: objects disagree on what r9 is for", ".eabi_attribute 14, 3\n",
+             "Tag_ABI_PCS_R9_use:"),
+)
+
+
+def merged_in(file: Path, conflicts: list[Conflict]) -> list[str]:
+    return [line for line in run("readelf", "-hA", file).splitlines()
+            if ("Tag_" in line or "Flags" in line)
+            and not any(re.search(conflict.tags, line) for conflict in conflicts)]
+
+
+def judge_the_rest(links: Links, conflicts: list[Conflict]) -> Verdict:
     if links.gnu.returncode:
-        if "warning:" not in links.ours.stderr:
-            return Verdict(DIFFERENT, "GNU ld refuses, and piggy is silent")
-        return Verdict("explained: GNU ld refuses, and piggy warns")
-    if bool(links.gnu.stderr) != bool(links.ours.stderr):
+        return Verdict(DIFFERENT, "only GNU ld refuses")
+    messages = set(re.findall(r"^(?:warning|note): .*", links.ours.stderr, re.M))
+    if bool(links.gnu.stderr) != bool(messages - {conflict.warning for conflict in conflicts}):
         return Verdict(DIFFERENT, "only one speaks\n" + links.ours.stderr)
-    expected, found = ([line for line in run("readelf", "-hA", links.folder / name).splitlines()
-                        if "Tag_" in line or "Flags" in line] for name in ("gnu.elf", "piggy.elf"))
+    expected, found = (merged_in(file, conflicts) for file in (links.expected, links.found))
     if set(expected) != set(found):
         return compare_facts(set(expected), set(found))
     return Verdict(SAME) if expected == found else Verdict(DIFFERENT, "the order differs")
+
+
+def judge(links: Links) -> Verdict:
+    if links.ours.returncode:
+        return Verdict(DIFFERENT, "only piggy refuses")
+    met = []
+    for conflict in CONFLICTS:
+        if re.search(conflict.refusal, links.gnu.stderr) and conflict.warning in links.ours.stderr:
+            met.append(conflict)
+            sources = {name: text + conflict.directive for name, text in links.case.sources.items()}
+            links = amended(links, links.case._replace(sources=sources))
+    return tallied(judge_the_rest(links, met), [conflict.cause for conflict in met], links)
 
 
 FAMILY = Family(generate, judge, seeds=100)

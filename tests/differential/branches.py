@@ -246,8 +246,8 @@ def judge(links: Links) -> Verdict:
     if links.gnu.returncode or links.ours.returncode:
         return Verdict(DIFFERENT, f"only {'GNU ld' if links.gnu.returncode else 'piggy'} refuses")
     generator = Generator(links.seed)
-    gnu, ours = (Program(links.folder / name, generator.architecture.version)
-                 for name in ("gnu.elf", "piggy.elf"))
+    gnu, ours = (Program(file, generator.architecture.version)
+                 for file in (links.expected, links.found))
     verdict, faults = SAME, []
     for branch in generator.branches:
         expected, found = gnu.follow(branch.address), ours.follow(branch.address)

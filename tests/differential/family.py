@@ -1,6 +1,9 @@
 """A family is one kind of random link: how a case is made from a seed, and how it is judged.
 
 `compare` runs each module of this folder that has a line `FAMILY = Family(...)`.
+
+A known difference never excuses a case. The judge amends the case for GNU ld alone, so that it is
+told what piggy does unasked, and compares that result with piggy's of the case as it was.
 """
 import subprocess
 from pathlib import Path
@@ -10,6 +13,7 @@ from facts import facts_of
 
 SAME = "the same"
 DIFFERENT = "DIFFERENT"
+BOTH_REFUSE = "both refuse"
 
 Outcome = subprocess.CompletedProcess[str]
 
@@ -27,18 +31,50 @@ class Verdict(NamedTuple):
 
 
 class Links(NamedTuple):
-    """What the two linkers made of a case: gnu.elf, gnu.map and piggy.elf, in `folder`."""
+    """What the two linkers made of a case, whose files are in `folder`."""
     seed: int
     case: Case
     folder: Path
     program: str  # piggy
     gnu: Outcome
     ours: Outcome
+    expected: Path  # GNU ld's output
+    found: Path  # piggy's
 
 
 def run(folder: Path, *command: str, source: str = "") -> Outcome:
     return subprocess.run(command, cwd=folder, input=source, text=True, capture_output=True,
                           timeout=60)
+
+
+def link_with_gnu_ld(case: Case, folder: Path) -> Outcome:
+    for name, source in case.sources.items():
+        assembled = run(folder, "arm-none-eabi-as", "-o", name, source=source)
+        if assembled.returncode:
+            raise ValueError(f"{name} does not assemble:\n{assembled.stderr}\n{source}")
+    if case.archive_members:
+        run(folder, "arm-none-eabi-ar", "rcs", "lib.a", *case.archive_members).check_returncode()
+    (folder / "script.ld").write_text(case.script)
+    (folder / "arguments").write_text(" ".join(case.arguments) + "\n")
+    return run(folder, "arm-none-eabi-ld", "@arguments", "-o", "gnu.elf", "-Map", "gnu.map")
+
+
+def amended(links: Links, case: Case) -> Links:
+    """With GNU ld's link of `case` in the place of its last one. piggy's result stays."""
+    folder = links.folder / "amended"
+    folder.mkdir(exist_ok=True)
+    gnu = link_with_gnu_ld(case, folder)
+    return links._replace(case=case, gnu=gnu, expected=folder / "gnu.elf")
+
+
+def tallied(verdict: Verdict, causes: Sequence[str], links: Links) -> Verdict:
+    """Names the known differences that had to be allowed for."""
+    if not causes:
+        return verdict
+    if verdict.kind == SAME:
+        return Verdict(f"{SAME}, but {'; and '.join(causes)}")
+    return Verdict(DIFFERENT, f"though {'; and '.join(causes)}:\n{verdict.evidence}\n"
+                   + links.gnu.stderr * bool(links.gnu.returncode))
 
 
 def compare_facts(expected: set[str], found: set[str]) -> Verdict:
@@ -53,7 +89,7 @@ def judge_exactly(links: Links) -> Verdict:
         return Verdict(DIFFERENT, "only GNU ld refuses")
     if links.ours.returncode:
         return Verdict(DIFFERENT, "only piggy refuses")
-    return compare_facts(facts_of(links.folder / "gnu.elf"), facts_of(links.folder / "piggy.elf"))
+    return compare_facts(facts_of(links.expected), facts_of(links.found))
 
 
 class Family(NamedTuple):

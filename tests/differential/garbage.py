@@ -5,7 +5,7 @@ Every section has a label, so the symbol tables show which stayed, debug informa
 import random
 import re
 
-from family import SAME, Case, Family, Links, Verdict, judge_exactly, run
+from family import SAME, Case, Family, Links, Verdict, amended, judge_exactly, run, tallied
 
 FILES = ("a.o", "b.o", "c.o", "m0.o", "m1.o", "m2.o")  # those from the fourth on are in lib.a
 SETS = ("set0", "set1", "set2")  # named so that __start_NAME and __stop_NAME enclose them
@@ -215,12 +215,19 @@ def judge(links: Links) -> Verdict:
     verdict = judge_exactly(links)
     if verdict.kind == SAME or links.ours.returncode:
         return verdict
-    if re.search(r"arithmetic.*\n  \w+_common", links.ours.stderr):
-        return Verdict("explained: GNU ld drops a common symbol that has an alias; piggy says so")
+    case, causes = links.case, []
+    if commons := re.findall(r"^  (\w+_common) in ", links.ours.stderr, re.M):
+        causes.append("GNU ld drops a common symbol that has an alias, and piggy says so")
+        case = case._replace(script=case.script + f"EXTERN({' '.join(commons)})\n")
     chains = run(links.folder, links.program, "link", "@arguments", "--why-live=*").stderr
-    if re.search(r"\(set\d\) is used by\n.*\(\.debug_", chains):
-        return Verdict("explained: GNU ld keeps a set for debug data, but not what the set needs")
-    return verdict
+    if sets := set(re.findall(r"\((set\d)\) is used by\n.*\(\.debug_", chains)):
+        causes.append("GNU ld keeps a set for debug data, and not what the set needs")
+        case = case._replace(script=re.sub(rf"(?<!KEEP\()\*\(({'|'.join(sets)})\)", r"KEEP(\g<0>)",
+                                           case.script))
+    if not causes:
+        return verdict
+    links = amended(links, case)
+    return tallied(judge_exactly(links), causes, links)
 
 
 FAMILY = Family(generate, judge, seeds=100)

@@ -1,5 +1,6 @@
 """Unwind tables however they are placed: gathered, split, discarded in part, or left as orphans."""
 import random
+import re
 
 from facts import facts_of
 from family import Case, Family, Links, Verdict, compare_facts, judge_exactly
@@ -14,6 +15,7 @@ TABLES = ["", "", ".ARM.exidx : { *(.ARM.exidx*) } > FLASH",
           ".ARM.exidx : { *(.ARM.exidx.text.[d-f]) *(.ARM.exidx*) } > FLASH",
           "/DISCARD/ : { *(.ARM.exidx.text.[ab]) } .ARM.exidx : { *(.ARM.exidx*) } > FLASH",
           "/DISCARD/ : { *(.ARM.exidx*) }"]
+EMPTY_TABLE = r"section (\.ARM(\.exidx\S*)?|\.one|\.other) at \w+, empty"
 
 
 def source_of(dice: random.Random, name: str) -> str:
@@ -48,8 +50,9 @@ def judge(links: Links) -> Verdict:
     """GNU ld keeps the header of a table whose entries were all merged away."""
     if links.gnu.returncode or links.ours.returncode:
         return judge_exactly(links)
-    return compare_facts(*({fact for fact in facts_of(links.folder / name)
-                            if not fact.endswith("empty")} for name in ("gnu.elf", "piggy.elf")))
+    expected, found = facts_of(links.expected), facts_of(links.found)
+    headers = {fact for fact in expected - found if re.fullmatch(EMPTY_TABLE, fact)}
+    return compare_facts(expected - headers, found)
 
 
 FAMILY = Family(generate, judge, seeds=50)
