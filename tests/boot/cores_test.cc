@@ -68,11 +68,15 @@ TEST(Thumb2Kernel, ReachesUserSpace) {
 
 constexpr const char* kCloudKernel = "kernels/debian/arm64.vmlinuz";
 
-TEST(Arm64, DebiansKernelReachesUserSpaceFromAQuarterOfItsSize) {
+// xz leaves about a quarter and gzip over a third. The benchmark's part `arm64` holds xz to the
+// quarter; here the bound lies between the two, as the kernel changes with each of Debian's
+// updates.
+TEST(Arm64, DebiansKernelReachesUserSpaceFromThreeTenthsOfItsSize) {
   const BootFolder folder;
   folder.must(fmt::format("piggy build {} -o out --codec xz --load 0x40200000", kCloudKernel));
   EXPECT_EQ(folder.run(fmt::format("cmp out/Image {}", kCloudKernel)).status, 0);
-  EXPECT_LE(folder.read("out/zImage").size() * 4, folder.read("out/Image").size());
+  EXPECT_LE(folder.read("out/zImage").size(), folder.read("out/Image").size() * 3 / 10);
+  EXPECT_THAT(folder.must("piggy info out/zImage"), HasSubstr("arm64 filter"));
   EXPECT_TRUE(reaches_user_space(folder, "booti", "out/zImage", "arm64"));
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "boot/board.h"
+#include "support/kernels.h"
 
 namespace piggy::test {
 namespace {
@@ -78,7 +79,7 @@ TEST(Demo, BootsTheUsersKernel) {
   const BootFolder folder;
   EXPECT_THAT(
       folder.must(R"("$SOURCE"/examples/hello-kernel/demo out kernels/small/vmlinux --codec lz4)"),
-      HasSubstr("Linux version 6.1"));
+      HasSubstr("Linux version " + release_of("small.Image")));
 }
 
 }  // namespace

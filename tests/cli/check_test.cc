@@ -7,7 +7,8 @@ namespace {
 
 using testing::AllOf;
 
-// `stock` has the kernel's own stub. The kernel covers 0x40003000 to about 0x40324000.
+// `stock` has the kernel's own stub. The kernel covers about 3 MiB from 0x40003000, and its end
+// moves with Debian's sources, so an address near that comes from its symbols.
 class Check : public Shell {
  protected:
   Check() {
@@ -16,6 +17,13 @@ class Check : public Shell {
          "ln -s kernels/initrd.cpio initrd");
     write_tree("board.dtb", "");
   }
+
+  // Where a symbol of the kernel lies in the board's RAM.
+  uint64_t address_of(const std::string& symbol) const {
+    const std::string line = must("arm-none-eabi-nm vmlinux | grep ' " + symbol + "$'");
+    return std::stoul(line, nullptr, 16) - 0xc0000000 + 0x40000000;
+  }
+  uint64_t mib_after_kernel() const { return align_up(address_of("_end"), 1 << 20); }
 
   void write_tree(const std::string& name, const std::string& before_root) const {
     write("tree.dts", "/dts-v1/;" + before_root + R"(/ { #address-cells = <1>; #size-cells = <1>;
@@ -74,12 +82,14 @@ TEST_F(Check, NamesWhatTheKernelsOwnStubOverwrites) {
   const uint64_t end = align_up(0x44000000 + read("stock").size(), 4096);
   EXPECT_THAT(check(1, fmt::format("stock --at 0x44000000 --initrd initrd@{:#x}", end)),
               AllOf(HasSubstr("the stub's stack and heap overwrites"), HasSubstr("of the initrd"),
-                    HasSubstr("help: load the initrd at 0x40400000")));
+                    HasSubstr(fmt::format("help: load the initrd at {:#x}", mib_after_kernel()))));
   EXPECT_THAT(check(1, fmt::format("stock --at 0x44000000 --dtb board.dtb@{:#x}", end)),
               HasSubstr("of the DTB"));
-  EXPECT_THAT(check(1, "stock --at 0x40008000 --dtb board.dtb@0x40400000"),
+  const uint64_t past_bss = align_up(address_of("_end"), 4096);
+  EXPECT_THAT(check(1, fmt::format("stock --at 0x40008000 --dtb board.dtb@{:#x}", past_bss)),
               HasSubstr("the moved zImage overwrites"));
-  EXPECT_THAT(check(1, "stock --at 0x44000000 --dtb board.dtb@0x40300000"),
+  const uint64_t in_bss = align_up(address_of("__bss_start"), 4096);
+  EXPECT_THAT(check(1, fmt::format("stock --at 0x44000000 --dtb board.dtb@{:#x}", in_bss)),
               HasSubstr("the bss overwrites"));
   EXPECT_THAT(check(1, "stock --at 0x44000000 --dtb board.dtb@0x40004000"),
               HasSubstr("page table overwrites"));
@@ -90,8 +100,10 @@ TEST_F(Check, PiggysStubMovesWhatIsInTheWayIfThereIsRoom) {
   const std::string layout = "z --at 0x40008000 --initrd initrd@0x40200000";
   EXPECT_THAT(check(0, layout), HasSubstr("the initrd is in the kernel's way"));
   EXPECT_THAT(said(1, "piggy check --ram 0x40000000:4M " + layout), HasSubstr("no free RAM"));
-  EXPECT_THAT(said(1, "piggy check --ram 0x40000000:3M z --at 0x40008000"),
-              AllOf(HasSubstr("does not fit in RAM"), HasSubstr("no address in this RAM will do")));
+  const uint64_t up_to_bss = align_up(address_of("__bss_start"), 4096) - 0x40000000;
+  EXPECT_THAT(
+      said(1, fmt::format("piggy check --ram 0x40000000:{:#x} z --at 0x40008000", up_to_bss)),
+      AllOf(HasSubstr("does not fit in RAM"), HasSubstr("no address in this RAM will do")));
   EXPECT_THAT(check(1, "z --at 0x44000000 --initrd initrd@0x44100000"),
               HasSubstr("the initrd overwrites"));
   EXPECT_THAT(check(1, "z --at 0x44000000 --core arm926"), HasSubstr("needs armv7"));
@@ -154,8 +166,9 @@ TEST_F(Check, AUImageMayBeCopiedOverItselfButNotUnpacked) {
   mkimage("-C none -a 0x44000000 -e 0x44000000 -d stock");
   EXPECT_EQ(check(0, "u --at 0x44000000"), "");
   must("piggy uimage Image --codec gzip -a 0x40008000 -o u");
-  EXPECT_THAT(check(1, "u --at 0x40100000"), AllOf(HasSubstr("the uImage unpacks over itself"),
-                                                   HasSubstr("load the uImage at 0x40400000")));
+  EXPECT_THAT(check(1, "u --at 0x40100000"),
+              AllOf(HasSubstr("the uImage unpacks over itself"),
+                    HasSubstr(fmt::format("load the uImage at {:#x}", mib_after_kernel()))));
 }
 
 TEST_F(Check, WarnsFromTheUnpackedSizeOverEightMiB) {
@@ -265,10 +278,8 @@ TEST_F(Check, KnowsHowMuchA32BitKernelMaps) {
 }
 
 TEST_F(Check, ReadsARawImagesBssFromItsCode) {
-  const uint64_t end =
-      std::stoul(must("arm-none-eabi-nm vmlinux | grep ' __bss_stop$'"), nullptr, 16);
   EXPECT_THAT(must("piggy check Image --ram 0x40000000:512M --at 0x40008000"),
-              testing::ContainsRegex(fmt::format("-{:#x} [^\n]* bss\n", end - 0x80000000)));
+              testing::ContainsRegex(fmt::format("-{:#x} [^\n]* bss\n", address_of("__bss_stop"))));
 }
 
 TEST_F(Check, PlansFromTheMemoryNodeThatTheStubWillRead) {

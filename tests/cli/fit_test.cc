@@ -20,8 +20,9 @@ const std::string kMake =
 TEST_F(Fit, HasAConfigurationForEachBoard) {
   EXPECT_EQ(said(0, kMake + " --kernel Image --codec gzip --load 0x40008000"), "");
   const std::string listing = must("mkimage -l fit");
-  for (const char* line : {"FIT description: Linux-6.1", "Compression:  gzip compressed",
-                           "Load Address: 0x40008000", "Hash algo:    sha256"}) {
+  EXPECT_THAT(listing, HasSubstr("FIT description: Linux-" + release_of("small.Image")));
+  for (const char* line :
+       {"Compression:  gzip compressed", "Load Address: 0x40008000", "Hash algo:    sha256"}) {
     EXPECT_THAT(listing, HasSubstr(line));
   }
   EXPECT_THAT(listing, HasSubstr("(conf-2)\n  Description:  Board b\n  Kernel:       kernel-1\n"

@@ -20,7 +20,7 @@ TEST_F(Info, ShowsTheNestWithOffsetsAddressesChecksumsAndTheRelease) {
             ContainsRegex("data: crc32 [0-9a-f]{8} ok"),
             ContainsRegex("0x40 +[0-9,]+  ├─ zImage with the kernel's own stub"),
             HasSubstr("CRC32, arm filter, 32 MiB dictionary"),
-            ContainsRegex("└─ ARM Image, Linux 6.1.*-marvell"),
+            HasSubstr("└─ ARM Image, Linux " + release_of("debian/armel.Image")),
             ContainsRegex(fmt::format("{:#x} .*└─ appended device tree \"old\"", 64 + size)),
             HasSubstr("5,000  └─ padding")));
   EXPECT_EQ(must("piggy info uImage --json | python3 -c 'import json, sys; t = "
@@ -36,13 +36,16 @@ TEST_F(Info, KnowsEachKindByItsContent) {
   wrap("-T script -d boot.cmd", "script");
   wrap("-d tiny", "netgear");
   patch_header("netgear", 0, "b\"NGE \"");
-  EXPECT_THAT(info("vmlinux"), HasSubstr("ELF program for arm, Linux 6.1."));
-  EXPECT_THAT(info("Image"), HasSubstr("ARM Image, Linux 6.1."));
+  EXPECT_THAT(info("vmlinux"),
+              HasSubstr("ELF program for arm, Linux " + release_of("small.Image")));
+  EXPECT_THAT(info("Image"), HasSubstr("ARM Image, Linux " + release_of("small.Image")));
   EXPECT_THAT(info("old.dtb"), HasSubstr("device tree \"old\""));
   EXPECT_THAT(info("script"), HasSubstr("starts with echo hello"));
   EXPECT_THAT(info("netgear"), AllOf(HasSubstr("magic 0x4e474520"), HasSubstr("Linux 9.8.7")));
-  EXPECT_THAT(info("zboot"), AllOf(HasSubstr("EFI zboot"), HasSubstr("arm64 Image, Linux 6.1."),
-                                   HasSubstr("signed for Secure Boot")));
+  EXPECT_THAT(info("zboot"),
+              AllOf(HasSubstr("EFI zboot"),
+                    HasSubstr("arm64 Image, Linux " + release_of("debian/arm64.vmlinuz")),
+                    HasSubstr("signed for Secure Boot")));
   EXPECT_TRUE(holds("zboot", "Image", "kernels/debian/arm64.vmlinuz"));
 }
 

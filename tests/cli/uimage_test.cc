@@ -33,7 +33,7 @@ TEST_F(UImageCommand, TakesItsDefaultsFromThePayload) {
        {path("Image"), path("Image.gz"), path("ours"), kernel_path("stock/small.lzma.zImage")}) {
     const std::string listing =
         must("piggy uimage " + file + " -o u --load 0x40008000 >&2 && mkimage -l u");
-    EXPECT_THAT(listing, HasSubstr("Image Name:   Linux-6.1."));
+    EXPECT_THAT(listing, HasSubstr("Image Name:   Linux-" + release_of("small.Image")));
     EXPECT_THAT(listing, HasSubstr("Entry Point:  40008000"));
     EXPECT_THAT(listing, HasSubstr(file.ends_with(".gz") ? "(gzip compressed)" : "(uncompressed)"));
   }

@@ -26,7 +26,7 @@ class Installed : public testing::Test, public Scratch {
     EXPECT_THAT(must("qemu-boot --load 0x48000000 out/uImage --until 'Linux version' "
                      "--u-boot 'setenv bootargs console=ttyAMA0' "
                      "--u-boot 'bootm 0x48000000 - $fdtcontroladdr'"),
-                HasSubstr("Linux version 6.1"));
+                HasSubstr("Linux version " + release_of("small.Image")));
   }
 };
 

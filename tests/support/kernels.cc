@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "support/scratch.h"
+
 namespace piggy::test {
 namespace {
 
@@ -22,6 +24,12 @@ std::string kernel_path(std::string_view name) {
     throw std::runtime_error(path + " is missing; run tools/reference-kernels");
   }
   return path;
+}
+
+std::string release_of(std::string_view name) {
+  const std::string line = Scratch().must(R"(LC_ALL=C grep -aoP -m1 'Linux version \K\d\S*' )" +
+                                          shell_quoted(kernel_path(name)));
+  return line.substr(0, line.find('\n'));
 }
 
 }  // namespace piggy::test

@@ -10,4 +10,7 @@ namespace piggy::test {
 // Throws if it is not there.
 std::string kernel_path(std::string_view name);
 
+// The release in the banner of such a file, which must not be compressed: "6.1.0-9-armmp".
+std::string release_of(std::string_view name);
+
 }  // namespace piggy::test

@@ -11,7 +11,6 @@ namespace piggy::image {
 namespace {
 
 using testing::HasSubstr;
-using testing::StartsWith;
 
 Kernel read(const std::string& path, const KernelOptions& options = {}) {
   Diagnostics diagnostics;
@@ -46,7 +45,7 @@ TEST(Kernel, TakesItsFactsFromTheElfEvenWhenStripped) {
     EXPECT_EQ(kernel.code, abi::Filter::arm);
     EXPECT_EQ(kernel.text_offset, 0x8000U);
     EXPECT_EQ(0xc0008000 + kernel.image.size() + kernel.bss_size, end);
-    EXPECT_THAT(kernel.release, StartsWith("6.1."));
+    EXPECT_EQ(kernel.release, test::release_of("small.Image"));
     EXPECT_FALSE(kernel.had_efi_entry);
   }
 }
