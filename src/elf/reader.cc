@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "elf/damage.h"
+#include "elf/section_table.h"
 
 namespace piggy::elf {
 namespace {
@@ -17,26 +18,6 @@ auto with_layout(const File& file, Work work) {
   const bool little = file.order == std::endian::little;
   if (file.is_64_bit) return little ? work(Little64{}) : work(Big64{});
   return little ? work(Little32{}) : work(Big32{});
-}
-
-template <class Entry>
-std::span<const Entry> read_table(ByteView input, uint64_t offset, uint64_t count,
-                                  size_t entry_size, std::string_view what) {
-  if (count == 0) return {};
-  if (entry_size != sizeof(Entry)) {
-    fail_damaged(fmt::format("{} at offset {:#x} has entries of {} bytes, not {}", what, offset,
-                             entry_size, sizeof(Entry)));
-  }
-  return input.table<Entry>(offset, count, what);
-}
-
-const Section& section_at(const std::vector<Section>& sections, uint64_t index,
-                          std::string_view what) {
-  if (index >= sections.size()) {
-    fail_damaged(fmt::format("{} are said to be in section {}, but there are only {} sections",
-                             what, index, sections.size()));
-  }
-  return sections[index];
 }
 
 template <class L>
@@ -62,38 +43,20 @@ std::vector<Segment> read_segments(ByteView input, const FileHeader<L>& header) 
 
 template <class L>
 std::vector<Section> read_sections(ByteView input, const FileHeader<L>& header) {
-  if (header.section_table == 0) return {};
-  // Entry 0 holds the numbers that are too large for the file header.
-  const auto first = input.read<SectionHeader<L>>(header.section_table, "the section table");
-  uint64_t count = header.section_count;
-  if (count == 0) count = first.size;
-  uint32_t names_index = header.names_index;
-  if (names_index == kExtendedIndex) names_index = first.link;
-
-  const auto table = read_table<SectionHeader<L>>(input, header.section_table, count,
-                                                  header.section_entry_size, "the section table");
+  const SectionTable<L> table(input, header);
   std::vector<Section> sections;
-  for (const auto& entry : table) {
-    Section section{.type = SectionType{entry.type.value()},
-                    .flags = entry.flags,
-                    .address = entry.address,
-                    .load_address = entry.address,
-                    .offset = entry.offset,
-                    .size = entry.size,
-                    .link = entry.link,
-                    .info = entry.info,
-                    .alignment = entry.alignment};
-    if (section.type != SectionType::null && section.type != SectionType::nobits &&
-        section.size != 0) {
-      section.content =
-          input.slice(section.offset, section.size, fmt::format("section {}", sections.size()));
-    }
-    sections.push_back(section);
-  }
-  if (names_index == kUndefinedIndex) return sections;
-  const ByteView names = section_at(sections, names_index, "the section names").content;
-  for (size_t index = 0; index < sections.size(); ++index) {
-    sections[index].name = names.c_string(table[index].name, "a section's name");
+  for (const auto& entry : table.headers()) {
+    sections.push_back({.name = table.has_names() ? table.name_of(entry) : std::string_view(),
+                        .type = SectionType{entry.type.value()},
+                        .flags = entry.flags,
+                        .address = entry.address,
+                        .load_address = entry.address,
+                        .offset = entry.offset,
+                        .size = entry.size,
+                        .link = entry.link,
+                        .info = entry.info,
+                        .alignment = entry.alignment,
+                        .content = table.content_of(entry)});
   }
   return sections;
 }
@@ -132,7 +95,8 @@ bool has_load_addresses(const std::vector<Segment>& segments) {
 
 template <class L>
 std::vector<Symbol> read_symbol_table(const File& file, const Section& table) {
-  const ByteView names = section_at(file.sections, table.link, "the symbol names").content;
+  if (table.link >= file.sections.size()) fail_no_section(table.link, file.sections.size());
+  const ByteView names = file.sections[table.link].content;
   const Section* extended = file.section(SectionType::symtab_shndx);
   const size_t count = table.content.size() / sizeof(SymbolEntry<L>);
   std::vector<Symbol> symbols;

@@ -1,33 +1,23 @@
 // The static linker for little-endian 32-bit ARM.
 #pragma once
 
-#include <memory>
 #include <optional>
+#include <string>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "link/input/files.h"
-#include "link/input/inputs.h"
-#include "link/input/symbols.h"
-#include "link/layout/layout.h"
-#include "link/layout/place/merge.h"
-#include "link/options/options.h"
-#include "link/overlay/summary.h"
-#include "script/script.h"
+#include "link/map/map.h"
+#include "link/phases.h"
 
 namespace piggy::link {
 
-// The result of a link, and all that a map needs. Addresses (addresses.h) gives symbols' values.
-struct Program {
-  std::unique_ptr<script::Script> script = std::make_unique<script::Script>();
-  Inputs inputs;
-  SymbolTable symbols;
-  Placement placement;
-  MergedSections merged;
-  Layout layout;
-  overlay::Summary overlays;
+struct Program : LaidOut {
   // The ELF file. There is none if an error was added to the diagnostics.
-  std::optional<FileContent> file;
+  std::optional<FileContent> file = {};
+
+  // For the maps and the traces. `output` is the name of the linked file.
+  MapSubject subject(std::string output, bool demangle = true) const {
+    return {inputs, symbols,  redirections,      placement,
+            layout, overlays, std::move(output), demangle};
+  }
 };
 
 // Faults that leave a layout to look at, such as undefined symbols or a full region, are added to

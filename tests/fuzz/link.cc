@@ -31,15 +31,14 @@ std::map<std::string, Bytes> read_fixtures() {
 }
 
 void write_reports(const link::Program& program) {
-  const link::MapSubject subject{program.inputs, program.symbols,  program.placement,
-                                 program.layout, program.overlays, "output"};
+  const link::MapSubject subject = program.subject("output");
   link::text_map(subject);
   link::html_map(subject);
   link::cross_references(subject);
   link::memory_usage(program.layout);
-  link::trace_files(program);
-  link::trace_symbol(program, "helper");
-  link::collected_sections(program);
+  link::trace_files(subject);
+  link::trace_symbol(subject, "helper");
+  link::collected_sections(subject);
 }
 
 // `input` is the file of that name.

@@ -74,19 +74,15 @@ class Outputs {
   std::vector<FileContent> owners_;
 };
 
-void add_reports(const Program& program, const link::Options& options, const std::string& output,
-                 Outputs& outputs) {
-  const link::MapSubject subject{program.inputs,  program.symbols,  program.placement,
-                                 program.layout,  program.overlays, output,
-                                 options.demangle};
-  if (options.trace_files || options.verbose) say(link::trace_files(program));
-  for (const std::string& name : options.traced_symbols) say(link::trace_symbol(program, name));
-  if (options.print_gc_sections) std::fputs(link::collected_sections(program).c_str(), stderr);
+void add_reports(const link::MapSubject& subject, const link::Options& options, Outputs& outputs) {
+  if (options.trace_files || options.verbose) say(link::trace_files(subject));
+  for (const std::string& name : options.traced_symbols) say(link::trace_symbol(subject, name));
+  if (options.print_gc_sections) std::fputs(link::collected_sections(subject).c_str(), stderr);
 
   const std::string references = options.cross_references ? link::cross_references(subject) : "";
-  if (std::optional<std::string> map = either(options.map, program.script->map)) {
+  if (std::optional<std::string> map = either(options.map, subject.placement.script->map)) {
     if (std::filesystem::is_directory(*map)) {
-      *map += fmt::format("/{}.map", std::filesystem::path(output).filename().native());
+      *map += fmt::format("/{}.map", std::filesystem::path(subject.output).filename().native());
     }
     outputs.add(*map, link::text_map(subject) + references);
   } else if (options.cross_references) {
@@ -111,7 +107,7 @@ void add_program(const Program& program, const FileContent& file, const link::Op
                 "use elf32-littlearm, binary, ihex or srec, or link with GNU ld");
   }
   if (options.dependency_file)
-    outputs.add(*options.dependency_file, link::make_rule(program, output));
+    outputs.add(*options.dependency_file, link::make_rule(program.subject(output)));
 }
 
 bool has_warnings(const Diagnostics& diagnostics) {
@@ -124,13 +120,14 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
   const std::string output = either(options.output, program.script->output).value_or("a.out");
   // The maps are written also when the link fails, since they help to find out why.
   Outputs outputs;
-  add_reports(program, options, output, outputs);
+  const link::MapSubject subject = program.subject(output, options.demangle);
+  add_reports(subject, options, outputs);
   const bool warnings_stop_it =
       program.file && options.fatal_warnings && !options.no_warnings && has_warnings(diagnostics);
   if (program.file && !warnings_stop_it) {
     add_program(program, *program.file, options, output, outputs, diagnostics);
   }
-  std::vector<std::string> inputs = link::files_read(program);
+  std::vector<std::string> inputs = link::files_read(subject);
   inputs.insert(inputs.end(), options.option_files.begin(), options.option_files.end());
   outputs.write(inputs);
   if (options.print_memory_usage) say(link::memory_usage(program.layout));

@@ -8,6 +8,7 @@
 #include "elf/attributes.h"
 #include "elf/writer.h"
 #include "link/arm/abi/architecture.h"
+#include "link/arm/abi/sections.h"
 #include "link/arm/conflicts.h"
 
 namespace piggy::link::arm {
@@ -219,6 +220,13 @@ MergedAttributes merge_attributes(const Inputs& inputs, const Options& options,
   const bool hard = merged.value(Tag::abi_vfp_args) == kArgumentsInVfp;
   return {core_of(merged, options), elf::write_attributes(merged),
           elf::kArmEabi5 | (hard ? elf::kArmHardFloat : elf::kArmSoftFloat)};
+}
+
+InputSection attributes_section(const MergedAttributes& attributes, FileId file) {
+  return {.name = kAttributesName,
+          .file = file,
+          .type = kAttributesType,
+          .size = static_cast<uint32_t>(attributes.section.size())};
 }
 
 }  // namespace piggy::link::arm

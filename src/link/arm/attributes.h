@@ -3,22 +3,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "link/arm/abi/core.h"
+#include "link/arm/abi/options.h"
 #include "link/input/inputs.h"
-#include "link/options/options.h"
 
 namespace piggy::link::arm {
-
-struct Core {
-  bool has_arm_state = true;
-  bool has_blx = false;
-  bool loads_change_state = false;  // LDR PC heeds the Thumb bit
-  bool has_thumb2 = false;
-  bool has_long_bl = false;  // Thumb's BL reaches 16 MiB, not 4
-  bool has_movw = false;
-  bool has_arm_nop = false;
-  bool may_be_cortex_a8 = false;
-  bool checks_landing_pads = false;  // an indirect branch must arrive at a BTI
-};
 
 struct MergedAttributes {
   Core core;
@@ -28,5 +17,8 @@ struct MergedAttributes {
 
 MergedAttributes merge_attributes(const Inputs& inputs, const Options& options,
                                   Diagnostics& diagnostics);
+
+// The section for those attributes.
+InputSection attributes_section(const MergedAttributes& attributes, FileId file);
 
 }  // namespace piggy::link::arm

@@ -11,23 +11,20 @@ constexpr uint32_t kArmBlx = 0xfa000000;
 constexpr uint32_t kThumbLinks = 1 << 14;
 constexpr uint32_t kThumbStays = 1 << 12;
 
-// The PC reads as the address of the instruction plus this.
-int32_t bias_of(bool thumb) { return thumb ? 4 : 8; }
-
 }  // namespace
 
-Branch::Branch(const RelocationType& type, const uint8_t* instruction, uint32_t address,
+Branch::Branch(const Relocation& relocation, const uint8_t* instruction, uint32_t address,
                const Core& core)
-    : type_(type),
+    : type_(relocation_type(relocation.type)),
       core_(core),
       address_(address),
-      displacement_(read_addend(type, instruction) + bias_of(from_thumb())),
+      displacement_(relocation.addend + pc_bias(from_thumb())),
       to_thumb_(from_thumb()) {
-  if (type.field == Field::arm_branch) {
+  if (type_.field == Field::arm_branch) {
     const uint32_t code = load32(instruction);
     to_thumb_ = (code & 0xfe000000) == kArmBlx;
     is_call_ = to_thumb_ || (code & 0xff000000) == kArmBl;
-  } else if (type.field == Field::thumb_branch24) {
+  } else if (type_.field == Field::thumb_branch24) {
     const uint32_t code = load_thumb32(instruction);
     is_call_ = (code & kThumbLinks) != 0;
     to_thumb_ = (code & kThumbStays) != 0;
@@ -73,7 +70,7 @@ int32_t Branch::reach() const {
 }
 
 int32_t Branch::offset_to(uint32_t address, bool thumb) const {
-  const uint32_t pc = address_ + bias_of(from_thumb());
+  const uint32_t pc = address_ + pc_bias(from_thumb());
   return static_cast<int32_t>(address - (from_thumb() && !thumb ? pc & ~3U : pc));
 }
 

@@ -9,8 +9,8 @@
 
 #include <cstdint>
 
+#include "link/arm/abi/core.h"
 #include "link/arm/abi/relocations.h"
-#include "link/arm/attributes.h"
 #include "link/arm/mappings.h"
 #include "link/layout/addresses.h"
 
@@ -19,7 +19,7 @@ namespace piggy::link::arm {
 class Branch {
  public:
   // `instruction` is as the object has it, and will run at `address`.
-  Branch(const RelocationType& type, const uint8_t* instruction, uint32_t address,
+  Branch(const Relocation& relocation, const uint8_t* instruction, uint32_t address,
          const Core& core);
 
   void aim_at(const Target& target);

@@ -22,16 +22,15 @@ std::vector<BranchSite> find_branches(const Addresses& addresses, const Core& co
   const Inputs& inputs = addresses.inputs();
   return for_each_section<BranchSite>(
       inputs, threads,
-      [](const InputSection& each) { return each.is_allocated() && !each.relocations.empty(); },
+      [](const InputSection& each) { return each.is_allocated() && !each.records.empty(); },
       [&](SectionId id, std::vector<BranchSite>& sites) {
         const InputSection& section = inputs.sections[id];
-        for (const Relocation& relocation : section.relocations) {
-          const RelocationType& type = relocation_type(relocation.type());
-          if (type.formula != Formula::branch) continue;
-          const SymbolRef symbol{section.file, relocation.symbol()};
+        for (const Relocation relocation : addresses.relocations_of(id)) {
+          if (!is_branch(relocation.type)) continue;
+          const SymbolRef symbol = relocation.symbol;
           const Target target = addresses.of(symbol);
           if (target.status == Target::Status::gone) continue;
-          Branch branch(type, section.content.data() + relocation.offset,
+          Branch branch(relocation, section.content.data() + relocation.offset,
                         addresses.of_section(id) + relocation.offset, core);
           branch.aim_at(target);
           if (!branch.vanishes() && wanted(branch, target)) {

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "elf/attributes.h"
+#include "link/arm/abi/options.h"
 #include "link/input/inputs.h"
-#include "link/options/options.h"
 
 namespace piggy::link::arm {
 

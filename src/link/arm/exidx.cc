@@ -6,6 +6,7 @@
 #include "elf/writer.h"
 #include "link/arm/abi/instructions.h"
 #include "link/arm/abi/relocations.h"
+#include "link/arm/abi/sections.h"
 #include "link/layout/link_order.h"
 
 namespace piggy::link::arm {
@@ -32,18 +33,18 @@ void sort_by(std::vector<SectionId>& ids, Key key) {
 
 // Rewrites the entries. The changes take the form of new contents and relocations,
 // so that no later pass needs to know of them.
-class Editor {
+class IndexEditor {
  public:
-  Editor(Inputs& inputs, bool merge) : inputs_(inputs), merge_(merge) {}
+  IndexEditor(const Inputs& inputs, bool merge) : inputs_(inputs), merge_(merge) {}
 
   void add(SectionId index) {
     const InputSection& section = inputs_.sections[index];
-    const Relocation* first = first_function(section);
-    if (first == nullptr) return;
-    if (start_of(section, *first) != 0) end_coverage();
+    const std::optional<Relocation> first = first_function(section);
+    if (!first) return;
+    if (offset_of(first->symbol) + first->addend != 0) end_coverage();
     flush();
 
-    current_ = index;
+    current_ = {index};
     anchor_ = *first;
     std::vector<uint32_t> new_offsets;
     for (uint32_t offset = 0; offset < section.size; offset += kEntrySize) {
@@ -52,70 +53,70 @@ class Editor {
       const bool repeats =
           rules == last_rules_ && rules != kElsewhere && (merge_ || rules == kCannotUnwind);
       last_rules_ = rules;
-      new_offsets.push_back(repeats ? kNone : content_.size());
-      if (!repeats) append(content_, section.content.slice(offset, kEntrySize));
+      is_changed_ |= repeats;
+      new_offsets.push_back(repeats ? kNone : current_.content.size());
+      if (!repeats) append(current_.content, section.content.slice(offset, kEntrySize));
     }
-    for (const Relocation& relocation : section.relocations) {
+    for (Relocation relocation : inputs_.relocations_of(section)) {
       const uint32_t entry = relocation.offset / kEntrySize;
       if (entry >= new_offsets.size() || new_offsets[entry] == kNone) continue;
-      relocations_.push_back(
-          {new_offsets[entry] + relocation.offset % kEntrySize, relocation.info});
+      relocation.offset = new_offsets[entry] + relocation.offset % kEntrySize;
+      current_.relocations.push_back(relocation);
     }
   }
 
   // Says that nothing can be unwound from the end of the last code that had entries.
   void end_coverage() {
-    if (current_ == kNone || last_rules_ == kCannotUnwind) return;
-    const InputSection& section = inputs_.sections[current_];
-    const uint32_t symbol = value_of(inputs_.files[section.file].symbols[anchor_.symbol()]);
-    const uint32_t addend = (inputs_.sections[section.linked_to].size - symbol) & ~kInline;
-    relocations_.push_back({static_cast<uint32_t>(content_.size()), anchor_.info});
-    append(content_, bytes_of(Le32(addend)));
-    append(content_, bytes_of(Le32(kCannotUnwind)));
+    if (current_.section == kNone || last_rules_ == kCannotUnwind) return;
+    const InputSection& code = inputs_.sections[inputs_.sections[current_.section].linked_to];
+    current_.relocations.push_back({static_cast<uint32_t>(current_.content.size()), kPrel31,
+                                    anchor_.symbol,
+                                    static_cast<int32_t>(code.size - offset_of(anchor_.symbol))});
+    append(current_.content, bytes_of(Le32(0)));
+    append(current_.content, bytes_of(Le32(kCannotUnwind)));
     last_rules_ = kCannotUnwind;
+    is_changed_ = true;
   }
 
-  void flush() {
-    if (current_ == kNone) return;
-    InputSection& section = inputs_.sections[std::exchange(current_, kNone)];
-    if (section.content != content_) {
-      section.size = content_.size();
-      section.content = inputs_.keep(content_);
-      section.relocations = inputs_.keep(elf::bytes_of_all(relocations_).copy())
-                                .table<Relocation>(0, relocations_.size(), "");
-    }
-    content_.clear();
-    relocations_.clear();
+  Edits finish() && {
+    end_coverage();
+    flush();
+    return std::move(edits_);
   }
 
  private:
-  // Null if the section is not a well-formed index, which is then left as it is.
-  const Relocation* first_function(const InputSection& section) const {
-    const Relocation* first = nullptr;
-    for (const Relocation& each : section.relocations) {
-      if (each.offset % 4 != 0) return nullptr;
-      if (each.offset == 0 && each.type() == kPrel31) first = &each;
+  void flush() {
+    if (std::exchange(is_changed_, false)) edits_.rewrites.push_back(std::exchange(current_, {}));
+  }
+
+  // Nothing if the section is not a well-formed index, which is then left as it is.
+  std::optional<Relocation> first_function(const InputSection& section) const {
+    if (section.size % kEntrySize != 0) return std::nullopt;
+    std::optional<Relocation> first;
+    for (const Relocation each : inputs_.relocations_of(section)) {
+      if (each.offset % 4 != 0) return std::nullopt;
+      if (each.offset == 0 && each.type == kPrel31) first = each;
     }
-    return section.size % kEntrySize == 0 ? first : nullptr;
+    return first;
   }
 
-  uint32_t start_of(const InputSection& section, const Relocation& first) const {
-    return value_of(inputs_.files[section.file].symbols[first.symbol()]) +
-           sign_extend(load32(section.content.data()), 31);
+  // In the code that the index describes, even if another file's definition has won.
+  uint32_t offset_of(SymbolRef symbol) const {
+    return value_of(inputs_.files[symbol.file].symbols[symbol.index]);
   }
 
-  Inputs& inputs_;
+  const Inputs& inputs_;
   bool merge_;
   uint32_t last_rules_ = kElsewhere;
   // The section that is being rewritten, and a relocation that names its code.
-  SectionId current_ = kNone;
-  Relocation anchor_{};
-  Bytes content_;
-  std::vector<Relocation> relocations_;
+  Edits::Rewrite current_;
+  Relocation anchor_;
+  bool is_changed_ = false;
+  Edits edits_;
 };
 
 bool is_index(const InputSection& section) {
-  return section.type == elf::SectionType::arm_exidx && section.linked_to != kNone;
+  return section.type == kIndexType && section.linked_to != kNone;
 }
 
 std::vector<SectionId> code_by_address(const Layout& layout, const Inputs& inputs) {
@@ -132,12 +133,12 @@ std::vector<SectionId> code_by_address(const Layout& layout, const Inputs& input
 }
 
 // There is one index however many output sections hold it, for orphans get one each.
-void edit_indexes(const Layout& layout, const Options& options, Inputs& inputs) {
+Edits edit_indexes(const Layout& layout, const Inputs& inputs, bool merge) {
   std::vector<SectionId> index_of(inputs.sections.size(), kNone);
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     if (is_index(inputs.sections[id])) index_of[inputs.sections[id].linked_to] = id;
   }
-  Editor editor(inputs, options.merge_exidx);
+  IndexEditor editor(inputs, merge);
   for (const SectionId id : code_by_address(layout, inputs)) {
     if (index_of[id] == kNone) {
       if (inputs.sections[id].size != 0) editor.end_coverage();
@@ -145,19 +146,22 @@ void edit_indexes(const Layout& layout, const Options& options, Inputs& inputs) 
       editor.add(index_of[id]);
     }
   }
-  editor.end_coverage();
-  editor.flush();
+  return std::move(editor).finish();
 }
 
 }  // namespace
 
-bool order_unwind_tables(const Layout& layout, const Options& options, Inputs& inputs,
-                         Placement& placement) {
-  bool any = false;
-  for (PlacedSection& output : placement.sections)
-    any |= sort_linked_sections(layout, inputs, output);
-  if (any) edit_indexes(layout, options, inputs);
-  return any;
+Changes UnwindIndex::resize(const View& view, Diagnostics&) {
+  const Layout& layout = view.addresses.layout();
+  const Inputs& inputs = view.addresses.inputs();
+  const State state = std::exchange(state_, State::done);
+  if (state == State::done || (state == State::sorted_once && !has_nested_links(inputs))) return {};
+  Changes changes = sort_linked_sections(view.placement, layout, inputs);
+  if (state == State::unsorted && !changes.empty()) {
+    changes.edits = edit_indexes(layout, inputs, merges_);
+    state_ = State::sorted_once;
+  }
+  return changes;
 }
 
 }  // namespace piggy::link::arm

@@ -5,15 +5,25 @@
 // must get one that says "cannot unwind", or it would be unwound by its neighbour's rules.
 #pragma once
 
+#include "link/arm/abi/options.h"
 #include "link/input/inputs.h"
-#include "link/layout/layout.h"
-#include "link/options/options.h"
+#include "link/layout/maker.h"
 
 namespace piggy::link::arm {
 
-// Sorts the sections that describe others (SHF_LINK_ORDER) by where those are, then edits the
-// index. Returns whether there were any, so that the layout must be repeated.
-bool order_unwind_tables(const Layout& layout, const Options& options, Inputs& inputs,
-                         Placement& placement);
+// Sorts the sections that describe others (SHF_LINK_ORDER) by where those are, and edits the index.
+// What later moves the code keeps its order, so the first layout decides.
+class UnwindIndex : public Maker {
+ public:
+  explicit UnwindIndex(const Options& options) : merges_(options.merge_exidx) {}
+
+  Changes resize(const View& view, Diagnostics& diagnostics) override;
+
+ private:
+  enum class State : uint8_t { unsorted, sorted_once, done };
+
+  bool merges_;
+  State state_ = State::unsorted;
+};
 
 }  // namespace piggy::link::arm

@@ -13,7 +13,7 @@ constexpr uint32_t kHeaderSize = 12;  // three words that a dynamic loader would
 constexpr uint32_t kOnlyModule = 1;
 
 bool may_use_got(const ObjectFile& file, const Options& options) {
-  return file.uses_got || (file.uses_target2 && options.target2 == Target2::got_relative);
+  return file.needs.got || (file.needs.target2 && options.target2 == Target2::got_relative);
 }
 
 }  // namespace
@@ -27,76 +27,91 @@ Formula formula_of(const RelocationType& type, const Options& options) {
   return options.target2 == Target2::relative ? Formula::relative : Formula::absolute;
 }
 
-Got::Key Got::key_of(const Inputs& inputs, Formula formula, SymbolRef symbol) {
+Got::Key Got::key_of(const Addresses& addresses, Formula formula, SymbolRef symbol) {
   if (formula == Formula::tls_local_dynamic) return {Kind::module, {}};
   return {formula == Formula::tls_dynamic        ? Kind::module_and_offset
           : formula == Formula::tls_initial_exec ? Kind::thread_offset
                                                  : Kind::address,
-          identity_of(inputs, symbol)};
+          addresses.identity_of(symbol)};
 }
 
-void Got::create(const Options& options, Inputs& inputs, SymbolTable& symbols) {
-  const SymbolId id = symbols.intern("_GLOBAL_OFFSET_TABLE_");
-  Symbol& symbol = symbols[id];
+Edits Got::create(const Inputs& inputs, SymbolTable& symbols) {
+  Symbol& symbol = symbols[symbols.intern("_GLOBAL_OFFSET_TABLE_")];
   header_is_wanted_ = symbol.referenced && !symbol.is_defined();
-  if (!header_is_wanted_ &&
-      std::none_of(inputs.files.begin(), inputs.files.end(),
-                   [&](const ObjectFile& file) { return may_use_got(file, options); })) {
-    return;
+  if (!header_is_wanted_ && std::ranges::none_of(inputs.files, [&](const ObjectFile& file) {
+        return may_use_got(file, options_);
+      })) {
+    return {};
   }
-  InputSection section{.name = ".got",
-                       .file = inputs.synthetic_file(),
-                       .flags = elf::kSectionAlloc | elf::kSectionWrite,
-                       .alignment = 4,
-                       .entry_size = 4};
-  table_ = inputs.add(section);
-  section.name = ".got.plt";
-  section.size = kHeaderSize;
-  section.content = inputs.keep(Bytes(kHeaderSize));
-  header_ = inputs.add(section);
-  if (symbol.is_defined()) return;
-  symbol = {.name = symbol.name,
-            .section = header_,
-            .file = section.file,
-            .definition = Definition::section,
-            .type = elf::SymbolType::object,
-            .visibility = elf::Visibility::hidden,
-            .referenced = symbol.referenced};
+  const InputSection table{.name = ".got",
+                           .file = inputs.synthetic_file(),
+                           .flags = elf::kSectionAlloc | elf::kSectionWrite,
+                           .alignment = 4,
+                           .entry_size = 4};
+  InputSection header = table;
+  header.name = ".got.plt";
+  header.size = kHeaderSize;
+  table_ = inputs.sections.size();
+  header_ = table_ + 1;
+  if (!symbol.is_defined()) {
+    symbol = {.name = symbol.name,
+              .section = header_,
+              .file = header.file,
+              .definition = Definition::section,
+              .type = elf::SymbolType::object,
+              .visibility = elf::Visibility::hidden,
+              .referenced = symbol.referenced};
+  }
+  return {.added = {table, header}};
 }
 
-void Got::allocate(const Options& options, Inputs& inputs) {
-  if (table_ == kNone) return;
+void Got::require_table(const Inputs& inputs, SectionId user) const {
+  if (inputs.sections[table_].is_live()) return;
+  throw Error(fmt::format("{} needs .got, which the script discards", describe(inputs, user)),
+              "give .got a place in the script, or compile without -fpic");
+}
+
+Edits Got::drop_if_unused(const Inputs& inputs) const {
+  if (table_ == kNone) return {};
+  for (SectionId id = inputs.sections.size(); id-- > 0;) {
+    const InputSection& section = inputs.sections[id];
+    if (!section.is_live() || !may_use_got(inputs.files[section.file], options_)) continue;
+    for (const Relocation relocation : inputs.relocations_of(section)) {
+      if (formula_of(relocation_type(relocation.type), options_) < Formula::got_origin) continue;
+      require_table(inputs, id);
+      return {};
+    }
+  }
+  if (header_is_wanted_) return {};
+  return {.fates = {{table_, Fate::dropped}, {header_, Fate::dropped}}};
+}
+
+Changes Got::resize(const View& view, Diagnostics&) {
+  if (table_ == kNone) return {};
+  const Inputs& inputs = view.addresses.inputs();
   entries_.clear();
-  SectionId user = kNone;
   uint32_t size = 0;
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     const InputSection& section = inputs.sections[id];
-    if (!section.is_live() || !may_use_got(inputs.files[section.file], options)) continue;
-    for (const Relocation& relocation : section.relocations) {
-      const Formula formula = formula_of(relocation_type(relocation.type()), options);
-      if (formula >= Formula::got_origin) user = id;
+    if (!section.is_live() || !may_use_got(inputs.files[section.file], options_)) continue;
+    for (const Relocation relocation : view.addresses.relocations_of(id)) {
+      const Formula formula = formula_of(relocation_type(relocation.type), options_);
+      if (formula >= Formula::got_origin) require_table(inputs, id);
       if (formula < Formula::entry_absolute) continue;
-      const SymbolRef symbol{section.file, relocation.symbol()};
-      const Key key = key_of(inputs, formula, symbol);
-      if (entries_.try_emplace(key, Entry{symbol, size}).second) {
+      const Key key = key_of(view.addresses, formula, relocation.symbol);
+      if (entries_.try_emplace(key, Entry{relocation.symbol, size}).second) {
         size += key.first >= Kind::module_and_offset ? 8 : 4;
       }
     }
   }
-  InputSection& table = inputs.sections[table_];
-  table.size = size;
-  if (user != kNone && !table.is_live()) {
-    throw Error(fmt::format("{} needs .got, which the script discards", describe(inputs, user)),
-                "give .got a place in the script, or compile without -fpic");
-  }
-  if (user == kNone && !header_is_wanted_) {
-    table.fate = inputs.sections[header_].fate = Fate::dropped;
-  }
+  if (size == inputs.sections[table_].size) return {};
+  return {{.sizes = {{table_, size}}}};
 }
 
-void Got::fill(const Addresses& addresses, Inputs& inputs) const {
+void Got::write(const View& view, Made& made) const {
   if (table_ == kNone) return;
-  Bytes content(inputs.sections[table_].size);
+  const Addresses& addresses = view.addresses;
+  Bytes content(addresses.inputs().sections[table_].size);
   for (const auto& [key, entry] : entries_) {
     const Target target = addresses.of(entry.symbol);
     uint8_t* place = &content[entry.offset];
@@ -109,7 +124,8 @@ void Got::fill(const Addresses& addresses, Inputs& inputs) const {
       case Kind::module: store32(place, kOnlyModule); break;
     }
   }
-  inputs.sections[table_].content = inputs.keep(std::move(content));
+  made.contents[table_] = std::move(content);
+  made.contents[header_] = Bytes(kHeaderSize);
 }
 
 uint32_t Got::origin(const Addresses& addresses) const {
@@ -119,8 +135,7 @@ uint32_t Got::origin(const Addresses& addresses) const {
 }
 
 uint32_t Got::entry_address(const Addresses& addresses, Formula formula, SymbolRef symbol) const {
-  return addresses.of_section(table_) +
-         entries_.at(key_of(addresses.inputs(), formula, symbol)).offset;
+  return addresses.of_section(table_) + entries_.at(key_of(addresses, formula, symbol)).offset;
 }
 
 }  // namespace piggy::link::arm

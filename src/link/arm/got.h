@@ -7,22 +7,26 @@
 #include <map>
 #include <vector>
 
+#include "link/arm/abi/options.h"
 #include "link/arm/abi/relocations.h"
-#include "link/layout/addresses.h"
-#include "link/options/options.h"
+#include "link/layout/maker.h"
 
 namespace piggy::link::arm {
 
 // What R_ARM_TARGET1 and R_ARM_TARGET2 mean in this link; any other formula as it is.
 Formula formula_of(const RelocationType& type, const Options& options);
 
-class Got {
+class Got : public Maker {
  public:
+  explicit Got(const Options& options) : options_(options) {}
+
   // Adds .got and .got.plt, if an object may need them. Call it before sections are matched.
-  void create(const Options& options, Inputs& inputs, SymbolTable& symbols);
-  // Makes room for what the live sections need, and drops the table if they need none.
-  void allocate(const Options& options, Inputs& inputs);
-  void fill(const Addresses& addresses, Inputs& inputs) const;
+  Edits create(const Inputs& inputs, SymbolTable& symbols);
+  // Drops them if no live section does.
+  Edits drop_if_unused(const Inputs& inputs) const;
+
+  Changes resize(const View& view, Diagnostics& diagnostics) override;
+  void write(const View& view, Made& made) const override;
 
   uint32_t origin(const Addresses& addresses) const;
   uint32_t entry_address(const Addresses& addresses, Formula formula, SymbolRef symbol) const;
@@ -35,8 +39,10 @@ class Got {
   };
   using Key = std::pair<Kind, SymbolRef>;
 
-  static Key key_of(const Inputs& inputs, Formula formula, SymbolRef symbol);
+  static Key key_of(const Addresses& addresses, Formula formula, SymbolRef symbol);
+  void require_table(const Inputs& inputs, SectionId user) const;
 
+  Options options_;
   SectionId table_ = kNone;
   SectionId header_ = kNone;
   bool header_is_wanted_ = false;

@@ -28,7 +28,6 @@ struct Relocator::Site {
   const InputSection& section;
   const Relocation& relocation;
   const RelocationType& type;
-  SymbolRef symbol;
   uint8_t* place;
   uint32_t address;
   std::vector<Diagnostic>& errors;
@@ -48,9 +47,8 @@ Relocator::Relocator(const Addresses& addresses, const Core& core, const Got& go
 void Relocator::relocate(SectionId id, uint8_t* copy, std::vector<Diagnostic>& errors) const {
   const InputSection& section = addresses_.inputs().sections[id];
   const uint32_t start = addresses_.of_section(id);
-  for (const Relocation& relocation : section.relocations) {
-    apply({id, section, relocation, relocation_type(relocation.type()),
-           SymbolRef{section.file, relocation.symbol()}, copy + relocation.offset,
+  for (const Relocation relocation : addresses_.relocations_of(id)) {
+    apply({id, section, relocation, relocation_type(relocation.type), copy + relocation.offset,
            start + relocation.offset, errors});
   }
 }
@@ -62,12 +60,11 @@ void Relocator::apply(const Site& site) const {
   if (formula == Formula::unsupported) {
     return fail(
         site,
-        fmt::format("has a relocation of type {}, which is not supported", site.relocation.type()),
+        fmt::format("has a relocation of type {}, which is not supported", site.relocation.type),
         "link with GNU ld");
   }
 
-  const int32_t addend = read_addend(site.type, site.place);
-  const Target target = addresses_.of(site.symbol, addend);
+  const Target target = addresses_.of(site.relocation.symbol, site.relocation.addend);
   if (target.status == Target::Status::gone) return refer_to_gone(site, target);
   if (target.type == elf::SymbolType::indirect_function && site.section.is_allocated()) {
     return fail(site, "is to an indirect function (IFUNC), which is not supported",
@@ -82,7 +79,7 @@ void Relocator::apply(const Site& site) const {
                 {"defined in " + describe(addresses_.inputs(), target.section)});
   }
 
-  const uint32_t value = evaluate(site, formula, target, addend);
+  const uint32_t value = evaluate(site, formula, target);
   if (!write_field(site.type, site.place, value)) {
     fail(site, fmt::format("does not fit {}", site.type.name),
          "place the two closer together, or load the address from a literal word",
@@ -91,11 +88,13 @@ void Relocator::apply(const Site& site) const {
   }
 }
 
-uint32_t Relocator::evaluate(const Site& site, Formula formula, const Target& target,
-                             int32_t addend) const {
+uint32_t Relocator::evaluate(const Site& site, Formula formula, const Target& target) const {
+  const int32_t addend = site.relocation.addend;
   const uint32_t plain = target.address + addend;
   const uint32_t value = plain | (target.thumb ? 1 : 0);
-  const auto entry = [&] { return got_.entry_address(addresses_, formula, site.symbol) + addend; };
+  const auto entry = [&] {
+    return got_.entry_address(addresses_, formula, site.relocation.symbol) + addend;
+  };
   switch (formula) {
     case Formula::absolute: return value;
     case Formula::relative: return value - site.address;
@@ -116,12 +115,12 @@ uint32_t Relocator::evaluate(const Site& site, Formula formula, const Target& ta
 }
 
 void Relocator::apply_branch(const Site& site, const Target& target) const {
-  Branch branch(site.type, site.place, site.address, core_);
+  Branch branch(site.relocation, site.place, site.address, core_);
   branch.aim_at(target);
   if (branch.vanishes()) return branch.write_nothing(site.place);
   const bool is_aligned = branch.to_thumb() || branch.destination() % 4 == 0;
   if (!branch.is_direct() && branch.may_use_veneer() && site.section.is_allocated() && is_aligned) {
-    if (const auto veneer = veneers_.find(addresses_, site.id, site.symbol, branch)) {
+    if (const auto veneer = veneers_.find(addresses_, site.id, site.relocation.symbol, branch)) {
       branch.aim_at_veneer(*veneer);
     }
   }
@@ -168,11 +167,12 @@ void Relocator::refer_to_gone(const Site& site, const Target& target) const {
 void Relocator::fail(const Site& site, const std::string& problem, std::string help,
                      std::vector<std::string> details) const {
   if (site.errors.size() > kMostReports) return;
-  site.errors.push_back({Severity::error,
-                         fmt::format("{}: the reference to {} {}",
-                                     describe(addresses_.inputs(), site.id, site.relocation.offset),
-                                     demangled(addresses_.name_of(site.symbol)), problem),
-                         std::move(details), std::move(help)});
+  site.errors.push_back(
+      {Severity::error,
+       fmt::format("{}: the reference to {} {}",
+                   describe(addresses_.inputs(), site.id, site.relocation.offset),
+                   demangled(addresses_.name_of(site.relocation.symbol)), problem),
+       std::move(details), std::move(help)});
 }
 
 }  // namespace piggy::link::arm

@@ -25,7 +25,7 @@ class Relocator {
   void apply(const Site& site) const;
   void apply_branch(const Site& site, const Target& target) const;
   void refer_to_gone(const Site& site, const Target& target) const;
-  uint32_t evaluate(const Site& site, Formula formula, const Target& target, int32_t addend) const;
+  uint32_t evaluate(const Site& site, Formula formula, const Target& target) const;
   void fail(const Site& site, const std::string& problem, std::string help,
             std::vector<std::string> details = {}) const;
 

@@ -27,21 +27,13 @@ uint32_t size_of(const VeneerShape& shape, const Core& core) {
   return assemble_veneer(shape, core, 0, 0).bytes.size();
 }
 
-void insert_beside(PlacedSection& output, SectionId anchor, bool after, SectionId added) {
-  output.for_each_list([&](InputList& list) {
-    const auto found = std::find(list.sections.begin(), list.sections.end(), anchor);
-    if (found != list.sections.end()) list.sections.insert(found + (after ? 1 : 0), added);
-  });
-}
-
 }  // namespace
 
 Veneers::Key Veneers::key_of(const Addresses& addresses, SectionId section, SymbolRef symbol,
                              const Branch& branch) {
   const Layout& layout = addresses.layout();
-  return {layout.sections[layout.inputs[section].output].placed,
-          identity_of(addresses.inputs(), symbol), branch.displacement(), branch.from_thumb(),
-          branch.to_thumb()};
+  return {layout.sections[layout.inputs[section].output].placed, addresses.identity_of(symbol),
+          branch.displacement(), branch.from_thumb(), branch.to_thumb()};
 }
 
 uint32_t Veneers::destination_of(const Veneer& veneer, const Addresses& addresses) {
@@ -58,38 +50,51 @@ std::optional<uint32_t> Veneers::find(const Addresses& addresses, SectionId sect
   return std::nullopt;
 }
 
-bool Veneers::extend(const Addresses& addresses, const Core& core, const Options& options,
-                     Inputs& inputs, Placement& placement) {
-  for (Pool& pool : pools_) pool.address = addresses.of_section(pool.section);
-  if (lengthen(addresses, core, inputs)) return true;
+Changes Veneers::resize(const View& view, Diagnostics&) {
+  constexpr int kMostRounds = 30;
+  for (Pool& pool : pools_) pool.address = view.addresses.of_section(pool.section);
+  Changes changes;
+  if (!lengthen(view.addresses) && !extend(view.addresses, changes)) {
+    restless_rounds_ = 0;
+    return {};
+  }
+  if (restless_rounds_++ == kMostRounds) {
+    throw Error("each veneer that is added puts another branch out of reach",
+                "compile with -ffunction-sections or -mlong-calls");
+  }
+  for (const Pool& pool : pools_) changes.edits.sizes.emplace_back(pool.section, pool.size);
+  return changes;
+}
 
+// Adds what the branches need under this layout.
+bool Veneers::extend(const Addresses& addresses, Changes& changes) {
+  const Inputs& inputs = addresses.inputs();
   const size_t before = veneers_.size();
   Mappings mappings(inputs);
-  for (const auto& [section, symbol, target, branch] :
-       find_needs(addresses, core, options.threads)) {
+  for (const auto& [section, symbol, target, branch] : find_needs(addresses, core_, threads_)) {
     if (find(addresses, section, symbol, branch)) continue;
-    const auto pool = pool_for(addresses.layout(), section, branch, inputs, placement);
+    const auto pool = pool_for(addresses, section, branch, changes);
     if (!pool) continue;
-    InputSection& room = inputs.sections[pools_[*pool].section];
+    Pool& room = pools_[*pool];
     const bool to_thumb = branch.veneer_ends_in_thumb(
         branch.is_to_label() ? mappings.content_at(addresses, target, branch.destination())
                              : Content::unknown);
     const VeneerShape shape{
         .from_thumb = branch.from_thumb(),
         .to_thumb = to_thumb,
-        .position_independent = options.pic_veneers,
+        .position_independent = is_position_independent_,
         .execute_only = (inputs.sections[section].flags & elf::kSectionPureCode) != 0,
-        .near = !to_thumb && is_well_within(reach_of(Field::arm_branch), pools_[*pool].address,
-                                            branch.destination())};
+        .near = !to_thumb &&
+                is_well_within(reach_of(Field::arm_branch), room.address, branch.destination())};
     by_key_.emplace(key_of(addresses, section, symbol, branch), veneers_.size());
     veneers_.push_back({symbol, branch.displacement(), shape, *pool, room.size});
-    room.size += size_of(shape, core);
+    room.size += size_of(shape, core_);
   }
   return veneers_.size() != before;
 }
 
 // Gives the long form to the short veneers whose destination has moved away.
-bool Veneers::lengthen(const Addresses& addresses, const Core& core, Inputs& inputs) {
+bool Veneers::lengthen(const Addresses& addresses) {
   constexpr uint32_t kReach = (1 << 25) - 16;
   bool changed = false;
   for (Veneer& veneer : veneers_) {
@@ -100,17 +105,18 @@ bool Veneers::lengthen(const Addresses& addresses, const Core& core, Inputs& inp
     }
   }
   if (!changed) return false;
-  for (const Pool& pool : pools_) inputs.sections[pool.section].size = 0;
+  for (Pool& pool : pools_) pool.size = 0;
   for (Veneer& veneer : veneers_) {
-    uint32_t& size = inputs.sections[pools_[veneer.pool].section].size;
-    veneer.offset = std::exchange(size, size + size_of(veneer.shape, core));
+    uint32_t& size = pools_[veneer.pool].size;
+    veneer.offset = std::exchange(size, size + size_of(veneer.shape, core_));
   }
   return true;
 }
 
-std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId section,
-                                          const Branch& branch, Inputs& inputs,
-                                          Placement& placement) {
+std::optional<uint32_t> Veneers::pool_for(const Addresses& addresses, SectionId section,
+                                          const Branch& branch, Changes& changes) {
+  const Layout& layout = addresses.layout();
+  const Inputs& inputs = addresses.inputs();
   const OutputSection& output = layout.sections[layout.inputs[section].output];
   const auto is_close = [&](uint32_t address) {
     return is_well_within(branch.reach(), branch.address(), address);
@@ -118,7 +124,7 @@ std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId sectio
   std::vector<uint32_t>& own_pools = pools_by_placed_[output.placed];
   for (const uint32_t index : own_pools) {
     const Pool& pool = pools_[index];
-    if (is_close(pool.address + inputs.sections[pool.section].size)) return index;
+    if (is_close(pool.address + pool.size)) return index;
   }
 
   const auto end_of = [&](SectionId id) {
@@ -126,7 +132,9 @@ std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId sectio
   };
   const auto last = std::find_if(output.inputs.rbegin(), output.inputs.rend(), [&](SectionId id) {
     const InputSection& each = inputs.sections[id];
-    return (id == section || (each.is_code() && each.size != 0)) && is_close(end_of(id));
+    // The pools have just been tried.
+    const bool is_code = each.is_code() && each.size != 0 && each.file != inputs.synthetic_file();
+    return (id == section || is_code) && is_close(end_of(id));
   });
   // A section that is longer than the reach may still have its start close by.
   const bool after = last != output.inputs.rend();
@@ -135,23 +143,20 @@ std::optional<uint32_t> Veneers::pool_for(const Layout& layout, SectionId sectio
   if (!branch.reaches(address)) return std::nullopt;
 
   const uint32_t pure = inputs.sections[section].flags & elf::kSectionPureCode;
-  const SectionId room =
-      inputs.add({.name = ".text.__stub",
-                  .file = inputs.synthetic_file(),
-                  .flags = static_cast<uint32_t>(elf::kSectionAlloc | elf::kSectionExecute | pure),
-                  .alignment = 4});
-  PlacedSection& placed = placement.sections[output.placed];
-  insert_beside(placed, anchor, after, room);
-  placed.alignment = std::max(placed.alignment, 4U);
+  const SectionId room = inputs.sections.size() + changes.edits.added.size();
+  changes.edits.added.push_back(
+      {.name = ".text.__stub",
+       .file = inputs.synthetic_file(),
+       .flags = static_cast<uint32_t>(elf::kSectionAlloc | elf::kSectionExecute | pure),
+       .alignment = 4});
+  changes.insertions.push_back({room, output.placed, anchor, after});
   own_pools.push_back(pools_.size());
   pools_.push_back({room, static_cast<uint32_t>(align_up(address, 4))});
   return pools_.size() - 1;
 }
 
-std::vector<MadeSymbol> Veneers::fill(const Addresses& addresses, const Core& core,
-                                      Inputs& inputs) const {
-  std::vector<Bytes> contents(pools_.size());
-  std::vector<MadeSymbol> symbols;
+void Veneers::write(const View& view, Made& made) const {
+  const Addresses& addresses = view.addresses;
   for (const Veneer& veneer : veneers_) {
     const SectionId section = pools_[veneer.pool].section;
     if (addresses.of_section(section) % 4 != 0) {
@@ -160,19 +165,19 @@ std::vector<MadeSymbol> Veneers::fill(const Addresses& addresses, const Core& co
                   "give its output section a SUBALIGN of at least 4");
     }
     const VeneerCode code =
-        assemble_veneer(veneer.shape, core, address_of(veneer), destination_of(veneer, addresses));
-    append(contents[veneer.pool], code.bytes);
-    symbols.push_back({fmt::format("__{}_veneer", addresses.name_of(veneer.symbol)), section,
-                       veneer.offset | (veneer.shape.from_thumb ? 1 : 0),
-                       static_cast<uint32_t>(code.bytes.size()), elf::SymbolType::function});
-    for (const VeneerCode::Mapping& mapping : code.mappings) {
-      symbols.push_back({{'$', mapping.kind}, section, veneer.offset + mapping.offset});
-    }
+        assemble_veneer(veneer.shape, core_, address_of(veneer), destination_of(veneer, addresses));
+    append(made.contents[section], code.bytes);
+    made.symbols.push_back({fmt::format("__{}_veneer", addresses.name_of(veneer.symbol)), section,
+                            veneer.offset | (veneer.shape.from_thumb ? 1 : 0),
+                            static_cast<uint32_t>(code.bytes.size()), elf::SymbolType::function});
+    add_mapping_symbols(code, section, veneer.offset, made);
   }
-  for (uint32_t pool = 0; pool < pools_.size(); ++pool) {
-    inputs.sections[pools_[pool].section].content = inputs.keep(std::move(contents[pool]));
+}
+
+void add_mapping_symbols(const VeneerCode& code, SectionId section, uint32_t offset, Made& made) {
+  for (const VeneerCode::Mapping& mapping : code.mappings) {
+    made.symbols.push_back({{'$', mapping.kind}, section, offset + mapping.offset});
   }
-  return symbols;
 }
 
 }  // namespace piggy::link::arm

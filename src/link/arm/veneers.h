@@ -12,26 +12,25 @@
 #include <unordered_map>
 #include <vector>
 
+#include "link/arm/abi/options.h"
 #include "link/arm/abi/veneer_code.h"
 #include "link/arm/branch.h"
 #include "link/layout/addresses.h"
-#include "link/output/symbol_table_writer.h"
+#include "link/layout/maker.h"
 
 namespace piggy::link::arm {
 
-class Veneers {
+class Veneers : public Maker {
  public:
-  // Adds what the branches need under this layout. Returns whether the layout must be repeated.
-  // `inputs` are those that `addresses` views.
-  bool extend(const Addresses& addresses, const Core& core, const Options& options, Inputs& inputs,
-              Placement& placement);
+  Veneers(const Core& core, const Options& options, unsigned threads)
+      : core_(core), is_position_independent_(options.pic_veneers), threads_(threads) {}
+
+  Changes resize(const View& view, Diagnostics& diagnostics) override;
+  void write(const View& view, Made& made) const override;
 
   // The address of a veneer that `branch`, in `section`, can reach.
   std::optional<uint32_t> find(const Addresses& addresses, SectionId section, SymbolRef symbol,
                                const Branch& branch) const;
-
-  // Gives the pools their content, once the layout is final, and returns the veneers' symbols.
-  std::vector<MadeSymbol> fill(const Addresses& addresses, const Core& core, Inputs& inputs) const;
 
  private:
   struct Veneer {
@@ -44,6 +43,7 @@ class Veneers {
   struct Pool {
     SectionId section = kNone;
     uint32_t address = 0;  // under the last layout, or a guess if it is new
+    uint32_t size = 0;
   };
   // The output section, the destination, and the states on the way in and out.
   using Key = std::tuple<uint32_t, SymbolRef, int32_t, bool, bool>;
@@ -54,14 +54,22 @@ class Veneers {
   uint32_t address_of(const Veneer& veneer) const {
     return pools_[veneer.pool].address + veneer.offset;
   }
-  bool lengthen(const Addresses& addresses, const Core& core, Inputs& inputs);
-  std::optional<uint32_t> pool_for(const Layout& layout, SectionId section, const Branch& branch,
-                                   Inputs& inputs, Placement& placement);
+  bool lengthen(const Addresses& addresses);
+  bool extend(const Addresses& addresses, Changes& changes);
+  std::optional<uint32_t> pool_for(const Addresses& addresses, SectionId section,
+                                   const Branch& branch, Changes& changes);
 
+  Core core_;
+  bool is_position_independent_;
+  unsigned threads_;
+  int restless_rounds_ = 0;
   std::vector<Pool> pools_;
   std::unordered_map<uint32_t, std::vector<uint32_t>> pools_by_placed_;
   std::vector<Veneer> veneers_;
   std::multimap<Key, uint32_t> by_key_;
 };
+
+// Tells a disassembler which bytes of the veneer at `offset` are instructions.
+void add_mapping_symbols(const VeneerCode& code, SectionId section, uint32_t offset, Made& made);
 
 }  // namespace piggy::link::arm

@@ -27,7 +27,7 @@ std::vector<Result> for_each_section(const Inputs& inputs, unsigned threads, Wan
       cost = 0;
     }
     batches.back().push_back(id);
-    cost += section.content.size() + kRelocationCost * (section.relocations.size() + 1);
+    cost += section.content.size() + kRelocationCost * (section.records.size() + 1);
   }
 
   std::vector<std::vector<Result>> results(batches.size());

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "elf/writer.h"
 #include "link/input/symbols.h"
 
 namespace piggy::link {
@@ -18,8 +17,18 @@ bool InputSection::is_debug_information() const {
           }));
 }
 
-std::span<const Relocation> Inputs::keep_relocations(const std::vector<Relocation>& relocations) {
-  return keep(elf::bytes_of_all(relocations).copy()).table<Relocation>(0, relocations.size(), "");
+void Inputs::apply(Edits edits) {
+  for (const InputSection& section : edits.added) add(section);
+  for (Edits::Rewrite& rewrite : edits.rewrites) {
+    InputSection& section = sections[rewrite.section];
+    section.size = rewrite.content.size();
+    section.content = buffers.emplace_back(std::move(rewrite.content)).bytes();
+    if (relocations_of(section).empty() && rewrite.relocations.empty()) continue;
+    section.rewrite = rewritten.size();
+    rewritten.push_back(std::move(rewrite.relocations));
+  }
+  for (const auto& [id, size] : edits.sizes) sections[id].size = size;
+  for (const auto& [id, fate] : edits.fates) sections[id].fate = fate;
 }
 
 std::string to_string(const ObjectFile& file) {

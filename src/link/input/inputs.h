@@ -1,8 +1,9 @@
 // The object files of a link and their sections. Names and contents are views of the mapped files.
 //
-// Files, sections and global symbols are named by dense ids, so a pass keeps what it learns about
-// them in a plain vector. What the linker makes itself (veneers, the GOT, the build id, room for
-// common symbols) is an InputSection too, and is matched and placed like any other.
+// What the linker makes itself (veneers, the GOT, the build id, room for common symbols) is an
+// InputSection too, and is matched and placed like any other.
+//
+// Once the inputs are loaded, a pass only reads them. What it wants changed it returns as Edits.
 #pragma once
 
 #include <cstdint>
@@ -10,23 +11,17 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/file.h"
 #include "elf/format.h"
+#include "link/arm/abi/symbols.h"
+#include "link/input/relocation.h"
 
 namespace piggy::link {
 
-using FileId = uint32_t;
-using SectionId = uint32_t;
-using SymbolId = uint32_t;
-constexpr uint32_t kNone = UINT32_MAX;
-
-// Of one kind of fault, no more are reported.
-constexpr size_t kMostReports = 20;
-
 using SymbolEntry = elf::SymbolEntry<elf::Little32>;
-using Relocation = elf::RelocationEntry<elf::Little32>;
 
 enum class Fate : uint8_t {
   live,
@@ -38,10 +33,11 @@ enum class Fate : uint8_t {
 
 struct InputSection {
   std::string_view name;  // "COMMON" for a file's common symbols
-  // As in the file. Empty for NOBITS, and for a synthetic section until it is filled.
+  // Empty for NOBITS, and for a section that the linker makes.
   ByteView content = {};
-  // Those of a section that is dropped as its file is read are not checked.
-  std::span<const Relocation> relocations = {};
+  // Read them with Inputs::relocations_of. Those of a section that is dropped as its file is read
+  // are not checked.
+  std::span<const RelocationRecord> records = {};
   FileId file = kNone;
   elf::SectionType type = elf::SectionType::progbits;
   uint32_t flags = 0;
@@ -51,6 +47,7 @@ struct InputSection {
   uint32_t entry_size = 0;
   SectionId linked_to = kNone;      // with SHF_LINK_ORDER, the section that this one describes
   SectionId next_in_group = kNone;  // a ring through the members of a section group
+  uint32_t rewrite = kNone;         // in Inputs::rewritten, which then stands for the records
   Fate fate = Fate::live;
 
   bool is_live() const { return fate == Fate::live; }
@@ -69,9 +66,8 @@ inline elf::SymbolType type_of(const SymbolEntry& symbol) {
 inline elf::Binding binding_of(const SymbolEntry& symbol) {
   return static_cast<elf::Binding>(symbol.info >> 4);
 }
-// A function in Thumb state has an odd value.
 inline bool is_thumb(const SymbolEntry& symbol) {
-  return type_of(symbol) == elf::SymbolType::function && (symbol.value & 1) != 0;
+  return arm::has_thumb_bit(type_of(symbol), symbol.value);
 }
 inline uint32_t value_of(const SymbolEntry& symbol) {
   return symbol.value - (is_thumb(symbol) ? 1 : 0);
@@ -93,10 +89,8 @@ struct ObjectFile {
   uint32_t first_global = 0;
   std::vector<SymbolId> globals;  // for the symbols from first_global on
 
-  ByteView attributes;  // the content of .ARM.attributes
-  bool uses_got = false;
-  bool uses_target2 = false;  // which may stand for an entry of the GOT
-  bool uses_static_base = false;
+  ByteView attributes;  // the content of its section of build attributes
+  arm::Needs needs;
   // What .note.GNU-stack says.
   enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;
 
@@ -119,6 +113,23 @@ struct ObjectFile {
   }
 };
 
+// What a pass wants changed.
+struct Edits {
+  // A section that is put together anew from its pieces, such as an unwind table.
+  struct Rewrite {
+    SectionId section = kNone;
+    Bytes content = {};
+    std::vector<Relocation> relocations = {};
+  };
+
+  std::vector<InputSection> added = {};  // their ids follow those that there are
+  std::vector<Rewrite> rewrites = {};
+  std::vector<std::pair<SectionId, uint32_t>> sizes = {};
+  std::vector<std::pair<SectionId, Fate>> fates = {};
+
+  bool empty() const { return added.empty() && rewrites.empty() && sizes.empty() && fates.empty(); }
+};
+
 struct Inputs {
   // In the order of loading, which is the order in which a script's wildcards see them.
   // The last is "linker stubs", which owns the synthetic sections.
@@ -130,6 +141,7 @@ struct Inputs {
   std::unordered_map<SectionId, SectionId> twins;
   // Bytes that sections view and no file holds.
   std::vector<FileContent> buffers;
+  std::vector<std::vector<Relocation>> rewritten;
 
   // Appends the section to `sections` and to its file's list. References to sections go stale.
   SectionId add(const InputSection& section) {
@@ -137,9 +149,14 @@ struct Inputs {
     sections.push_back(section);
     return sections.size() - 1;
   }
-  ByteView keep(Bytes bytes) { return buffers.emplace_back(std::move(bytes)).bytes(); }
-  std::span<const Relocation> keep_relocations(const std::vector<Relocation>& relocations);
+  void apply(Edits edits);
+
   FileId synthetic_file() const { return files.size() - 1; }
+
+  Relocations relocations_of(const InputSection& section) const {
+    if (section.rewrite != kNone) return Relocations(rewritten[section.rewrite]);
+    return {section.records, section.content, section.file};
+  }
 
   // Calls `visit` on a section and the rest of its group.
   template <class Visit>

@@ -36,10 +36,12 @@ struct Step {
   std::optional<Object> object = {};
 };
 
-class Loader {
+}  // namespace
+
+class Loader::Reading {
  public:
-  Loader(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
-         SymbolTable& symbols, Diagnostics& diagnostics)
+  Reading(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
+          SymbolTable& symbols, Diagnostics& diagnostics)
       : options_(options),
         script_(script),
         inputs_(inputs),
@@ -48,7 +50,7 @@ class Loader {
         resolver_(options, inputs, symbols, diagnostics),
         archives_(resolver_, inputs, symbols) {}
 
-  Loaded run() && {
+  void read_all() {
     for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
     script_.wrapped.insert(options_.wrapped.begin(), options_.wrapped.end());
     read_scripts();
@@ -64,11 +66,14 @@ class Loader {
     if (script_.startup) add_named(*script_.startup);
     for (Step& step : steps_) take(step);
     if (inputs_.paths.empty()) throw UsageError("there are no input files");
+  }
 
-    const auto runtime = overlay::add_runtime(options_.overlays, resolver_, inputs_, symbols_);
+  void add_own(Object object) { resolver_.add(std::move(object)); }
+
+  MissedSymbols finish() {
     resolver_.allocate_commons();
     inputs_.files.push_back({.name = "linker stubs"});
-    return {missed_symbols(), runtime};
+    return missed_symbols();
   }
 
  private:
@@ -306,11 +311,19 @@ class Loader {
   std::set<std::string> mentioned_;
 };
 
-}  // namespace
+Loader::Loader(const Options& options, const FileReader& read, Diagnostics& diagnostics)
+    : reading_(std::make_unique<Reading>(options, read, *objects_.script, objects_.inputs,
+                                         objects_.symbols, diagnostics)) {
+  reading_->read_all();
+}
 
-Loaded load(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
-            SymbolTable& symbols, Diagnostics& diagnostics) {
-  return Loader(options, read, script, inputs, symbols, diagnostics).run();
+Loader::~Loader() = default;
+
+void Loader::add(Object object) { reading_->add_own(std::move(object)); }
+
+Objects Loader::finish() && {
+  objects_.missed = reading_->finish();
+  return std::move(objects_);
 }
 
 std::optional<std::string> entry_name(const Options& options, const script::Script& script) {

@@ -5,13 +5,14 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
 #include "link/input/files.h"
 #include "link/input/inputs.h"
+#include "link/input/object.h"
 #include "link/input/symbols.h"
 #include "link/options/options.h"
-#include "link/overlay/runtime.h"
 #include "script/script.h"
 
 namespace piggy::link {
@@ -19,13 +20,33 @@ namespace piggy::link {
 // For a symbol that stayed undefined, an archive that has it but was searched too early.
 using MissedSymbols = std::map<SymbolId, std::string>;
 
-struct Loaded {
+struct Objects {
+  std::unique_ptr<script::Script> script = std::make_unique<script::Script>();
+  Inputs inputs;
+  SymbolTable symbols;
   MissedSymbols missed;
-  std::optional<overlay::Runtime> overlay_runtime;
 };
 
-Loaded load(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
-            SymbolTable& symbols, Diagnostics& diagnostics);
+class Loader {
+ public:
+  // Reads all that the options and the scripts name.
+  Loader(const Options& options, const FileReader& read, Diagnostics& diagnostics);
+  Loader(const Loader&) = delete;
+  Loader& operator=(const Loader&) = delete;
+  ~Loader();
+
+  const Objects& so_far() const { return objects_; }
+  // One of the linker's own, which comes after the user's.
+  void add(Object object);
+  // Gives the common symbols their room, and adds the file that owns the linker's sections.
+  Objects finish() &&;
+
+ private:
+  class Reading;
+
+  Objects objects_;
+  std::unique_ptr<Reading> reading_;
+};
 
 // The name given by -e or by ENTRY; it may be a number instead.
 std::optional<std::string> entry_name(const Options& options, const script::Script& script);

@@ -9,8 +9,10 @@
 #include "compress/zlib.h"
 #include "elf/damage.h"
 #include "elf/reader.h"
+#include "elf/section_table.h"
 #include "elf/writer.h"
 #include "link/arm/abi/relocations.h"
+#include "link/arm/abi/sections.h"
 #include "link/input/symbols.h"
 
 namespace piggy::link {
@@ -57,15 +59,17 @@ FileHeader read_header(ByteView bytes) {
 class Reader {
  public:
   Reader(ObjectFile file, ByteView bytes, bool keep_debug_information)
-      : object_{.file = std::move(file)}, bytes_(bytes), keep_debug_(keep_debug_information) {}
+      : object_{.file = std::move(file)},
+        header_(read_header(bytes)),
+        table_(bytes, header_),
+        keep_debug_(keep_debug_information) {}
 
   Object read() && {
-    const FileHeader header = read_header(bytes_);
-    read_section_table(header);
+    if (!table_.has_names()) fail_damaged("the ELF header does not describe a section table");
     file().section_at.assign(table_.size(), kNone);
     object_.sections.reserve(table_.size());
     for (uint32_t index = 1; index < table_.size(); ++index) read_section(index);
-    check_abi_version(header.flags);
+    check_abi_version(header_.flags);
     read_symbols();
     for (uint32_t index = 1; index < table_.size(); ++index) connect_section(index);
     return std::move(object_);
@@ -74,58 +78,25 @@ class Reader {
  private:
   ObjectFile& file() { return object_.file; }
 
-  void read_section_table(const FileHeader& header) {
-    constexpr std::string_view kWhat = "the section table";
-    if (header.section_entry_size != sizeof(SectionHeader) || header.section_table == 0) {
-      fail_damaged("the ELF header does not describe a section table");
-    }
-    // Entry 0 holds the numbers that are too large for the file header.
-    const auto first = bytes_.read<SectionHeader>(header.section_table, kWhat);
-    const uint32_t count = header.section_count;
-    const uint32_t names = header.names_index;
-    table_ = bytes_.table<SectionHeader>(header.section_table,
-                                         count != 0 ? count : first.size.value(), kWhat);
-    names_ = content_of(header_at(names != elf::kExtendedIndex ? names : first.link.value()));
-  }
-
-  const SectionHeader& header_at(uint32_t index) const {
-    if (index >= table_.size()) {
-      fail_damaged(fmt::format("section {} is referred to, but there are only {} sections", index,
-                               table_.size()));
-    }
-    return table_[index];
-  }
-
   // kNone if that section is a table.
   SectionId id_at(uint32_t index) {
-    header_at(index);
+    table_.at(index);
     return file().section_at[index];
   }
 
-  ByteView content_of(const SectionHeader& header) const {
-    return bytes_.slice(header.offset, header.size, "a section");
-  }
-
-  template <class Entry>
-  std::span<const Entry> entries_of(const SectionHeader& header) const {
-    if (header.size % sizeof(Entry) != 0) {
-      fail_damaged(
-          fmt::format("the table at offset {:#x} ends within an entry", header.offset.value()));
-    }
-    return bytes_.table<Entry>(header.offset, header.size / sizeof(Entry), "a section");
-  }
-
   void read_section(uint32_t index) {
-    const SectionHeader& header = table_[index];
+    const SectionHeader& header = table_.at(index);
     const SectionType type{header.type.value()};
     switch (type) {
       case SectionType::symtab:
-        file().symbols = entries_of<SymbolEntry>(header);
-        file().symbol_names = content_of(header_at(header.link));
+        file().symbols = table_.entries_of<SymbolEntry>(header);
+        file().symbol_names = table_.content_of(table_.at(header.link));
         file().first_global = header.info;
         return;
-      case SectionType::symtab_shndx: file().extended_indexes = entries_of<Le32>(header); return;
-      case SectionType::arm_attributes: file().attributes = content_of(header); return;
+      case SectionType::symtab_shndx:
+        file().extended_indexes = table_.entries_of<Le32>(header);
+        return;
+      case arm::kAttributesType: file().attributes = table_.content_of(header); return;
       case SectionType::rela:
         if (header.size == 0) return;
         throw Error("relocations with explicit addends (RELA) are not supported",
@@ -137,8 +108,8 @@ class Reader {
       default: break;
     }
 
-    InputSection section{.name = names_.c_string(header.name, "a section's name"),
-                         .content = type == SectionType::nobits ? ByteView() : content_of(header),
+    InputSection section{.name = table_.name_of(header),
+                         .content = table_.content_of(header),
                          .type = type,
                          .flags = header.flags,
                          .size = header.size,
@@ -209,7 +180,7 @@ class Reader {
       return SectionType{each.type.value()} == SectionType::rel;
     };
     if ((flags & elf::kArmEabiMask) < kEabi4 &&
-        std::any_of(table_.begin(), table_.end(), holds_calls)) {
+        std::ranges::any_of(table_.headers(), holds_calls)) {
       throw Error("this object is for the old ARM ABI", "compile it again with -mabi=aapcs");
     }
   }
@@ -259,42 +230,39 @@ class Reader {
   }
 
   void connect_section(uint32_t index) {
-    const SectionHeader& header = table_[index];
+    const SectionHeader& header = table_.at(index);
     const SectionType type{header.type.value()};
     if (type == SectionType::rel) return attach_relocations(header);
     if (type == SectionType::group) return read_group(header);
     const SectionId id = file().section_at[index];
-    if (id != kNone &&
-        (type == SectionType::arm_exidx || (header.flags & elf::kSectionLinkOrder) != 0)) {
+    if (id != kNone && (type == arm::kIndexType || (header.flags & elf::kSectionLinkOrder) != 0)) {
       object_.sections[id].linked_to = id_at(header.link);
     }
   }
 
   void attach_relocations(const SectionHeader& header) {
     const SectionId id = id_at(header.info);
-    if (id == kNone || !object_.sections[id].relocations.empty()) {
+    if (id == kNone || !object_.sections[id].records.empty()) {
       fail_damaged(fmt::format("the relocations at offset {:#x} are for no section of their own",
                                header.offset.value()));
     }
     InputSection& section = object_.sections[id];
-    section.relocations = entries_of<Relocation>(header);
+    section.records = table_.entries_of<RelocationRecord>(header);
     if (!section.is_live()) return;
-    for (const Relocation& relocation : section.relocations) {
+    for (const RelocationRecord& relocation : section.records) {
       const arm::RelocationType& type = arm::relocation_type(relocation.type());
       if (relocation.symbol() >= file().symbols.size() ||
           !section.content.holds(relocation.offset, type.size)) {
         fail_damaged(fmt::format("the relocation at {}+{:#x} has no such place or symbol",
                                  section.name, relocation.offset.value()));
       }
-      file().uses_got |= type.uses_got();
-      file().uses_static_base |= type.formula == arm::Formula::static_base;
-      file().uses_target2 |= type.formula == arm::Formula::target2;
+      file().needs.add(type);
     }
   }
 
   void read_group(const SectionHeader& header) {
     constexpr uint32_t kComdat = 1;
-    const auto words = entries_of<Le32>(header);
+    const auto words = table_.entries_of<Le32>(header);
     if (words.empty() || header.info >= file().symbols.size()) {
       fail_damaged(fmt::format("the group at offset {:#x} has no name", header.offset.value()));
     }
@@ -319,10 +287,9 @@ class Reader {
   }
 
   Object object_;
-  ByteView bytes_;
+  FileHeader header_;
+  elf::SectionTable<elf::Little32> table_;
   bool keep_debug_;
-  std::span<const SectionHeader> table_;
-  ByteView names_;
 };
 
 }  // namespace

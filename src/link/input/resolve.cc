@@ -173,7 +173,7 @@ void Resolver::add_addresses(const std::string& path, const FileContent& program
   inputs_.files.push_back({.name = path, .content = program});
   for (const elf::Symbol& each : table) {
     if (each.binding == elf::Binding::local || each.section == elf::kUndefinedIndex) continue;
-    const bool thumb = each.type == elf::SymbolType::function && (each.value & 1) != 0;
+    const bool thumb = arm::has_thumb_bit(each.type, each.value);
     Symbol& symbol = symbols_[symbols_.intern(each.name)];
     // Two programs have many names in common, such as main. Each object's own wins.
     define(symbol, {.name = symbol.name,

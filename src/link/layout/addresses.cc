@@ -5,10 +5,13 @@
 namespace piggy::link {
 
 Addresses::Addresses(const Inputs& inputs, const SymbolTable& symbols, const MergedSections& merged,
-                     const Layout& layout)
-    : inputs_(inputs), symbols_(symbols), merged_(merged), layout_(layout) {
-  // The thread pointer addresses a control block of two words, which the variables follow.
-  uint32_t control_block = 8;
+                     const Redirections& redirections, const Layout& layout)
+    : inputs_(inputs),
+      symbols_(symbols),
+      merged_(merged),
+      redirections_(redirections),
+      layout_(layout) {
+  uint32_t control_block = arm::kThreadControlBlockSize;
   bool is_first = true;
   for (const OutputSection& section : layout.sections) {
     if ((section.flags & elf::kSectionTls) == 0) continue;
@@ -18,58 +21,49 @@ Addresses::Addresses(const Inputs& inputs, const SymbolTable& symbols, const Mer
   thread_pointer_ = tls_start_ - control_block;
 }
 
-void Addresses::place(Target& target, SectionOffset place) const {
-  target.section = place.section;
-  if (!inputs_.sections[place.section].is_live()) {
-    target.status = Target::Status::gone;
-    return;
+// The global symbols have been moved once and for all.
+SectionOffset Addresses::home_of_local(const Referent& local, int32_t addend) const {
+  SectionOffset home{local.section, local.value};
+  if (inputs_.sections[home.section].fate == Fate::duplicate) {
+    const auto twin = inputs_.twins.find(home.section);
+    if (twin != inputs_.twins.end()) home.section = twin->second;
   }
-  const Position& position = layout_.inputs[place.section];
-  target.output = position.output;
-  target.address = position.address + place.offset;
-}
-
-Target Addresses::of_global(SymbolId id) const {
-  const Symbol& symbol = symbols_[id];
-  Target target{.type = symbol.type,
-                .thumb = symbol.thumb,
-                .weak = symbol.weak,
-                .is_bare_address = symbol.is_bare_address};
-  switch (symbol.definition) {
-    case Definition::section: place(target, {symbol.section, symbol.value}); break;
-    case Definition::absolute: target.address = symbol.value; break;
-    case Definition::script:
-      target.address = layout_.symbols[id].address;
-      target.output = layout_.symbols[id].output;
-      break;
-    default: target.status = Target::Status::undefined;
+  if (merged_.contains(home.section)) {
+    const uint32_t choice = local.type == elf::SymbolType::section ? addend : 0;
+    home = merged_.locate({home.section, home.offset + choice});
+    home.offset -= choice;
   }
-  return target;
+  return home;
 }
 
 Target Addresses::of(SymbolRef symbol, int32_t addend) const {
-  const ObjectFile& file = inputs_.files[symbol.file];
-  if (const SymbolId global = file.global_at(symbol.index); global != kNone) {
-    Target target = of_global(global);
-    // One file may do without a symbol that another, or -u, has asked for in vain.
-    target.weak |= binding_of(file.symbols[symbol.index]) == elf::Binding::weak;
-    return target;
+  const Referent referent = referent_of(inputs_, symbols_, symbol);
+  // One file may do without a symbol that another, or -u, has asked for in vain.
+  Target target{.type = referent.type,
+                .thumb = referent.thumb,
+                .weak = referent.is_weakly_defined || referent.is_weakly_wanted,
+                .is_bare_address = referent.is_bare_address};
+  switch (referent.definition) {
+    case Definition::section: {
+      const SectionOffset home = referent.global == kNone
+                                     ? home_of_local(referent, addend)
+                                     : SectionOffset{referent.section, referent.value};
+      target.section = home.section;
+      if (!inputs_.sections[home.section].is_live()) {
+        target.status = Target::Status::gone;
+        break;
+      }
+      target.output = layout_.inputs[home.section].output;
+      target.address = layout_.inputs[home.section].address + home.offset;
+      break;
+    }
+    case Definition::absolute: target.address = referent.value; break;
+    case Definition::script:
+      target.output = layout_.symbols[referent.global].output;
+      target.address = layout_.symbols[referent.global].address;
+      break;
+    default: target.status = Target::Status::undefined;
   }
-  const SymbolEntry& entry = file.symbols[symbol.index];
-  Target target{.address = value_of(entry), .type = type_of(entry), .thumb = is_thumb(entry)};
-  SectionOffset where{file.section_of(symbol.index), target.address};
-  if (where.section == kNone) return target;
-
-  if (inputs_.sections[where.section].fate == Fate::duplicate) {
-    const auto twin = inputs_.twins.find(where.section);
-    if (twin != inputs_.twins.end()) where.section = twin->second;
-  }
-  if (merged_.contains(where.section)) {
-    const uint32_t choice = target.type == elf::SymbolType::section ? addend : 0;
-    where = merged_.locate({where.section, where.offset + choice});
-    where.offset -= choice;
-  }
-  place(target, where);
   return target;
 }
 
@@ -82,13 +76,12 @@ SectionId Addresses::section_at(const Target& target, uint32_t address) const {
 }
 
 std::string Addresses::name_of(SymbolRef symbol) const {
+  const Referent referent = referent_of(inputs_, symbols_, symbol);
+  if (referent.global != kNone) return std::string(symbols_[referent.global].name);
   const ObjectFile& file = inputs_.files[symbol.file];
-  if (const SymbolId global = file.global_at(symbol.index); global != kNone) {
-    return std::string(symbols_[global].name);
-  }
   const std::string_view name = file.name_of(file.symbols[symbol.index]);
-  const SectionId section = file.section_of(symbol.index);
-  return std::string(name.empty() && section != kNone ? inputs_.sections[section].name : name);
+  const bool is_section = name.empty() && referent.section != kNone;
+  return std::string(is_section ? inputs_.sections[referent.section].name : name);
 }
 
 }  // namespace piggy::link

@@ -5,26 +5,13 @@
 #include <string>
 
 #include "link/input/inputs.h"
+#include "link/input/redirections.h"
+#include "link/input/referent.h"
 #include "link/input/symbols.h"
 #include "link/layout/layout.h"
 #include "link/layout/place/merge.h"
 
 namespace piggy::link {
-
-// A symbol as one file names it.
-struct SymbolRef {
-  FileId file = kNone;
-  uint32_t index = 0;
-
-  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that a comparison is tested against
-  friend auto operator<=>(const SymbolRef&, const SymbolRef&) = default;
-};
-
-// Equal for all references to the same symbol. It is good only for comparing.
-inline SymbolRef identity_of(const Inputs& inputs, SymbolRef symbol) {
-  const SymbolId global = inputs.files[symbol.file].global_at(symbol.index);
-  return global == kNone ? symbol : SymbolRef{kNone, global};
-}
 
 struct Target {
   enum class Status : uint8_t { present, undefined, gone };
@@ -38,17 +25,19 @@ struct Target {
   bool is_bare_address = false;  // as in Symbol
   Status status = Status::present;
 
-  uint32_t value() const { return address | (thumb ? 1 : 0); }
+  uint32_t value() const { return arm::with_state(address, thumb); }
 };
 
 class Addresses {
  public:
   Addresses(const Inputs& inputs, const SymbolTable& symbols, const MergedSections& merged,
-            const Layout& layout);
+            const Redirections& redirections, const Layout& layout);
+
+  Relocations relocations_of(SectionId id) const { return redirections_.apply_to(inputs_, id); }
 
   // In a merged section the addend may choose the piece. The address allows for its being added.
   Target of(SymbolRef symbol, int32_t addend = 0) const;
-  Target of_global(SymbolId id) const;
+  Target of_global(SymbolId id) const { return of(SymbolRef::global(id)); }
   uint32_t of_section(SectionId id) const { return layout_.inputs[id].address; }
   // The last input section that starts by `address` in the output section of `target`, or kNone.
   SectionId section_at(const Target& target, uint32_t address) const;
@@ -59,17 +48,21 @@ class Addresses {
 
   // For a message.
   std::string name_of(SymbolRef symbol) const;
+  SymbolRef identity_of(SymbolRef symbol) const {
+    return link::identity_of(inputs_, symbols_, symbol);
+  }
 
   const Inputs& inputs() const { return inputs_; }
   const SymbolTable& symbols() const { return symbols_; }
   const Layout& layout() const { return layout_; }
 
  private:
-  void place(Target& target, SectionOffset place) const;
+  SectionOffset home_of_local(const Referent& local, int32_t addend) const;
 
   const Inputs& inputs_;
   const SymbolTable& symbols_;
   const MergedSections& merged_;
+  const Redirections& redirections_;
   const Layout& layout_;
   uint32_t tls_start_ = 0;
   uint32_t thread_pointer_ = 0;

@@ -1,10 +1,4 @@
-// Where everything goes. A link calls, in this order:
-//
-//   match_sections          match.h           which pattern takes each section; KEEP and /DISCARD/
-//   declare_script_symbols  script_symbols.h  which symbols the script defines and reads
-//   place_sections          placement.h       the output sections and their inputs, in order
-//   assign_addresses        here              addresses, symbol values, segments and file offsets
-//   check_layout            here              overflows, overlaps and other faults
+// Where everything goes: addresses, the values of symbols, segments and file offsets.
 #pragma once
 
 #include <cstdint>
@@ -144,11 +138,5 @@ struct Layout {
 // the placement's lists have changed.
 Layout assign_addresses(const Placement& placement, const ScriptSymbols& script_symbols,
                         const Inputs& inputs, const SymbolTable& symbols, const Options& options);
-
-// Adds errors and warnings, and throws nothing, so that the map can still be written.
-// With `calls_are_managed`, a call between members of one window is no fault.
-void check_layout(const Layout& layout, const Placement& placement, const Inputs& inputs,
-                  const SymbolTable& symbols, const Options& options, Diagnostics& diagnostics,
-                  bool calls_are_managed = false);
 
 }  // namespace piggy::link

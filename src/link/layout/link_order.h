@@ -2,14 +2,15 @@
 // that they describe.
 #pragma once
 
-#include "link/layout/layout.h"
+#include "link/layout/maker.h"
 
 namespace piggy::link {
 
-// Sorts what each description took, with the plain sections first. False if none is linked.
-bool sort_linked_sections(const Layout& layout, const Inputs& inputs, PlacedSection& output);
+// Sorts what each description took, with the plain sections first. Empty if none is linked.
+Changes sort_linked_sections(const Placement& placement, const Layout& layout,
+                             const Inputs& inputs);
 
-// Sorts again if a section is linked to one that the first sort has moved. Returns whether it did.
-bool sort_nested_links(const Layout& layout, const Inputs& inputs, Placement& placement);
+// Whether a section is linked to one that such a sort may move, so that it takes a second.
+bool has_nested_links(const Inputs& inputs);
 
 }  // namespace piggy::link

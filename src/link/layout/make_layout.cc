@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "link/arm/abi/sections.h"
 #include "link/layout/estimate.h"
 
 namespace piggy::link {
@@ -15,7 +16,7 @@ constexpr uint64_t kAddressSpace = uint64_t{1} << 32;
 
 SectionType final_type(const PlacedSection& placed, Traits traits) {
   if ((traits & kAllocated) && !(traits & (kLoaded | kContent))) return SectionType::nobits;
-  if (placed.name.starts_with(".ARM.exidx")) return SectionType::arm_exidx;
+  if (placed.name.starts_with(arm::kIndexName)) return arm::kIndexType;
   const bool is_open = placed.type == SectionType::null || placed.type == SectionType::rel ||
                        (placed.type == SectionType::nobits && (traits & kContent));
   return is_open ? SectionType::progbits : placed.type;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "link/arm/abi/sections.h"
+
 namespace piggy::link {
 namespace {
 
@@ -131,15 +133,16 @@ void add_stack_segment(const Inputs& inputs, const Options& options,
 }
 
 void add_unwind_segment(const Layout& layout, std::vector<SegmentPlan>& plans) {
-  const auto index = std::find_if(layout.sections.begin(), layout.sections.end(),
-                                  [](const auto& section) { return section.name == ".ARM.exidx"; });
+  const auto index =
+      std::find_if(layout.sections.begin(), layout.sections.end(),
+                   [](const auto& section) { return section.name == arm::kIndexName; });
   if (index == layout.sections.end() || !index->is_loaded() ||
       std::any_of(plans.begin(), plans.end(),
-                  [](const auto& plan) { return plan.segment.type == SegmentType::arm_exidx; })) {
+                  [](const auto& plan) { return plan.segment.type == arm::kIndexSegment; })) {
     return;
   }
   const OutputId id = index - layout.sections.begin();
-  plans.insert(plans.begin(), {{.type = SegmentType::arm_exidx, .sections = {id}}});
+  plans.insert(plans.begin(), {{.type = arm::kIndexSegment, .sections = {id}}});
 }
 
 // A section that names no segment is in those of the section before it.

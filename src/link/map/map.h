@@ -4,6 +4,7 @@
 #include <string>
 
 #include "link/input/inputs.h"
+#include "link/input/redirections.h"
 #include "link/input/symbols.h"
 #include "link/layout/layout.h"
 #include "link/overlay/summary.h"
@@ -13,6 +14,7 @@ namespace piggy::link {
 struct MapSubject {
   const Inputs& inputs;
   const SymbolTable& symbols;
+  const Redirections& redirections;
   const Placement& placement;
   const Layout& layout;
   const overlay::Summary& overlays;

@@ -233,10 +233,12 @@ std::string cross_references(const MapSubject& subject) {
   // By name, with the file that defines a symbol first.
   std::vector<std::tuple<std::string, bool, FileId>> mentions;
   for (FileId file = 0; file < subject.inputs.files.size(); ++file) {
-    for (const SymbolId id : subject.inputs.files[file].globals) {
+    const auto mention = [&](SymbolId id) {
       const Symbol& symbol = subject.symbols[id];
       mentions.emplace_back(subject.name_of(id), !symbol.is_defined() || symbol.file != file, file);
-    }
+    };
+    std::ranges::for_each(subject.inputs.files[file].globals, mention);
+    std::ranges::for_each(subject.redirections.symbols_of(file), mention);
   }
   std::sort(mentions.begin(), mentions.end());
   mentions.erase(std::unique(mentions.begin(), mentions.end()), mentions.end());

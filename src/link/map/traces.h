@@ -4,19 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "link/link.h"
+#include "link/map/map.h"
 
 namespace piggy::link {
 
 // Scripts, objects and archives, each once.
-std::vector<std::string> files_read(const Program& program);
+std::vector<std::string> files_read(const MapSubject& subject);
 
-std::string trace_files(const Program& program);
+std::string trace_files(const MapSubject& subject);
 // The files that define the symbol or refer to it.
-std::string trace_symbol(const Program& program, const std::string& name);
-std::string collected_sections(const Program& program);
+std::string trace_symbol(const MapSubject& subject, const std::string& name);
+std::string collected_sections(const MapSubject& subject);
 
-// Makes `output` depend on every file that was read.
-std::string make_rule(const Program& program, const std::string& output);
+// Makes the output depend on every file that was read.
+std::string make_rule(const MapSubject& subject);
 
 }  // namespace piggy::link

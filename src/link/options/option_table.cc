@@ -19,6 +19,11 @@ void set(State& state, Value /*none*/) {
   state.options.*kField = kValue;
 }
 
+template <auto kField, bool kValue = true>
+void set_arm(State& state, Value) {
+  state.options.arm.*kField = kValue;
+}
+
 template <auto kField>
 void store(State& state, Value value) {
   state.options.*kField = value;
@@ -163,7 +168,7 @@ void keyword(State& state, Value value) {
 
 void emulation(State& state, Value value) {
   if (value == "armelf_linux_eabi") {
-    state.options.target2 = Target2::got_relative;
+    state.options.arm.target2 = arm::Target2::got_relative;
   } else if (value != "armelf") {
     throw UsageError(fmt::format("{} is not supported, only armelf and armelf_linux_eabi", value),
                      "link with GNU ld");
@@ -302,20 +307,20 @@ constexpr OptionEntry kTable[] = {
     {"no-warn-rwx-segments", "", "Do not (the default)", set<&Options::warn_rwx_segments, false>},
     {"warn-section-align", "", "Warn when alignment moves a section", set<&Options::warn_section_align>},
 
-    {"pic-veneer", "", "Make veneers that work at any address", set<&Options::pic_veneers>},
-    {"use-blx", "", "Use BLX whatever the objects' architecture", set<&Options::use_blx>},
-    {"fix-arm1176", "", "Avoid BLX if the core may be an ARM1176 (the default)", set<&Options::fix_arm1176>},
-    {"no-fix-arm1176", "", "Use it from ARMv5T on", set<&Options::fix_arm1176, false>},
-    {"no-fix-cortex-a8", "", "Do not mention branches that the Cortex-A8's erratum affects", set<&Options::note_cortex_a8, false>},
-    {"fix-v4bx", "", "Turn BX into MOV PC, for ARMv4", set<&Options::fix_v4bx>},
-    {"no-merge-exidx-entries", "", "Keep equal neighbours in the unwind table", set<&Options::merge_exidx, false>},
-    {"target1-rel", "", "R_ARM_TARGET1 is relative", set<&Options::target1_is_relative>},
-    {"target1-abs", "", "It is absolute (the default)", set<&Options::target1_is_relative, false>},
+    {"pic-veneer", "", "Make veneers that work at any address", set_arm<&arm::Options::pic_veneers>},
+    {"use-blx", "", "Use BLX whatever the objects' architecture", set_arm<&arm::Options::use_blx>},
+    {"fix-arm1176", "", "Avoid BLX if the core may be an ARM1176 (the default)", set_arm<&arm::Options::fix_arm1176>},
+    {"no-fix-arm1176", "", "Use it from ARMv5T on", set_arm<&arm::Options::fix_arm1176, false>},
+    {"no-fix-cortex-a8", "", "Do not mention branches that the Cortex-A8's erratum affects", set_arm<&arm::Options::note_cortex_a8, false>},
+    {"fix-v4bx", "", "Turn BX into MOV PC, for ARMv4", set_arm<&arm::Options::fix_v4bx>},
+    {"no-merge-exidx-entries", "", "Keep equal neighbours in the unwind table", set_arm<&arm::Options::merge_exidx, false>},
+    {"target1-rel", "", "R_ARM_TARGET1 is relative", set_arm<&arm::Options::target1_is_relative>},
+    {"target1-abs", "", "It is absolute (the default)", set_arm<&arm::Options::target1_is_relative, false>},
     {"target2", "TYPE", "R_ARM_TARGET2 is rel (the default), abs or got-rel",
-     [](State& state, Value value) { state.options.target2 = choice<Target2>(value, {"rel", "abs", "got-rel"}); }},
-    {"no-warn-mismatch", "", "Link objects whose attributes conflict", set<&Options::warn_mismatch, false>},
-    {"no-enum-size-warning", "", "Do not warn of mixed sizes of enums", set<&Options::warn_enum_size, false>},
-    {"no-wchar-size-warning", "", "Do not warn of mixed sizes of wchar_t", set<&Options::warn_wchar_size, false>},
+     [](State& state, Value value) { state.options.arm.target2 = choice<arm::Target2>(value, {"rel", "abs", "got-rel"}); }},
+    {"no-warn-mismatch", "", "Link objects whose attributes conflict", set_arm<&arm::Options::warn_mismatch, false>},
+    {"no-enum-size-warning", "", "Do not warn of mixed sizes of enums", set_arm<&arm::Options::warn_enum_size, false>},
+    {"no-wchar-size-warning", "", "Do not warn of mixed sizes of wchar_t", set_arm<&arm::Options::warn_wchar_size, false>},
 
     {"s strip-all", "", "Write no symbols or debug information", set<&Options::strip, Strip::all>},
     {"S strip-debug", "", "Write no debug information", set<&Options::strip, Strip::debug>},

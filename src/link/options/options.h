@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "link/arm/abi/options.h"
 #include "link/options/overlay_options.h"
 
 namespace piggy::link {
@@ -34,7 +35,6 @@ enum class Unresolved : uint8_t { error, warn, ignore };
 enum class Strip : uint8_t { nothing, debug, all };
 enum class DiscardLocals : uint8_t { none, temporary, all };
 enum class BuildId : uint8_t { none, sha1, md5, given };
-enum class Target2 : uint8_t { relative, absolute, got_relative };
 
 // --section-start, -Ttext, -Tdata and -Tbss.
 struct SectionStart {
@@ -85,19 +85,7 @@ struct Options {
   std::optional<bool> executable_stack;  // -z execstack, -z noexecstack
   std::optional<uint32_t> stack_size;    // -z stack-size
 
-  // ARM.
-  bool pic_veneers = false;
-  bool use_blx = false;
-  bool fix_arm1176 = true;     // no BLX on a core that may be an ARM1176
-  bool note_cortex_a8 = true;  // of branches that its erratum affects
-  bool fix_v4bx = false;
-  bool merge_exidx = true;
-  bool target1_is_relative = false;
-  Target2 target2 = Target2::relative;
-  bool warn_mismatch = true;
-  bool warn_enum_size = true;
-  bool warn_wchar_size = true;
-
+  arm::Options arm;
   overlay::Options overlays;
 
   // The output.

@@ -25,23 +25,25 @@ void hash(BuildId style, ByteView data, uint8_t* out) {
 
 }  // namespace
 
-SectionId add_build_id(const Options& options, Inputs& inputs) {
+Bytes build_id_note(const Options& options) {
   constexpr uint32_t kBuildIdNote = 3;
-  if (options.build_id == BuildId::none) return kNone;
+  if (options.build_id == BuildId::none) return {};
   const Bytes id = options.build_id == BuildId::given ? options.given_build_id
                                                       : Bytes(hash_size(options.build_id));
   Bytes note =
       bytes_of(NoteHeader{4, static_cast<uint32_t>(id.size()), kBuildIdNote, "GNU"}).copy();
   append(note, id);
   pad_to_multiple(note, 4);
-  const ByteView content = inputs.keep(std::move(note));
-  return inputs.add({.name = ".note.gnu.build-id",
-                     .content = content,
-                     .file = inputs.synthetic_file(),
-                     .type = elf::SectionType::note,
-                     .flags = elf::kSectionAlloc,
-                     .size = static_cast<uint32_t>(content.size()),
-                     .alignment = 4});
+  return note;
+}
+
+InputSection build_id_section(ByteView note, FileId file) {
+  return {.name = ".note.gnu.build-id",
+          .file = file,
+          .type = elf::SectionType::note,
+          .flags = elf::kSectionAlloc,
+          .size = static_cast<uint32_t>(note.size()),
+          .alignment = 4};
 }
 
 // It is the hash of the hashes of the file's pieces, so that every core can help.

@@ -10,8 +10,9 @@
 
 namespace piggy::link {
 
-// Adds .note.gnu.build-id, with zeros for a hash. Returns kNone if it is not asked for.
-SectionId add_build_id(const Options& options, Inputs& inputs);
+// Its content, with zeros for a hash. Empty if it is not asked for.
+Bytes build_id_note(const Options& options);
+InputSection build_id_section(ByteView note, FileId file);
 
 // Hashes the finished file into the note.
 void stamp_build_id(SectionId note, const Inputs& inputs, const Layout& layout,

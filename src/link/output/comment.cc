@@ -30,22 +30,22 @@ OutputSection& comment_section(Layout& layout) {
 
 }  // namespace
 
-SectionId add_comment_probe(Inputs& inputs) {
-  return inputs.add({.name = kName,
-                     .file = inputs.synthetic_file(),
-                     .flags = elf::kSectionMerge | elf::kSectionStrings,
-                     .entry_size = 1});
+InputSection comment_probe(FileId file) {
+  return {.name = kName,
+          .file = file,
+          .flags = elf::kSectionMerge | elf::kSectionStrings,
+          .entry_size = 1};
 }
 
-bool wants_comment(SectionId probe, const Matches& matches, const Options& options,
-                   Inputs& inputs) {
+bool wants_comment(SectionId probe, const Matches& matches, const Inputs& inputs,
+                   const Options& options) {
   const bool is_orphan = matches.sections[probe].output == nullptr;
-  return std::exchange(inputs.sections[probe].fate, Fate::dropped) == Fate::live &&
+  return inputs.sections[probe].is_live() &&
          !(is_orphan && options.orphan_handling == OrphanHandling::discard);
 }
 
 // The section moves to the end of the file, where it has room to grow.
-void add_linker_comment(Layout& layout) {
+Layout with_linker_comment(Layout layout) {
   OutputSection& section = comment_section(layout);
   // What comes before may not end in a NUL.
   const bool needs_separator = section.size != 0 && (section.flags & elf::kSectionStrings) == 0;
@@ -58,6 +58,7 @@ void add_linker_comment(Layout& layout) {
   section.size = section.stored_size = start + kLine.size() + 1;
   section.file_offset = offset;
   layout.file_size = section.file_offset + section.size;
+  return layout;
 }
 
 }  // namespace piggy::link

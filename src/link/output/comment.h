@@ -11,10 +11,11 @@
 namespace piggy::link {
 
 // An empty .comment. Matching it shows whether the script discards comments.
-SectionId add_comment_probe(Inputs& inputs);
-// Takes it out of the link, and returns whether the line is to be written.
-bool wants_comment(SectionId probe, const Matches& matches, const Options& options, Inputs& inputs);
+InputSection comment_probe(FileId file);
+// Whether the line is to be written.
+bool wants_comment(SectionId probe, const Matches& matches, const Inputs& inputs,
+                   const Options& options);
 
-void add_linker_comment(Layout& layout);
+Layout with_linker_comment(Layout layout);
 
 }  // namespace piggy::link

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "elf/writer.h"
-#include "link/input/batches.h"
 
 namespace piggy::link {
 namespace {
@@ -20,9 +19,9 @@ void put(const OutputFile& file, size_t offset, ByteView bytes) {
 }
 
 // The section headers, and room in the file for the sections that the layout does not know.
-class SectionTable {
+class HeaderTable {
  public:
-  explicit SectionTable(uint32_t end) : end_(end) {}
+  explicit HeaderTable(uint32_t end) : end_(end) {}
 
   void add(const OutputSection& section, uint32_t link) {
     headers_.push_back({names_.add(section.name), static_cast<uint32_t>(section.type),
@@ -87,17 +86,17 @@ uint32_t link_of(const OutputSection& output, const Addresses& addresses) {
 }
 
 // Returns the indexes of the new sections.
-std::vector<uint32_t> add_relocation_sections(const Addresses& addresses, SectionTable& table) {
+std::vector<uint32_t> add_relocation_sections(const Addresses& addresses, HeaderTable& table) {
   std::vector<uint32_t> added;
   const auto& sections = addresses.layout().sections;
   for (OutputId id = 0; id < sections.size(); ++id) {
     uint64_t count = 0;
     for (const SectionId input : sections[id].inputs) {
-      count += addresses.inputs().sections[input].relocations.size();
+      count += addresses.relocations_of(input).size();
     }
     if (count == 0 || !sections[id].has_content()) continue;
-    added.push_back(
-        table.append(".rel" + sections[id].name, SectionType::rel, count, sizeof(Relocation)));
+    added.push_back(table.append(".rel" + sections[id].name, SectionType::rel, count,
+                                 sizeof(RelocationRecord)));
     table[added.back()].flags = elf::kSectionInfoLink;
     table[added.back()].info = id + 1;
   }
@@ -115,47 +114,6 @@ std::vector<SegmentHeader> headers_of(const std::vector<Segment>& segments) {
   return headers;
 }
 
-// The room that a section has in the file.
-std::span<uint8_t> room_of(const OutputSection& section, const OutputFile& file) {
-  if (!section.has_content()) return {};
-  if (uint64_t{section.file_offset} + section.size > file.bytes().size()) {
-    throw Error(fmt::format("{} does not fit in the output file", section.name));
-  }
-  return file.bytes().subspan(section.file_offset, section.size);
-}
-
-void write_patches(const OutputSection& section, std::span<uint8_t> room) {
-  for (const Patch& patch : section.patches) {
-    if (patch.pattern.empty() || uint64_t{patch.offset} + patch.size > room.size()) continue;
-    for (uint32_t at = 0; at < patch.size; ++at) {
-      room[patch.offset + at] = patch.pattern[at % patch.pattern.size()];
-    }
-  }
-}
-
-// .ctors is run from its end, and .init_array from its start.
-bool runs_backwards(const InputSection& input, const OutputSection& output) {
-  return (output.name == ".init_array" && input.name.starts_with(".ctors")) ||
-         (output.name == ".fini_array" && input.name.starts_with(".dtors"));
-}
-
-void write_input(SectionId id, const OutputSection& output, std::span<uint8_t> room,
-                 const Addresses& addresses, const arm::Relocator& relocator,
-                 std::vector<Diagnostic>& found) {
-  const InputSection& input = addresses.inputs().sections[id];
-  const uint32_t offset = addresses.of_section(id) - output.address;
-  if (uint64_t{offset} + input.content.size() > output.size) {
-    throw Error(fmt::format("{} lies outside {}", describe(addresses.inputs(), id), output.name));
-  }
-  uint8_t* copy = room.data() + offset;
-  std::memcpy(copy, input.content.data(), input.content.size());
-  relocator.relocate(id, copy, found);
-  if (runs_backwards(input, output)) {
-    auto* words = reinterpret_cast<Le32*>(copy);
-    std::reverse(words, words + input.content.size() / sizeof *words);
-  }
-}
-
 }  // namespace
 
 OutputFile::OutputFile(size_t size)
@@ -166,7 +124,7 @@ OutputFile::OutputFile(size_t size)
 OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol>& made,
                         HeaderValues values, const Options& options) {
   const Layout& layout = addresses.layout();
-  SectionTable table(layout.file_size);
+  HeaderTable table(layout.file_size);
   for (const OutputSection& section : layout.sections)
     table.add(section, link_of(section, addresses));
   std::vector<uint32_t> relocations;
@@ -201,39 +159,6 @@ OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol
         elf::bytes_of_all(symbols->relocations_of(layout.sections[table[index].info - 1])));
   }
   return file;
-}
-
-void write_sections(const Addresses& addresses, const arm::Relocator& relocator,
-                    const Options& options, const OutputFile& file, Diagnostics& diagnostics) {
-  const Layout& layout = addresses.layout();
-  for (const OutputSection& section : layout.sections)
-    write_patches(section, room_of(section, file));
-
-  std::vector<Diagnostic> errors = for_each_section<Diagnostic>(
-      addresses.inputs(), options.threads,
-      [](const InputSection& each) { return !each.content.empty(); },
-      [&](SectionId id, std::vector<Diagnostic>& found) {
-        const Position& position = layout.inputs[id];
-        if (position.output == kNone || !layout.sections[position.output].has_content()) return;
-        const OutputSection& output = layout.sections[position.output];
-        write_input(id, output, room_of(output, file), addresses, relocator, found);
-      });
-  for (size_t index = 0; index < std::min(errors.size(), kMostReports); ++index) {
-    diagnostics.add(std::move(errors[index]));
-  }
-  if (errors.size() > kMostReports) diagnostics.note("more relocations are at fault");
-}
-
-Bytes render_section(const OutputSection& section, const Addresses& addresses,
-                     const arm::Relocator& relocator) {
-  Bytes bytes(section.size);
-  write_patches(section, bytes);
-  std::vector<Diagnostic> faults;
-  for (const SectionId id : section.inputs) {
-    if (addresses.inputs().sections[id].content.empty()) continue;
-    write_input(id, section, bytes, addresses, relocator, faults);
-  }
-  return bytes;
 }
 
 }  // namespace piggy::link

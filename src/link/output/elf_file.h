@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "link/arm/relocator.h"
 #include "link/layout/addresses.h"
 #include "link/output/symbol_table_writer.h"
 
@@ -33,13 +32,5 @@ struct HeaderValues {
 // Everything but the contents of the layout's sections.
 OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol>& made,
                         HeaderValues header, const Options& options);
-
-// Copies and relocates those.
-void write_sections(const Addresses& addresses, const arm::Relocator& relocator,
-                    const Options& options, const OutputFile& file, Diagnostics& diagnostics);
-
-// The same for one section, apart from the file. Its faults are left for write_sections to report.
-Bytes render_section(const OutputSection& section, const Addresses& addresses,
-                     const arm::Relocator& relocator);
 
 }  // namespace piggy::link

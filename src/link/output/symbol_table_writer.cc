@@ -36,6 +36,18 @@ SymbolEntry SymbolTableWriter::entry_for(const Target& target, uint32_t size,
           .section = section};
 }
 
+SymbolEntry SymbolTableWriter::entry_for(const MadeSymbol& symbol) const {
+  const Position& position = addresses_.layout().inputs[symbol.section];
+  return entry_for({position.address + symbol.value, position.output, kNone, symbol.type},
+                   symbol.size, Binding::local);
+}
+
+std::span<const MadeSymbol* const> SymbolTableWriter::made_in(FileId file) const {
+  const auto found = made_.find(file);
+  if (found == made_.end()) return {};
+  return found->second;
+}
+
 bool SymbolTableWriter::keeps_local(std::string_view name) const {
   if (name.empty()) return false;
   if (options_.emit_relocations || options_.discard_locals == DiscardLocals::none) return true;
@@ -68,6 +80,11 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
     if (target.status == Target::Status::gone) continue;
     if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
     emit(name, entry_for(target, symbol.size, Binding::local), index);
+  }
+  if (id == addresses_.inputs().synthetic_file()) return;
+  for (const MadeSymbol* symbol : made_in(id)) {
+    if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
+    emit(symbol->name, entry_for(*symbol), 0);
   }
 }
 
@@ -106,11 +123,8 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
     case Run::Kind::file: return visit_file(run.first, emit);
     case Run::Kind::made:
       emit("", file_entry(), 0);
-      for (const MadeSymbol& symbol : made_) {
-        const Position& position = layout.inputs[symbol.section];
-        const Target target{position.address + symbol.value, position.output, kNone, symbol.type};
-        if (keeps_local(symbol.name))
-          emit(symbol.name, entry_for(target, symbol.size, Binding::local), 0);
+      for (const MadeSymbol* symbol : made_in(addresses_.inputs().synthetic_file())) {
+        emit(symbol->name, entry_for(*symbol), 0);
       }
       return;
     case Run::Kind::hidden:
@@ -120,7 +134,11 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
 
 SymbolTableWriter::SymbolTableWriter(const Addresses& addresses,
                                      const std::vector<MadeSymbol>& made, const Options& options)
-    : addresses_(addresses), made_(made), options_(options) {
+    : addresses_(addresses), options_(options) {
+  for (const MadeSymbol& symbol : made) {
+    const FileId file = addresses.inputs().sections[symbol.section].file;
+    if (keeps_local(symbol.name)) made_[file].push_back(&symbol);
+  }
   runs_.push_back({Run::Kind::sections});
   for (FileId id = 0; id < addresses.inputs().files.size(); ++id)
     runs_.push_back({Run::Kind::file, id});
@@ -172,20 +190,17 @@ void SymbolTableWriter::write(uint8_t* entries, uint8_t* names) {
   });
 }
 
-std::vector<Relocation> SymbolTableWriter::relocations_of(const OutputSection& output) const {
-  std::vector<Relocation> relocations;
+std::vector<RelocationRecord> SymbolTableWriter::relocations_of(const OutputSection& output) const {
+  std::vector<RelocationRecord> relocations;
   for (const SectionId id : output.inputs) {
-    const InputSection& section = addresses_.inputs().sections[id];
-    const ObjectFile& file = addresses_.inputs().files[section.file];
-    for (const Relocation& relocation : section.relocations) {
-      const SymbolId global = file.global_at(relocation.symbol());
-      uint32_t symbol = global != kNone ? global_indexes_[global]
-                                        : local_indexes_[section.file][relocation.symbol()];
-      const Target target = addresses_.of({section.file, relocation.symbol()});
+    for (const Relocation relocation : addresses_.relocations_of(id)) {
+      const auto [file, index] = addresses_.identity_of(relocation.symbol);
+      uint32_t symbol = file == kNone ? global_indexes_[index] : local_indexes_[file][index];
+      const Target target = addresses_.of(relocation.symbol);
       if (symbol == 0 && target.output != kNone) symbol = target.output + 1;
       const bool gone = target.status == Target::Status::gone;
       relocations.push_back({addresses_.of_section(id) + relocation.offset,
-                             gone ? 0 : symbol << 8 | relocation.type()});
+                             gone ? 0 : symbol << 8 | relocation.type});
     }
   }
   return relocations;

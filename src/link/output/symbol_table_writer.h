@@ -1,22 +1,14 @@
 // The program's .symtab and .strtab, and with --emit-relocs the relocations that index them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "link/layout/addresses.h"
+#include "link/layout/maker.h"
 #include "link/options/options.h"
 
 namespace piggy::link {
-
-// A local symbol that the linker adds, such as a veneer's.
-struct MadeSymbol {
-  std::string name;
-  SectionId section = kNone;
-  uint32_t value = 0;  // the offset, with the Thumb bit
-  uint32_t size = 0;
-  elf::SymbolType type = elf::SymbolType::none;
-};
 
 // The table is cut into runs, which are measured and then written side by side.
 class SymbolTableWriter {
@@ -31,7 +23,7 @@ class SymbolTableWriter {
   void write(uint8_t* entries, uint8_t* names);
 
   // Of an output section's inputs, with the program's addresses and symbols. Call write() first.
-  std::vector<Relocation> relocations_of(const OutputSection& output) const;
+  std::vector<RelocationRecord> relocations_of(const OutputSection& output) const;
 
  private:
   struct Run {
@@ -51,11 +43,13 @@ class SymbolTableWriter {
   template <class Emit>
   void visit_globals(const Run& run, Emit emit) const;
   SymbolEntry entry_for(const Target& target, uint32_t size, elf::Binding binding) const;
+  SymbolEntry entry_for(const MadeSymbol& symbol) const;
+  std::span<const MadeSymbol* const> made_in(FileId file) const;
   bool keeps_local(std::string_view name) const;
 
   const Addresses& addresses_;
-  const std::vector<MadeSymbol>& made_;
   const Options& options_;
+  std::map<FileId, std::vector<const MadeSymbol*>> made_;  // by the file of their section
   std::vector<Run> runs_;
   std::vector<Extent> starts_;  // of each run, and the end
   size_t first_global_run_ = 0;

@@ -15,7 +15,8 @@ class LoadAddresses {
  public:
   using Images = std::set<size_t>;
 
-  LoadAddresses(std::span<Member* const> members, const Layout& layout, const Placement& placement)
+  LoadAddresses(std::span<const Member* const> members, const Layout& layout,
+                const Placement& placement)
       : layout_(layout) {
     const MemberSections sections(layout);
     for (size_t image = 0; image < members.size(); ++image) {
@@ -49,13 +50,14 @@ class LoadAddresses {
 
   // For each image, the symbol through which `user` gets at it: one of those above, or one that
   // merely has that value, such as _etext, if it also refers to where the section runs.
-  std::map<size_t, SymbolId> used_by(const InputSection& user, const Inputs& inputs,
-                                     const SymbolTable& symbols) const {
+  std::map<size_t, SymbolId> used_by(SectionId user, const Addresses& addresses) const {
+    const SymbolTable& symbols = addresses.symbols();
     std::map<size_t, SymbolId> sources;
     std::map<uint32_t, SymbolId> values;
-    for (const Relocation& each : user.relocations) {
-      const SymbolId id = inputs.files[user.file].global_at(each.symbol());
-      if (id == kNone || symbols[id].definition != Definition::script) continue;
+    for (const Relocation each : addresses.relocations_of(user)) {
+      const Referent referent = referent_of(addresses.inputs(), symbols, each.symbol);
+      if (referent.definition != Definition::script) continue;
+      const SymbolId id = referent.global;
       for (const size_t image : look_up(by_symbol_, symbols[id].name)) sources.emplace(image, id);
       values[layout_.symbols[id].address] = id;
     }
@@ -84,25 +86,26 @@ class LoadAddresses {
 
 }  // namespace
 
-void check_copies(std::span<Member* const> members, const Layout& layout,
-                  const Placement& placement, const Inputs& inputs, const SymbolTable& symbols,
-                  std::string_view help, Diagnostics& diagnostics) {
+void check_copies(std::span<const Member* const> members, const Addresses& addresses,
+                  const Placement& placement, std::string_view help, Diagnostics& diagnostics) {
   if (members.empty()) return;
-  const LoadAddresses addresses(members, layout, placement);
+  const Layout& layout = addresses.layout();
+  const Inputs& inputs = addresses.inputs();
+  const LoadAddresses images(members, layout, placement);
   std::map<size_t, std::vector<std::string>> uses;
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     const InputSection& user = inputs.sections[id];
     if (!user.is_live() || !user.is_allocated()) continue;
-    for (const auto& [image, source] : addresses.used_by(user, inputs, symbols)) {
+    for (const auto& [image, source] : images.used_by(id, addresses)) {
       uses[image].push_back(
-          fmt::format("{} refers to {}", describe(inputs, id), symbols[source].name));
+          fmt::format("{} refers to {}", describe(inputs, id), addresses.symbols()[source].name));
     }
   }
   // A copy table that the script builds: LONG(LOADADDR(.data)) or LONG(__etext).
   for (const Record& record : layout.records) {
     const auto* data = std::get_if<const script::Data*>(&record.what);
     if (data == nullptr) continue;
-    for (const size_t image : addresses.given_by((*data)->value)) {
+    for (const size_t image : images.given_by((*data)->value)) {
       uses[image].push_back(
           fmt::format("the script stores {} in a table", to_string((*data)->value)));
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "link/arm/abi/relocations.h"
-#include "link/overlay/runtime.h"
+#include "link/input/referent.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -23,11 +23,10 @@ Bytes pointers_into_overlays(const OutputSection& output, const Members& members
   Bytes pairs;
   for (const SectionId id : output.inputs) {
     const InputSection& section = inputs.sections[id];
-    for (const Relocation& each : section.relocations) {
-      const arm::RelocationType& type = arm::relocation_type(each.type());
-      const SectionId target = section_of(inputs.files[section.file], each.symbol(), symbols);
-      if (type.formula != arm::Formula::absolute || type.field != arm::Field::word ||
-          members.of(target) == kNone || !inputs.sections[target].is_live()) {
+    for (const Relocation each : inputs.relocations_of(section)) {
+      const SectionId target = referent_of(inputs, symbols, each.symbol).section;
+      if (!arm::is_address_word(each.type) || members.of(target) == kNone ||
+          !inputs.sections[target].is_live()) {
         continue;
       }
       append_word(pairs, layout.inputs[id].address - output.address + each.offset);
@@ -39,12 +38,12 @@ Bytes pointers_into_overlays(const OutputSection& output, const Members& members
 
 }  // namespace
 
-void add_debug_index(const Members& members, const Inputs& inputs, const SymbolTable& symbols,
-                     Layout& layout) {
+Layout with_debug_index(Layout layout, const Members& members, const Inputs& inputs,
+                        const SymbolTable& symbols) {
   const auto is_debug = [](const OutputSection& each) {
     return !each.is_allocated() && each.name.starts_with(".debug_");
   };
-  if (members.overlays.empty() || std::ranges::none_of(layout.sections, is_debug)) return;
+  if (members.overlays.empty() || std::ranges::none_of(layout.sections, is_debug)) return layout;
 
   Bytes index;
   append_word(index, kVersion);
@@ -64,6 +63,7 @@ void add_debug_index(const Members& members, const Inputs& inputs, const SymbolT
                              .file_offset = layout.file_size,
                              .patches = {{0, size, std::move(index)}}});
   layout.file_size += size;
+  return layout;
 }
 
 }  // namespace piggy::link::overlay

@@ -15,7 +15,7 @@
 namespace piggy::link::overlay {
 
 // Appends the section to a finished layout, if that has debug information.
-void add_debug_index(const Members& members, const Inputs& inputs, const SymbolTable& symbols,
-                     Layout& layout);
+Layout with_debug_index(Layout layout, const Members& members, const Inputs& inputs,
+                        const SymbolTable& symbols);
 
 }  // namespace piggy::link::overlay

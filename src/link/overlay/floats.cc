@@ -19,6 +19,7 @@ bool hooks_may_use_floats(const Graph& graph, const Runtime& runtime, const Symb
   });
 }
 
+// As `name = function;` in a script would.
 void put_in_place(std::string_view name, std::string_view function, SymbolTable& symbols) {
   Symbol& symbol = symbols[symbols.find(name)];
   name = symbol.name;
@@ -30,15 +31,16 @@ void put_in_place(std::string_view name, std::string_view function, SymbolTable&
 
 void protect_floats(const Graph& graph, const Runtime& runtime, bool has_threads,
                     SymbolTable& symbols) {
-  if (runtime.floats == Floats::none || !hooks_may_use_floats(graph, runtime, symbols)) return;
+  const auto [cortex, floats] = runtime.processor;
+  if (floats == arm::Floats::none || !hooks_may_use_floats(graph, runtime, symbols)) return;
   put_in_place("__piggy_overlay_service",
-               runtime.core == Core::v7ar && has_threads ? "__piggy_overlay_save_if_allowed"
-                                                         : "__piggy_overlay_save_if_on",
+               cortex == arm::Cortex::v7ar && has_threads ? "__piggy_overlay_save_if_allowed"
+                                                          : "__piggy_overlay_save_if_on",
                symbols);
   put_in_place("__piggy_overlay_save",
-               runtime.floats == Floats::d32   ? "__piggy_overlay_save_d32"
-               : runtime.floats == Floats::mve ? "__piggy_overlay_save_mve"
-                                               : "__piggy_overlay_save_d16",
+               floats == arm::Floats::d32   ? "__piggy_overlay_save_d32"
+               : floats == arm::Floats::mve ? "__piggy_overlay_save_mve"
+                                            : "__piggy_overlay_save_d16",
                symbols);
 }
 

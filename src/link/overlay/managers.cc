@@ -10,13 +10,13 @@ PIGGY_EMBED_FILE(manager_v7ar, "device/v7ar/manager.o")
 
 namespace piggy::link::overlay {
 
-ByteView manager_for(Core core) {
-  switch (core) {
-    case Core::v6m: return embedded_manager_v6m();
-    case Core::v7m: return embedded_manager_v7m();
-    case Core::v7em: return embedded_manager_v7em();
-    case Core::bti: return embedded_manager_bti();
-    case Core::v7ar: break;
+ByteView manager_for(arm::Cortex cortex) {
+  switch (cortex) {
+    case arm::Cortex::v6m: return embedded_manager_v6m();
+    case arm::Cortex::v7m: return embedded_manager_v7m();
+    case arm::Cortex::v7em: return embedded_manager_v7em();
+    case arm::Cortex::bti: return embedded_manager_bti();
+    case arm::Cortex::v7ar: break;
   }
   return embedded_manager_v7ar();
 }

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "link/arm/abi/core.h"
 
 namespace piggy::link::overlay {
 
-// `bti` is for Cortex-M programs that have landing pads for indirect branches.
-enum class Core { v6m, v7m, v7em, bti, v7ar };
-
-ByteView manager_for(Core core);
+ByteView manager_for(arm::Cortex cortex);
 
 }  // namespace piggy::link::overlay

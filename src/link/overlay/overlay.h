@@ -1,64 +1,32 @@
-// Overlays that manage themselves. In a link that has the manager (runtime.h) there are three
-// steps:
-//
-//   plan     once sections are placed: finds the overlays, checks the program and adds veneers
-//   pack     once the layout has settled: compresses load images, which unsettles it again
-//   finish   once it has been checked: fills in the veneers and the table
+// Overlays that manage themselves, in a link that has the manager (runtime.h). Once they are
+// planned, they are three more makers of sections.
 #pragma once
 
-#include <functional>
-#include <optional>
+#include <array>
 
-#include "link/overlay/analysis/members.h"
-#include "link/overlay/runtime.h"
-#include "link/overlay/summary.h"
-#include "link/overlay/table.h"
-#include "link/overlay/veneers.h"
+#include "link/overlay/plan.h"
 
 namespace piggy::link::overlay {
 
-using LayOut = std::function<Layout()>;
-
 class Overlays {
  public:
-  Overlays(const Options& options, const Runtime& runtime, Inputs& inputs, SymbolTable& symbols,
-           Placement& placement, Diagnostics& diagnostics)
-      : options_(options),
-        runtime_(runtime),
-        inputs_(inputs),
-        symbols_(symbols),
-        placement_(placement),
-        diagnostics_(diagnostics) {}
+  explicit Overlays(Plan plan) : plan_(std::move(plan)) {}
+  Overlays(const Overlays&) = delete;
+  Overlays& operator=(const Overlays&) = delete;
 
-  // `lay_out` must leave the relocations alone: they are about to change.
-  void plan(const LayOut& lay_out, const std::optional<std::string>& entry);
-  Layout pack(Layout layout, const LayOut& lay_out, const Render& render);
-  // Returns the layout of the file, which has more sections than that of the program.
-  Layout finish(const Layout& layout, const Render& render);
+  std::array<Maker*, 3> makers() { return {&packer_, &veneers_, &table_}; }
 
-  Summary summarize(const Layout& layout) const;
+  // The rest is for the settled layout.
+  void check(const Addresses& addresses, Diagnostics& diagnostics) const;
+  Summary summarize(const Addresses& addresses) const;
+  // That of the file has more sections than that of the program.
+  Layout layout_of_file(const Addresses& addresses) const;
 
  private:
-  void route_calls(const Layout& layout, const std::optional<std::string>& entry);
-  Layout pack_if_asked(Layout layout, const LayOut& lay_out, const Render& render);
-  std::vector<Member*> members_to_pack(const Layout& layout);
-  std::vector<SectionId> manager_sections(abi::OverlayCodec codec) const;
-  uint32_t size_of(const std::vector<SectionId>& sections, bool in_flash) const;
-  bool uses(std::string_view name) const {
-    return used_symbols(runtime_, inputs_, symbols_)[symbols_.find(name)];
-  }
-
-  const Options& options_;
-  const Runtime runtime_;
-  Inputs& inputs_;
-  SymbolTable& symbols_;
-  Placement& placement_;
-  Diagnostics& diagnostics_;
-
-  Members members_;
-  TableParts parts_;
-  std::vector<Veneer> veneers_;
-  std::vector<EvictingCall> evicting_calls_;
+  const Plan plan_;
+  Packer packer_{plan_.options, plan_.members, plan_.runtime};
+  VeneerSection veneers_{plan_.veneers, plan_.members, plan_.runtime};
+  TableSection table_{plan_.members, plan_.parts, plan_.runtime, packer_};
 };
 
 // For a link without the manager.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "link/overlay/copies.h"
+
 namespace piggy::link::overlay {
 namespace {
 
@@ -32,8 +34,20 @@ OutputSection section_of_stream(const OutputSection& section, const Bytes& strea
 
 }  // namespace
 
-Packer::Packer(const std::vector<Member*>& members, const Render& render) : render_(render) {
-  for (Member* member : members) images_.push_back({member});
+// Without automatic calls, an overlay that the program does not name is still copied by hand.
+Packer::Packer(const Options& options, const Members& members, const Runtime& runtime)
+    : options_(options), members_(members), runtime_(runtime) {
+  for (const Member& member : members.overlays) {
+    if (options.compress_overlays && !member.is_buffer && (options.automatic || member.is_named)) {
+      overlays_.push_back(&member);
+      images_.push_back({&member});
+    }
+  }
+  if (!options.compress_data) return;
+  for (const Member& member : members.data) {
+    data_.push_back(&member);
+    images_.push_back({&member});
+  }
 }
 
 const Bytes& Packer::Image::stream(OverlayCodec codec) {
@@ -42,27 +56,74 @@ const Bytes& Packer::Image::stream(OverlayCodec codec) {
   return known->second;
 }
 
-void Packer::read_images(const Layout& layout) {
+std::vector<OutputId> Packer::reads(Step step, const Layout& layout) const {
+  if (step == Step::write || images_.empty() || (!has_started_ && options_.codec)) return {};
   const MemberSections sections(layout);
   std::vector<OutputId> ids;
   ids.reserve(images_.size());
   for (const Image& image : images_) ids.push_back(sections.id_of(*image.member));
-  std::vector<Bytes> rendered = render_(layout, ids);
-  for (size_t i = 0; i < images_.size(); ++i) {
+  return ids;
+}
+
+Changes Packer::resize(const View& view, Diagnostics& diagnostics) {
+  take_images(view.images);
+  if (std::exchange(has_started_, true)) return make_room(view.placement);
+  check(view, diagnostics);
+  if (diagnostics.has_errors()) images_.clear();
+  return images_.empty() ? Changes() : add_decoder(view, diagnostics);
+}
+
+void Packer::check(const View& view, Diagnostics& diagnostics) const {
+  if (options_.compress_overlays && overlays_.empty() && !options_.automatic) {
+    diagnostics.add({.message = "--compress-overlays is given, but nothing would unpack them",
+                     .help = "add --overlay-manager, or load them with piggy_overlay_load"});
+  }
+  check_copies(overlays_, view.addresses, view.placement,
+               "remove that copy, or put piggy_overlay_load in its place", diagnostics);
+  check_copies(data_, view.addresses, view.placement,
+               "remove that copy: piggy_unpack_data does its work", diagnostics);
+}
+
+void Packer::take_images(const std::vector<Bytes>& rendered) {
+  for (size_t i = 0; i < rendered.size(); ++i) {
     Image& image = images_[i];
     image.has_changed = image.bytes != rendered[i];
-    if (image.has_changed) image.streams.clear();
-    image.bytes = std::move(rendered[i]);
+    if (!image.has_changed) continue;
+    image.streams.clear();
+    image.bytes = rendered[i];
   }
 }
 
-OverlayCodec Packer::choose_codec(const Layout& layout,
-                                  const std::function<uint32_t(OverlayCodec)>& decoder_size) {
-  read_images(layout);
+Changes Packer::add_decoder(const View& view, Diagnostics& diagnostics) {
+  const Addresses& addresses = view.addresses;
+  codec_ = options_.codec ? *options_.codec : best_codec(addresses);
+  if (codec_ == OverlayCodec::none) {
+    diagnostics.note(fmt::format(
+        "nothing is compressed: that would save less than the {} bytes of the smallest decoder",
+        decoder_size(OverlayCodec::lz4, addresses)));
+    images_.clear();
+    return {};
+  }
+  const Inputs& inputs = addresses.inputs();
+  return {keep_only(needed_sections(options_, codec_, runtime_, inputs, addresses.symbols()),
+                    runtime_, inputs)};
+}
+
+uint32_t Packer::decoder_size(OverlayCodec codec, const Addresses& addresses) const {
+  const auto size_with = [&](OverlayCodec each) {
+    const Inputs& inputs = addresses.inputs();
+    return size_of(needed_sections(options_, each, runtime_, inputs, addresses.symbols()), true,
+                   inputs);
+  };
+  return size_with(codec) - size_with(OverlayCodec::none);
+}
+
+// The one that saves most once its decoder is paid for, which may be none.
+OverlayCodec Packer::best_codec(const Addresses& addresses) {
   OverlayCodec best = OverlayCodec::none;
   int64_t best_saving = 0;
   for (const OverlayCodec codec : {OverlayCodec::lz4, OverlayCodec::deflate}) {
-    int64_t saving = -int64_t{decoder_size(codec)};
+    int64_t saving = -int64_t{decoder_size(codec, addresses)};
     for (Image& image : images_) {
       const size_t size = image.bytes.size();
       saving += size - std::min<size_t>(size, room_for(image.stream(codec)));
@@ -74,46 +135,46 @@ OverlayCodec Packer::choose_codec(const Layout& layout,
   return best;
 }
 
-Layout Packer::pack_all(OverlayCodec codec, Placement& placement,
-                        const std::function<Layout()>& lay_out) {
-  for (int round = 0;; ++round) {
-    Layout layout = lay_out();
-    read_images(layout);
-    const auto room_of = [&](const Image& image) -> std::optional<uint32_t>& {
-      return placement.sections[image.member->placed].stored_size;
-    };
-    bool all_fit = true;
-    for (Image& image : images_) {
-      const uint32_t needed = room_for(image.stream(codec));
-      const bool shrinks = needed < image.bytes.size();
-      image.member->packed = shrinks ? image.stream(codec) : Bytes();
-      all_fit &= shrinks ? needed <= room_of(image).value_or(0) : !room_of(image);
-    }
-    if (all_fit) return layout;
-
-    for (Image& image : images_) {
-      const uint32_t spare = image.has_changed ? spare_room(round) : 0;
-      const uint32_t wanted = room_for(image.stream(codec)) + spare;
-      if (wanted < image.bytes.size()) {
-        room_of(image) = std::max(room_of(image).value_or(0), wanted);
-      } else {
-        room_of(image).reset();
-        image.member->packed.clear();
-      }
-    }
-    std::erase_if(images_, [](const Image& each) { return each.member->packed.empty(); });
+// An image that does not shrink is stored as it is from then on.
+Changes Packer::make_room(const Placement& placement) {
+  const auto room_of = [&](const Image& image) {
+    return placement.sections[image.member->placed].stored_size;
+  };
+  packed_.clear();
+  bool all_fit = true;
+  for (Image& image : images_) {
+    const uint32_t needed = room_for(image.stream(codec_));
+    const bool shrinks = needed < image.bytes.size();
+    if (shrinks) packed_[image.member] = image.stream(codec_);
+    all_fit &= shrinks ? needed <= room_of(image).value_or(0) : !room_of(image);
   }
+  if (all_fit) return {};
+
+  Changes changes;
+  for (Image& image : images_) {
+    const uint32_t spare = image.has_changed ? spare_room(round_) : 0;
+    const uint32_t wanted = room_for(image.stream(codec_)) + spare;
+    std::optional<uint32_t> room = std::max(room_of(image).value_or(0), wanted);
+    if (wanted >= image.bytes.size()) {
+      room.reset();
+      packed_.erase(image.member);
+    }
+    changes.stored_sizes.emplace_back(image.member->placed, room);
+  }
+  std::erase_if(images_, [&](const Image& each) { return !is_packed(*each.member); });
+  ++round_;
+  return changes;
 }
 
-void store_packed(const Members& members, Layout& layout) {
+Layout Packer::with_streams(Layout layout) const {
   const MemberSections sections(layout);
   std::vector<OutputId> streams(layout.sections.size(), kNone);
-  for (const auto* list : {&members.overlays, &members.data}) {
+  for (const auto* list : {&members_.overlays, &members_.data}) {
     for (const Member& member : *list) {
-      if (member.packed.empty()) continue;
+      if (!is_packed(member)) continue;
       const OutputId id = sections.id_of(member);
       streams[id] = layout.sections.size();
-      layout.sections.push_back(section_of_stream(layout.sections[id], member.packed));
+      layout.sections.push_back(section_of_stream(layout.sections[id], packed_.at(&member)));
       OutputSection& section = layout.sections[id];
       section.type = elf::SectionType::nobits;
       section.stored_size = 0;
@@ -137,6 +198,7 @@ void store_packed(const Members& members, Layout& layout) {
     segment.alignment = 1;
     *packed = streams[*packed];
   }
+  return layout;
 }
 
 }  // namespace piggy::link::overlay

@@ -7,26 +7,30 @@
 
 #include <map>
 
+#include "link/layout/maker.h"
 #include "link/overlay/analysis/members.h"
+#include "link/overlay/runtime.h"
 #include "link/overlay/streams.h"
 
 namespace piggy::link::overlay {
 
-class Packer {
+class Packer : public Maker {
  public:
-  Packer(const std::vector<Member*>& members, const Render& render);
+  Packer(const Options& options, const Members& members, const Runtime& runtime);
 
-  // The codec that saves most once its decoder is paid for, which may be none.
-  abi::OverlayCodec choose_codec(const Layout& layout,
-                                 const std::function<uint32_t(abi::OverlayCodec)>& decoder_size);
+  std::vector<OutputId> reads(Step step, const Layout& layout) const override;
+  Changes resize(const View& view, Diagnostics& diagnostics) override;
 
-  // Packs those images that shrink, and returns the layout in which they all fit.
-  Layout pack_all(abi::OverlayCodec codec, Placement& placement,
-                  const std::function<Layout()>& lay_out);
+  // These hold once the layout has settled.
+  abi::OverlayCodec codec() const { return codec_; }
+  bool is_packed(const Member& member) const { return packed_.contains(&member); }
+  // In the file, a packed section keeps its address and its symbols but has no content, and a new
+  // section NAME.packed has the stream. So whatever loads sections or segments gets it right.
+  Layout with_streams(Layout layout) const;
 
  private:
   struct Image {
-    Member* member = nullptr;
+    const Member* member = nullptr;
     Bytes bytes{};
     std::map<abi::OverlayCodec, Bytes> streams{};  // of those bytes
     bool has_changed = false;                      // by the last layout
@@ -34,14 +38,22 @@ class Packer {
     const Bytes& stream(abi::OverlayCodec codec);
   };
 
-  void read_images(const Layout& layout);
+  void check(const View& view, Diagnostics& diagnostics) const;
+  void take_images(const std::vector<Bytes>& rendered);
+  Changes add_decoder(const View& view, Diagnostics& diagnostics);
+  abi::OverlayCodec best_codec(const Addresses& addresses);
+  uint32_t decoder_size(abi::OverlayCodec codec, const Addresses& addresses) const;
+  Changes make_room(const Placement& placement);
 
-  std::vector<Image> images_;
-  const Render& render_;
+  const Options& options_;
+  const Members& members_;
+  const Runtime& runtime_;
+  std::vector<const Member*> overlays_, data_;  // those that are to be packed
+  std::vector<Image> images_;                   // of those, the ones that may yet shrink
+  bool has_started_ = false;
+  int round_ = 0;
+  abi::OverlayCodec codec_ = abi::OverlayCodec::none;
+  std::unordered_map<const Member*, Bytes> packed_;
 };
-
-// In the file, a packed section keeps its address and its symbols but has no content, and a new
-// section NAME.packed has the stream. So whatever loads sections or segments gets it right.
-void store_packed(const Members& members, Layout& layout);
 
 }  // namespace piggy::link::overlay

@@ -5,13 +5,15 @@
 // All their sections are named .text or .bss, so that any script keeps them resident.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "link/input/resolve.h"
+#include "link/arm/cortex.h"
+#include "link/input/object.h"
+#include "link/input/symbols.h"
 #include "link/options/overlay_options.h"
-#include "link/overlay/managers.h"
 
 namespace piggy::link::overlay {
 
@@ -34,12 +36,8 @@ constexpr std::string_view kHooks[] = {"piggy_overlay_read", kFaultHook,
 // The function that unpacks it.
 std::string_view decoder_of(abi::OverlayCodec codec);
 
-// The floating-point and vector registers that the program may use.
-enum class Floats { none, d16, d32, mve };
-
 struct Runtime {
-  Core core = Core::v7m;
-  Floats floats = Floats::none;
+  arm::Processor processor;
   FileId manager = kNone;
   FileId generated = kNone;
   SectionId veneers = kNone;
@@ -54,24 +52,26 @@ struct Runtime {
 // Whether an option asks for the manager, or the program uses piggy/overlay.h.
 bool wants_runtime(const Options& options, const SymbolTable& symbols);
 
-// Adds the files if they are wanted. Call it after the last input.
-std::optional<Runtime> add_runtime(const Options& options, Resolver& resolver, Inputs& inputs,
-                                   SymbolTable& symbols);
+// The two files. They come after the last input.
+std::array<Object, 2> runtime_objects(arm::Cortex cortex);
+
+// Finds them among the inputs, and defines the symbols of the table and the state.
+Runtime adopt_runtime(arm::Processor processor, const Inputs& inputs, SymbolTable& symbols);
 
 // For each symbol, whether live code or data outside the manager refers to it.
 std::vector<bool> used_symbols(const Runtime& runtime, const Inputs& inputs,
                                const SymbolTable& symbols);
 
-// The manager's sections that these functions and the program's own references lead to.
-std::vector<SectionId> needed_sections(const std::vector<std::string_view>& roots,
+// The manager's sections that the options, the codec and the program's own references lead to.
+std::vector<SectionId> needed_sections(const Options& options, abi::OverlayCodec codec,
                                        const Runtime& runtime, const Inputs& inputs,
                                        const SymbolTable& symbols);
 
 // Makes those live, and drops the manager's other sections.
-void keep_only(const std::vector<SectionId>& needed, const Runtime& runtime, Inputs& inputs);
+Edits keep_only(const std::vector<SectionId>& needed, const Runtime& runtime, const Inputs& inputs);
 
-// The input section in which a file's symbol is defined, if any.
-SectionId section_of(const ObjectFile& file, uint32_t index, const SymbolTable& symbols);
+// What the sections take of flash, or of RAM.
+uint32_t size_of(const std::vector<SectionId>& sections, bool in_flash, const Inputs& inputs);
 
 // Defines a hidden symbol in a section of the generated file.
 SymbolId define(SymbolTable& symbols, const Runtime& runtime, std::string_view name,

@@ -16,54 +16,15 @@ constexpr size_t kMostOverlays = 16000;  // an id has 16 bits
 uint32_t row_count(const Members& members) { return 1 + members.overlays.size(); }
 uint32_t counters_offset(const Members& members) { return abi::overlay_id(row_count(members)); }
 
-abi::OverlayRow row_for(const Member& member, const OutputSection& section,
-                        const TableParts& parts) {
-  const bool is_packed = !member.packed.empty();
-  return {.address = section.address,
-          .size = section.size,
-          .load_address = section.load_address,
-          .stored_size = section.stored_size,
-          .flags = static_cast<uint8_t>((is_packed ? abi::kOverlayPacked : 0) |
-                                        (member.is_buffer ? abi::kOverlayBuffer : 0) |
-                                        (member.pinned ? abi::kOverlayPinnedOnLoad : 0)),
-          .codec = is_packed ? parts.codec : abi::OverlayCodec::none};
-}
-
-// Those of the overlays, then those of the data.
-std::vector<abi::OverlayRow> rows_for(const Members& members, const TableParts& parts,
-                                      const Layout& layout, const Render& render) {
-  const MemberSections sections(layout);
-  std::vector<abi::OverlayRow> rows;
-  std::vector<OutputId> checked;
-  for (const auto* list : {&members.overlays, &members.data}) {
-    for (const Member& member : *list) {
-      rows.push_back(row_for(member, sections[member], parts));
-      if (parts.checksums && !member.is_buffer) checked.push_back(sections.id_of(member));
-    }
-  }
-  for (MemberId id = 0; id < members.overlays.size(); ++id) rows[id].id = id_of(id);
-  if (checked.empty()) return rows;
-
-  const std::vector<Bytes> images = render(layout, checked);
-  auto image = images.begin();
-  for (abi::OverlayRow& row : rows) {
-    if ((row.flags & abi::kOverlayBuffer) != 0) continue;
-    row.checksum = abi::overlay_checksum(image->data(), image->size());
-    ++image;
-  }
-  return rows;
-}
-
 }  // namespace
 
-void name_rows(Members& members, const Runtime& runtime, const Inputs& inputs, SymbolTable& symbols,
-               Diagnostics& diagnostics) {
+void name_rows(Members& members, const Runtime& runtime, const std::vector<bool>& is_used,
+               SymbolTable& symbols, Diagnostics& diagnostics) {
   if (members.overlays.size() > kMostOverlays) {
     throw Error(fmt::format("the script has {} overlays, and the manager takes at most {}",
                             members.overlays.size(), kMostOverlays),
                 "put several functions in each");
   }
-  const std::vector<bool> is_used = used_symbols(runtime, inputs, symbols);
   std::unordered_map<std::string, const Member*> by_symbol;
   for (MemberId id = 0; id < members.overlays.size(); ++id) {
     Member& member = members.overlays[id];
@@ -92,8 +53,8 @@ void name_rows(Members& members, const Runtime& runtime, const Inputs& inputs, S
   }
 }
 
-void size_table(const Members& members, const TableParts& parts, const Runtime& runtime,
-                Inputs& inputs, SymbolTable& symbols) {
+Edits size_table(const Members& members, const TableParts& parts, const Runtime& runtime,
+                 SymbolTable& symbols) {
   const uint32_t table_size = sizeof(abi::OverlayTable) +
                               (row_count(members) + members.data.size()) * sizeof(abi::OverlayRow);
   const uint32_t state_size =
@@ -103,26 +64,66 @@ void size_table(const Members& members, const TableParts& parts, const Runtime& 
   define(symbols, runtime, kState, runtime.state, 0, state_size, kType);
   define(symbols, runtime, kFirstContext, runtime.state, state_size, context_size(parts.depth),
          kType);
-  inputs.sections[runtime.table].size = table_size;
-  inputs.sections[runtime.state].size = state_size + context_size(parts.depth);
+  return {.sizes = {{runtime.table, table_size},
+                    {runtime.state, state_size + context_size(parts.depth)}}};
 }
 
-void write_table(const Members& members, const TableParts& parts, const Runtime& runtime,
-                 const Layout& layout, const SymbolTable& symbols, const Render& render,
-                 Inputs& inputs) {
+std::vector<OutputId> TableSection::reads(Step step, const Layout& layout) const {
+  if (step != Step::write || !parts_.checksums) return {};
+  const MemberSections sections(layout);
+  std::vector<OutputId> ids;
+  for (const auto* list : {&members_.overlays, &members_.data}) {
+    for (const Member& member : *list) {
+      if (!member.is_buffer) ids.push_back(sections.id_of(member));
+    }
+  }
+  return ids;
+}
+
+abi::OverlayRow TableSection::row_for(const Member& member, const OutputSection& section) const {
+  const bool is_packed = packer_.is_packed(member);
+  return {.address = section.address,
+          .size = section.size,
+          .load_address = section.load_address,
+          .stored_size = section.stored_size,
+          .flags = static_cast<uint8_t>((is_packed ? abi::kOverlayPacked : 0) |
+                                        (member.is_buffer ? abi::kOverlayBuffer : 0) |
+                                        (member.pinned ? abi::kOverlayPinnedOnLoad : 0)),
+          .codec = is_packed ? packer_.codec() : abi::OverlayCodec::none};
+}
+
+// Those of the overlays, then those of the data.
+std::vector<abi::OverlayRow> TableSection::rows(const View& view) const {
+  const MemberSections sections(view.addresses.layout());
+  std::vector<abi::OverlayRow> rows;
+  auto image = view.images.begin();
+  for (const auto* list : {&members_.overlays, &members_.data}) {
+    for (const Member& member : *list) {
+      rows.push_back(row_for(member, sections[member]));
+      if (!parts_.checksums || member.is_buffer) continue;
+      rows.back().checksum = abi::overlay_checksum(image->data(), image->size());
+      ++image;
+    }
+  }
+  for (MemberId id = 0; id < members_.overlays.size(); ++id) rows[id].id = id_of(id);
+  return rows;
+}
+
+void TableSection::write(const View& view, Made& made) const {
+  const Addresses& addresses = view.addresses;
   const auto function = [&](std::string_view name) {
-    const Symbol& symbol = symbols[symbols.find(name)];
-    return (layout.inputs[symbol.section].address + symbol.value) | 1;
+    return addresses.of_global(addresses.symbols().find(name)).value();
   };
+  const abi::OverlayCodec codec = packer_.codec();
   const abi::OverlayTable table{
       .version = abi::kOverlayVersion,
-      .overlay_count = static_cast<uint16_t>(row_count(members)),
-      .data_count = static_cast<uint16_t>(members.data.size()),
-      .depth = parts.depth,
-      .unpack = parts.codec != abi::OverlayCodec::none ? function(decoder_of(parts.codec)) : 0,
-      .verify = parts.checksums ? function(kVerify) : 0,
+      .overlay_count = static_cast<uint16_t>(row_count(members_)),
+      .data_count = static_cast<uint16_t>(members_.data.size()),
+      .depth = parts_.depth,
+      .unpack = codec != abi::OverlayCodec::none ? function(decoder_of(codec)) : 0,
+      .verify = parts_.checksums ? function(kVerify) : 0,
       .counters =
-          parts.counters ? layout.inputs[runtime.state].address + counters_offset(members) : 0};
+          parts_.counters ? addresses.of_section(runtime_.state) + counters_offset(members_) : 0};
   Bytes bytes = bytes_of(table).copy();
 
   // Resident code: it overlaps nothing, and even a handler may "load" it.
@@ -130,10 +131,12 @@ void write_table(const Members& members, const TableParts& parts, const Runtime&
          bytes_of(abi::OverlayRow{.address = UINT32_MAX,
                                   .id = static_cast<uint16_t>(id_of(kNone)),
                                   .flags = abi::kOverlayBuffer | abi::kOverlayPinnedOnLoad}));
-  for (const abi::OverlayRow& row : rows_for(members, parts, layout, render)) {
+  for (const abi::OverlayRow& row : rows(view)) {
     append(bytes, bytes_of(row));
   }
-  inputs.sections[runtime.table].content = inputs.keep(std::move(bytes));
+  made.contents[runtime_.table] = std::move(bytes);
+  // It follows the veneers, which are code.
+  if (parts_.automatic) made.symbols.push_back({std::string(arm::kDataMark), runtime_.table});
 }
 
 }  // namespace piggy::link::overlay

@@ -2,29 +2,45 @@
 #pragma once
 
 #include "link/overlay/analysis/members.h"
-#include "link/overlay/runtime.h"
+#include "link/overlay/packing.h"
 
 namespace piggy::link::overlay {
 
 // What the table says beyond its rows.
 struct TableParts {
+  bool automatic = false;
   uint16_t depth = 0;  // 0 without automatic calls
   bool counters = false;
   bool checksums = false;
-  abi::OverlayCodec codec = abi::OverlayCodec::none;
 };
 
 // Gives each overlay's row the symbol __piggy_overlay_row_NAME, and notes those that the program
 // names.
-void name_rows(Members& members, const Runtime& runtime, const Inputs& inputs, SymbolTable& symbols,
-               Diagnostics& diagnostics);
+void name_rows(Members& members, const Runtime& runtime, const std::vector<bool>& is_used,
+               SymbolTable& symbols, Diagnostics& diagnostics);
 
-void size_table(const Members& members, const TableParts& parts, const Runtime& runtime,
-                Inputs& inputs, SymbolTable& symbols);
+// Gives the table and the state their sizes, and their symbols too.
+Edits size_table(const Members& members, const TableParts& parts, const Runtime& runtime,
+                 SymbolTable& symbols);
 
-void write_table(const Members& members, const TableParts& parts, const Runtime& runtime,
-                 const Layout& layout, const SymbolTable& symbols, const Render& render,
-                 Inputs& inputs);
+class TableSection : public Maker {
+ public:
+  TableSection(const Members& members, const TableParts& parts, const Runtime& runtime,
+               const Packer& packer)
+      : members_(members), parts_(parts), runtime_(runtime), packer_(packer) {}
+
+  std::vector<OutputId> reads(Step step, const Layout& layout) const override;
+  void write(const View& view, Made& made) const override;
+
+ private:
+  abi::OverlayRow row_for(const Member& member, const OutputSection& section) const;
+  std::vector<abi::OverlayRow> rows(const View& view) const;
+
+  const Members& members_;
+  const TableParts& parts_;
+  const Runtime& runtime_;
+  const Packer& packer_;
+};
 
 inline uint32_t context_size(uint32_t depth) {
   return sizeof(abi::OverlayContext) + depth * sizeof(abi::OverlayFrame);

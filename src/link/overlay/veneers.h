@@ -1,4 +1,4 @@
-// Sends calls through the manager, by changing what their relocations refer to. The rest of the
+// Sends calls through the manager, by redirecting their relocations. The rest of the
 // linker then treats a veneer as one more Thumb function, and adds its own for range or state.
 //
 // A function of an overlay has one veneer, which is also its address wherever that is taken.
@@ -9,6 +9,7 @@
 
 #include <vector>
 
+#include "link/layout/maker.h"
 #include "link/overlay/analysis/graph.h"
 #include "link/overlay/analysis/handlers.h"
 #include "link/overlay/analysis/rivals.h"
@@ -23,14 +24,29 @@ struct Veneer {
   MemberId member = kNone;
 };
 
-// Sizes the section and gives the veneers their symbols.
-std::vector<Veneer> add_veneers(const Graph& graph, const Members& members,
-                                const Handlers& handlers, const Evictions& evictions,
-                                const Runtime& runtime, Inputs& inputs, SymbolTable& symbols);
+struct Routing {
+  std::vector<Veneer> veneers;
+  uint32_t size = 0;  // of them all
+  std::vector<Redirection> redirections;
+};
 
-void write_veneers(const std::vector<Veneer>& veneers, const Members& members,
-                   const Runtime& runtime, const Layout& layout, const SymbolTable& symbols,
-                   Inputs& inputs);
+// Also gives the veneers their symbols.
+Routing route_calls(const Graph& graph, const Members& members, const Handlers& handlers,
+                    const Evictions& evictions, const Runtime& runtime, const Inputs& inputs,
+                    SymbolTable& symbols);
+
+class VeneerSection : public Maker {
+ public:
+  VeneerSection(const std::vector<Veneer>& veneers, const Members& members, const Runtime& runtime)
+      : veneers_(veneers), members_(members), runtime_(runtime) {}
+
+  void write(const View& view, Made& made) const override;
+
+ private:
+  const std::vector<Veneer>& veneers_;
+  const Members& members_;
+  const Runtime& runtime_;
+};
 
 // A piece that clang has cut out of several functions, as it does at -Oz.
 inline bool is_outlined(std::string_view function) {

@@ -33,7 +33,7 @@ constexpr std::array<RelocationType, 256> all_types() {
   add(0, "R_ARM_NONE", none, Field::none);
   add(1, "R_ARM_PC24", branch, Field::arm_branch);
   add(2, "R_ARM_ABS32", absolute);
-  add(3, "R_ARM_REL32", relative);
+  add(kRel32, "R_ARM_REL32", relative);
   add(4, "R_ARM_LDR_PC_G0", plain_relative, Field::arm_load);
   add(5, "R_ARM_ABS16", plain_absolute, Field::half);
   add(6, "R_ARM_ABS12", plain_absolute, Field::arm_load);
@@ -260,6 +260,13 @@ int32_t read_addend(const RelocationType& type, const uint8_t* place) {
     case Field::thumb_load5: return bits(code, 6, 5) << 2;
   }
   return 0;
+}
+
+int32_t read_addend(uint8_t number, const uint8_t* content, size_t size, uint32_t offset) {
+  const RelocationType& type = relocation_type(number);
+  if (uint64_t{offset} + type.size > size) return 0;
+  if (type.field == Field::word) return static_cast<int32_t>(load32(content + offset));
+  return read_addend(type, content + offset);
 }
 
 bool write_field(const RelocationType& type, uint8_t* place, uint32_t value) {

@@ -74,13 +74,36 @@ struct RelocationType {
   bool uses_got() const { return formula >= Formula::got_origin; }
 };
 
-constexpr uint8_t kNoRelocation = 0;
+constexpr uint8_t kRel32 = 3;
 constexpr uint8_t kPrel31 = 42;
 
 extern const std::array<RelocationType, 256> kRelocationTypes;
 inline const RelocationType& relocation_type(uint8_t number) { return kRelocationTypes[number]; }
 
+inline bool is_branch(uint8_t number) { return relocation_type(number).formula == Formula::branch; }
+// Whether the place is a word that will hold an address.
+inline bool is_address_word(uint8_t number) {
+  const RelocationType& type = relocation_type(number);
+  return type.formula == Formula::absolute && type.field == Field::word;
+}
+
+// What the relocations of a file ask of the link, beyond addresses.
+struct Needs {
+  bool got = false;
+  bool target2 = false;  // which may stand for an entry of the GOT
+  bool static_base = false;
+
+  void add(const RelocationType& type) {
+    got |= type.uses_got();
+    target2 |= type.formula == Formula::target2;
+    static_base |= type.formula == Formula::static_base;
+  }
+};
+
 int32_t read_addend(const RelocationType& type, const uint8_t* place);
+// The same within a section, or 0 outside it. Being pure, it costs nothing where nobody asks.
+[[gnu::pure]] int32_t read_addend(uint8_t number, const uint8_t* content, size_t size,
+                                  uint32_t offset);
 
 // Returns false if the field cannot hold the value.
 bool write_field(const RelocationType& type, uint8_t* place, uint32_t value);
@@ -89,5 +112,8 @@ bool write_field(const RelocationType& type, uint8_t* place, uint32_t value);
 int32_t reach_of(Field branch);
 
 inline bool is_thumb(Field field) { return field >= Field::thumb_branch24; }
+
+// The PC reads as the address of the instruction plus this.
+constexpr int32_t pc_bias(bool thumb) { return thumb ? 4 : 8; }
 
 }  // namespace piggy::link::arm

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-namespace piggy::link {
+namespace piggy::link::arm {
 
-void note_departures(const Addresses& addresses, const arm::Relocator& relocator,
-                     const Options& options, Diagnostics& diagnostics) {
+void note_departures(const Addresses& addresses, const Relocator& relocator,
+                     const link::Options& options, Diagnostics& diagnostics) {
   const std::vector<ObjectFile>& files = addresses.inputs().files;
-  if (const auto user = std::ranges::find(files, true, &ObjectFile::uses_static_base);
+  if (const auto user = std::ranges::find_if(
+          files, [](const ObjectFile& file) { return file.needs.static_base; });
       user != files.end() && relocator.static_base() != 0) {
     diagnostics.note(fmt::format("{} counts from the static base, which is {:#010x}",
                                  to_string(*user), relocator.static_base()),
@@ -24,4 +25,4 @@ void note_departures(const Addresses& addresses, const arm::Relocator& relocator
   }
 }
 
-}  // namespace piggy::link
+}  // namespace piggy::link::arm

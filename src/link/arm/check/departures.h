@@ -3,10 +3,11 @@
 
 #include "link/arm/relocator.h"
 #include "link/layout/addresses.h"
+#include "link/options/options.h"
 
-namespace piggy::link {
+namespace piggy::link::arm {
 
-void note_departures(const Addresses& addresses, const arm::Relocator& relocator,
-                     const Options& options, Diagnostics& diagnostics);
+void note_departures(const Addresses& addresses, const Relocator& relocator,
+                     const link::Options& options, Diagnostics& diagnostics);
 
-}  // namespace piggy::link
+}  // namespace piggy::link::arm

@@ -20,10 +20,11 @@ bool is_label(const Inputs& inputs, const Symbol& symbol) {
 }
 
 // A branch to a label, or its whole address.
-struct Use {
+struct LabelUse {
   SymbolId label;
   SectionId section;
-  const Relocation* relocation;
+  Relocation relocation;
+  size_t index;  // of that
 };
 
 bool is_pointer(const RelocationType& type) {
@@ -31,22 +32,22 @@ bool is_pointer(const RelocationType& type) {
          (type.field == Field::word || type.field == Field::thumb_move);
 }
 
-std::vector<Use> find_uses(const Inputs& inputs, const SymbolTable& symbols, unsigned threads) {
+std::vector<LabelUse> find_uses(const Inputs& inputs, const SymbolTable& symbols,
+                                unsigned threads) {
   std::vector<bool> labels(symbols.size());
   for (SymbolId id = 0; id < symbols.size(); ++id) labels[id] = is_label(inputs, symbols[id]);
   if (std::ranges::find(labels, true) == labels.end()) return {};
-  return for_each_section<Use>(
+  return for_each_section<LabelUse>(
       inputs, threads, [](const InputSection& each) { return each.is_allocated(); },
-      [&](SectionId id, std::vector<Use>& uses) {
-        const InputSection& section = inputs.sections[id];
-        for (const Relocation& relocation : section.relocations) {
-          const SymbolId symbol = inputs.files[section.file].global_at(relocation.symbol());
-          if (symbol == kNone || !labels[symbol] || symbols[symbol].section == id) continue;
-          const RelocationType& type = relocation_type(relocation.type());
-          const uint8_t* place = section.content.data() + relocation.offset;
-          if (type.formula == Formula::branch ||
-              (is_pointer(type) && read_addend(type, place) == 0)) {
-            uses.push_back({symbol, id, &relocation});
+      [&](SectionId id, std::vector<LabelUse>& uses) {
+        const Relocations relocations = inputs.relocations_of(inputs.sections[id]);
+        for (size_t index = 0; index < relocations.size(); ++index) {
+          const Referent label = referent_of(inputs, symbols, relocations[index].symbol);
+          if (label.global == kNone || !labels[label.global] || label.section == id) continue;
+          const Relocation relocation = relocations[index];
+          if (is_branch(relocation.type) ||
+              (is_pointer(relocation_type(relocation.type)) && relocation.addend == 0)) {
+            uses.push_back({label.global, id, relocation, index});
           }
         }
       });
@@ -81,29 +82,29 @@ enum class Role : uint8_t {
 
 class Checker {
  public:
-  Checker(const Inputs& inputs, const SymbolTable& symbols, const std::vector<Use>& uses)
+  Checker(const Inputs& inputs, const SymbolTable& symbols, const std::vector<LabelUse>& uses)
       : inputs_(inputs), symbols_(symbols), mappings_(inputs) {
-    for (const Use& use : uses) {
-      if (is_branch(use)) continue;
+    for (const LabelUse& use : uses) {
+      if (is_branch(use.relocation.type)) continue;
       Held& held = held_[{use.section, symbols[use.label].section}];
       held.labels.insert(use.label);
       held.only_entries &= role_of(symbols[use.label]) == Role::entry;
     }
   }
 
-  std::optional<Diagnostic> check(const Use& use) {
+  std::optional<Diagnostic> check(const LabelUse& use) {
     const Symbol& label = symbols_[use.label];
     const Span span = mappings_.at(label.section, label.value);
     if (span.content != Content::thumb) return std::nullopt;
     const auto say = [&](Severity severity, std::string_view effect) {
       return unmarked_label(
           severity, label.name, span.content, inputs_.files[label.file],
-          fmt::format("{} {}", describe(inputs_, use.section, use.relocation->offset), effect));
+          fmt::format("{} {}", describe(inputs_, use.section, use.relocation.offset), effect));
     };
-    if (is_branch(use) && role_of(label) == Role::entry) {
+    if (is_branch(use.relocation.type) && role_of(label) == Role::entry) {
       return say(Severity::note, "calls it, which works, but a pointer to it would fault");
     }
-    if (!is_branch(use) && is_meant_for_calls(use)) {
+    if (!is_branch(use.relocation.type) && is_meant_for_calls(use)) {
       return say(Severity::warning,
                  "holds its address without the Thumb bit, so a call through that faults");
     }
@@ -116,10 +117,6 @@ class Checker {
     std::set<SymbolId> labels;
     bool only_entries = true;
   };
-
-  static bool is_branch(const Use& use) {
-    return relocation_type(use.relocation->type()).formula == Formula::branch;
-  }
 
   Role role_of(const Symbol& label) {
     const Span span = mappings_.at(label.section, label.value);
@@ -139,23 +136,19 @@ class Checker {
     }
   }
 
-  bool is_beside_function_pointer(const Use& use) const {
-    const InputSection& section = inputs_.sections[use.section];
-    const ObjectFile& file = inputs_.files[section.file];
-    const size_t index = use.relocation - section.relocations.data();
-    return std::ranges::any_of(std::array{index - 1, index + 1}, [&](size_t other) {
-      if (other >= section.relocations.size()) return false;
-      const Relocation& neighbour = section.relocations[other];
-      const SymbolId global = file.global_at(neighbour.symbol());
-      return (neighbour.offset + 4 == use.relocation->offset ||
-              use.relocation->offset + 4 == neighbour.offset) &&
-             (global == kNone ? link::is_thumb(file.symbols[neighbour.symbol()])
-                              : symbols_[global].thumb);
+  bool is_beside_function_pointer(const LabelUse& use) const {
+    const Relocations relocations = inputs_.relocations_of(inputs_.sections[use.section]);
+    return std::ranges::any_of(std::array{use.index - 1, use.index + 1}, [&](size_t other) {
+      if (other >= relocations.size()) return false;
+      const Relocation neighbour = relocations[other];
+      return (neighbour.offset + 4 == use.relocation.offset ||
+              use.relocation.offset + 4 == neighbour.offset) &&
+             referent_of(inputs_, symbols_, neighbour.symbol).thumb;
     });
   }
 
-  bool is_meant_for_calls(const Use& use) {
-    const Span holder = mappings_.at(use.section, use.relocation->offset);
+  bool is_meant_for_calls(const LabelUse& use) {
+    const Span holder = mappings_.at(use.section, use.relocation.offset);
     const bool is_in_table = !holder.is_code() && !holder.follows_code;
     if (is_in_table && is_beside_function_pointer(use)) return true;
     const Symbol& label = symbols_[use.label];
@@ -183,13 +176,13 @@ Diagnostic unmarked_label(Severity severity, std::string_view name, Content cont
 }
 
 void check_labels(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
-                  const Options& options, Diagnostics& diagnostics) {
+                  unsigned threads, Diagnostics& diagnostics) {
   if (core.has_arm_state) return;
-  const std::vector<Use> uses = find_uses(inputs, symbols, options.threads);
+  const std::vector<LabelUse> uses = find_uses(inputs, symbols, threads);
   Checker checker(inputs, symbols, uses);
   // Neither kind may crowd out the other.
   std::map<Severity, std::set<SymbolId>> reported;
-  for (const Use& use : uses) {
+  for (const LabelUse& use : uses) {
     std::optional<Diagnostic> found = checker.check(use);
     if (!found) continue;
     std::set<SymbolId>& labels = reported[found->severity];

@@ -7,7 +7,8 @@
 // exception frame resumes. So the code round the label, and the words round the address, decide.
 #pragma once
 
-#include "link/arm/attributes.h"
+#include "base/error.h"
+#include "link/arm/abi/core.h"
 #include "link/arm/mappings.h"
 #include "link/input/symbols.h"
 
@@ -19,6 +20,6 @@ Diagnostic unmarked_label(Severity severity, std::string_view name, Content cont
 
 // On a Cortex-M, warns of what looks like a pointer to a function and lacks the Thumb bit.
 void check_labels(const Inputs& inputs, const SymbolTable& symbols, const Core& core,
-                  const Options& options, Diagnostics& diagnostics);
+                  unsigned threads, Diagnostics& diagnostics);
 
 }  // namespace piggy::link::arm

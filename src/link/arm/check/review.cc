@@ -24,8 +24,12 @@ bool is_landing_pad(uint32_t code) {
 
 class Reviewer {
  public:
-  Reviewer(const Addresses& addresses, const Core& core, const Options& options)
-      : addresses_(addresses), core_(core), options_(options), mappings_(addresses.inputs()) {}
+  Reviewer(const Addresses& addresses, const Made& made, const Core& core, const Options& options)
+      : addresses_(addresses),
+        made_(made),
+        core_(core),
+        options_(options),
+        mappings_(addresses.inputs()) {}
 
   std::optional<Diagnostic> review(const BranchSite& site) {
     const Branch& branch = site.branch;
@@ -102,12 +106,13 @@ class Reviewer {
   bool lacks_landing_pad(const BranchSite& site) const {
     const SectionId home = addresses_.section_at(site.target, site.branch.destination());
     if (home == kNone) return false;
-    const ByteView code = addresses_.inputs().sections[home].content;
+    const ByteView code = made_.content_of(addresses_.inputs(), home);
     const uint64_t offset = site.branch.destination() - addresses_.of_section(home);
     return offset + 4 > code.size() || !is_landing_pad(load_thumb32(code.data() + offset));
   }
 
   const Addresses& addresses_;
+  const Made& made_;
   const Core& core_;
   const Options& options_;
   Mappings mappings_;
@@ -115,12 +120,12 @@ class Reviewer {
 
 }  // namespace
 
-void review_branches(const Addresses& addresses, const Core& core, const Options& options,
-                     ByteView file, Diagnostics& diagnostics) {
+void review_branches(const Addresses& addresses, const Made& made, const Core& core,
+                     const link::Options& options, ByteView file, Diagnostics& diagnostics) {
   const auto is_unusual = [](const Branch& branch, const Target& target) {
     return !is_function(target) || !branch.is_direct();
   };
-  Reviewer reviewer(addresses, core, options);
+  Reviewer reviewer(addresses, made, core, options.arm);
   // Notes may not crowd out warnings.
   std::map<Severity, std::set<SymbolRef>> reported;
   for (const BranchSite& site : find_branches(addresses, core, options.threads, is_unusual)) {
@@ -128,11 +133,12 @@ void review_branches(const Addresses& addresses, const Core& core, const Options
     if (!found) continue;
     std::set<SymbolRef>& symbols = reported[found->severity];
     if (symbols.size() < kMostReports &&
-        symbols.insert(identity_of(addresses.inputs(), site.symbol)).second) {
+        symbols.insert(addresses.identity_of(site.symbol)).second) {
       diagnostics.add(std::move(*found));
     }
   }
-  if (core.may_be_cortex_a8 && options.note_cortex_a8) note_cortex_a8(addresses, file, diagnostics);
+  if (core.may_be_cortex_a8 && options.arm.note_cortex_a8)
+    note_cortex_a8(addresses, file, diagnostics);
 }
 
 }  // namespace piggy::link::arm

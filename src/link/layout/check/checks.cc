@@ -35,18 +35,20 @@ std::string describe_range(const OutputSection& section, uint64_t start, uint64_
                      with_commas(size));
 }
 
-void check_layout(const Layout& layout, const Placement& placement, const Inputs& inputs,
-                  const SymbolTable& symbols, const Options& options, Diagnostics& diagnostics,
-                  bool calls_are_managed) {
+void check_layout(const Addresses& addresses, const Placement& placement, const Options& options,
+                  Diagnostics& diagnostics) {
+  const Layout& layout = addresses.layout();
+  const SymbolTable& symbols = addresses.symbols();
+  const bool calls_are_managed = options.overlays.automatic;
   for (const Diagnostic& problem : layout.problems) diagnostics.add(problem);
-  check_regions(layout, placement, inputs, diagnostics);
+  check_regions(layout, placement, addresses.inputs(), diagnostics);
   if (options.check_sections) check_overlaps(layout, placement, symbols, diagnostics);
-  check_cross_references(layout, *placement.script, inputs, symbols, diagnostics);
+  check_cross_references(addresses, *placement.script, diagnostics);
   // Advice about a layout that is wrong anyway would only hide the errors.
   if (diagnostics.has_errors()) return;
   check_orphans_of_overlays(layout, placement, diagnostics);
   check_copies(layout, placement, symbols, calls_are_managed, diagnostics);
-  if (!calls_are_managed) check_calls_in_windows(layout, inputs, symbols, diagnostics);
+  if (!calls_are_managed) check_calls_in_windows(addresses, diagnostics);
   if (options.warn_rwx_segments) check_segment_rights(layout, diagnostics);
 }
 

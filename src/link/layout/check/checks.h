@@ -1,9 +1,15 @@
-// The parts of check_layout.
+// Overflows, overlaps and the other faults of a layout.
 #pragma once
 
-#include "link/layout/layout.h"
+#include "link/layout/addresses.h"
 
 namespace piggy::link {
+
+// Adds errors and warnings, and throws nothing, so that the map can still be written.
+void check_layout(const Addresses& addresses, const Placement& placement, const Options& options,
+                  Diagnostics& diagnostics);
+
+// Its parts follow.
 
 // What does not fit its memory region.
 void check_regions(const Layout& layout, const Placement& placement, const Inputs& inputs,
@@ -19,11 +25,9 @@ void check_overlaps(const Layout& layout, const Placement& placement, const Symb
 void check_copies(const Layout& layout, const Placement& placement, const SymbolTable& symbols,
                   bool overlays_are_managed, Diagnostics& diagnostics);
 
-void check_cross_references(const Layout& layout, const script::Script& script,
-                            const Inputs& inputs, const SymbolTable& symbols,
+void check_cross_references(const Addresses& addresses, const script::Script& script,
                             Diagnostics& diagnostics);
-void check_calls_in_windows(const Layout& layout, const Inputs& inputs, const SymbolTable& symbols,
-                            Diagnostics& diagnostics);
+void check_calls_in_windows(const Addresses& addresses, Diagnostics& diagnostics);
 
 constexpr bool overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size) {
   return a < b + b_size && b < a + a_size;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "link/input/referent.h"
+
 namespace piggy::link {
 namespace {
 
@@ -17,8 +19,8 @@ struct Uses {
 };
 
 // In the order of the first use of each.
-std::vector<Uses> find_uses(const Inputs& inputs, const std::vector<bool>& sought,
-                            bool weak = false) {
+std::vector<Uses> find_uses(const Inputs& inputs, const SymbolTable& symbols,
+                            const std::vector<bool>& sought, bool weak = false) {
   std::vector<Uses> all;
   std::unordered_map<SymbolId, size_t> places;
   for (const ObjectFile& file : inputs.files) {
@@ -29,12 +31,10 @@ std::vector<Uses> find_uses(const Inputs& inputs, const std::vector<bool>& sough
     for (const SectionId id : file.sections) {
       const InputSection& section = inputs.sections[id];
       if (!section.is_live() || !section.is_allocated()) continue;
-      for (const Relocation& relocation : section.relocations) {
-        const SymbolId symbol = file.global_at(relocation.symbol());
-        if (symbol == kNone || !sought[symbol] ||
-            (binding_of(file.symbols[relocation.symbol()]) == elf::Binding::weak) != weak) {
-          continue;
-        }
+      for (const Relocation relocation : inputs.relocations_of(section)) {
+        const Referent referent = referent_of(inputs, symbols, relocation.symbol);
+        const SymbolId symbol = referent.global;
+        if (symbol == kNone || !sought[symbol] || referent.is_weakly_wanted != weak) continue;
         const auto [place, is_new] = places.try_emplace(symbol, all.size());
         if (is_new) all.push_back({symbol});
         Uses& uses = all[place->second];
@@ -127,7 +127,7 @@ void report_undefined(const Options& options, const Inputs& inputs, const Symbol
                       const MissedSymbols& missed, Diagnostics& diagnostics) {
   std::vector<bool> undefined(symbols.size());
   for (SymbolId id = 0; id < symbols.size(); ++id) undefined[id] = !symbols[id].is_defined();
-  const std::vector<Uses> all = find_uses(inputs, undefined);
+  const std::vector<Uses> all = find_uses(inputs, symbols, undefined);
   const Severity severity =
       options.unresolved == Unresolved::warn ? Severity::warning : Severity::error;
   for (const Uses& uses : std::span(all).first(std::min(all.size(), kMostReports))) {
@@ -146,7 +146,7 @@ void note_weak_uses(const Inputs& inputs, const SymbolTable& symbols, Diagnostic
   for (SymbolId id = 0; id < symbols.size(); ++id) {
     lacking[id] = !symbols[id].is_defined() && !symbols[id].weak;
   }
-  const std::vector<Uses> all = find_uses(inputs, lacking, true);
+  const std::vector<Uses> all = find_uses(inputs, symbols, lacking, true);
   for (const Uses& uses : std::span(all).first(std::min(all.size(), kMostReports))) {
     diagnostics.add({Severity::note,
                      fmt::format("{} is not defined, and counts as 0 where it is weak",
@@ -176,7 +176,7 @@ void pass_on_warnings(const Inputs& inputs, const SymbolTable& symbols, Diagnost
     texts[id] = text;
   }
   if (texts.empty()) return;
-  for (const Uses& uses : find_uses(inputs, sought)) {
+  for (const Uses& uses : find_uses(inputs, symbols, sought)) {
     diagnostics.add({Severity::warning, std::string(texts[uses.symbol]), lines_of(uses, inputs)});
   }
 }

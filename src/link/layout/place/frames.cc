@@ -4,10 +4,12 @@
 #include <map>
 #include <string>
 
+#include "link/input/referent.h"
+
 namespace piggy::link {
 namespace {
 
-constexpr std::string_view kName = ".eh_frame";
+constexpr std::string_view kFramesName = ".eh_frame";
 // A record starts with its length, the distance back to its common record, and its code's address.
 constexpr uint32_t kWord = 4;
 constexpr uint32_t kCodeField = 8;
@@ -15,24 +17,24 @@ constexpr uint32_t kCodeField = 8;
 bool is_end_mark(const FrameRecord& record) { return record.bytes.size() == kWord; }
 
 // Rewrites the sections of one list, which lie back to back.
-class Editor {
+class FrameEditor {
  public:
-  Editor(const SymbolTable& symbols, Inputs& inputs, uint32_t alignment)
-      : symbols_(symbols), inputs_(inputs), alignment_(alignment) {}
+  FrameEditor(const SymbolTable& symbols, const Inputs& inputs, uint32_t alignment, Edits& edits)
+      : symbols_(symbols), inputs_(inputs), alignment_(alignment), edits_(edits) {}
 
   // After this, no record can point back to those that came before.
   void forget() { commons_.clear(); }
 
   void edit(SectionId id, bool is_last) {
     const std::vector<FrameRecord> records = frame_records(inputs_, id);
-    InputSection& section = inputs_.sections[id];
+    const InputSection& section = inputs_.sections[id];
     if (records.empty() || has_inner_label(id)) return section.size == 0 ? void() : forget();
 
     std::vector<bool> stays(records.size());
     for (size_t index = 0; index < records.size(); ++index) {
       const FrameRecord& record = records[index];
       if (is_end_mark(record)) stays[index] = is_last;
-      if (describes_live_code(record, section.file)) stays[index] = stays[record.common] = true;
+      if (describes_live_code(record)) stays[index] = stays[record.common] = true;
     }
     std::vector<uint32_t> places(records.size());
     for (size_t index = 0; index < records.size(); ++index) {
@@ -40,14 +42,14 @@ class Editor {
       if (!stays[index]) continue;
       const uint32_t place = start_ + content_.size();
       if (record.common == kNone && !is_end_mark(record)) {
-        places[index] = commons_.try_emplace(key_of(record, section.file), place).first->second;
+        places[index] = commons_.try_emplace(key_of(record), place).first->second;
         if (places[index] != place) continue;
       }
       copy(record);
       if (record.common != kNone) set_word(latest_ + kWord, place + kWord - places[record.common]);
     }
     if (!is_last) pad();
-    store(section);
+    store(id);
   }
 
  private:
@@ -56,30 +58,27 @@ class Editor {
     for (uint32_t index = 1; index < file.symbols.size(); ++index) {
       const SymbolEntry& symbol = file.symbols[index];
       if (symbol.value != 0 && file.section_of(index) == id &&
-          !file.name_of(symbol).starts_with('$')) {
+          !arm::is_mapping_symbol(file.name_of(symbol))) {
         return true;
       }
     }
     return false;
   }
 
-  bool describes_live_code(const FrameRecord& record, FileId file) const {
+  bool describes_live_code(const FrameRecord& record) const {
     if (record.common == kNone) return false;
     if (record.code == kNone) return true;
     if (inputs_.sections[record.code].size == 0) return false;
-    const SymbolId global = inputs_.files[file].global_at(record.relocations[0].symbol());
+    const SymbolId global = referent_of(inputs_, symbols_, record.relocations[0].symbol).global;
     return inputs_.sections[record.code].is_live() &&
            (global == kNone || symbols_[global].section == record.code);
   }
 
   // Equal for records with the same bytes and the same personality routine.
-  std::string key_of(const FrameRecord& record, FileId file) const {
+  std::string key_of(const FrameRecord& record) const {
     std::string key(record.bytes.text());
-    for (const Relocation& relocation : record.relocations) {
-      const SymbolId global = inputs_.files[file].global_at(relocation.symbol());
-      const uint32_t identity[] = {global, global == kNone ? file : 0,
-                                   global == kNone ? relocation.symbol() : 0};
-      key += bytes_of(identity).text();
+    for (const Relocation relocation : record.relocations) {
+      key += bytes_of(identity_of(inputs_, symbols_, relocation.symbol)).text();
     }
     return key;
   }
@@ -87,8 +86,9 @@ class Editor {
   void copy(const FrameRecord& record) {
     latest_ = content_.size();
     append(content_, record.bytes);
-    for (const Relocation& relocation : record.relocations) {
-      relocations_.push_back({latest_ + (relocation.offset - record.offset), relocation.info});
+    for (Relocation relocation : record.relocations) {
+      relocation.offset += latest_ - record.offset;
+      relocations_.push_back(relocation);
     }
   }
 
@@ -103,16 +103,15 @@ class Editor {
     overwrite(content_, offset, bytes_of(Le32(value)));
   }
 
-  void store(InputSection& section) {
+  void store(SectionId id) {
     start_ += content_.size();
-    section.size = content_.size();
-    section.content = inputs_.keep(std::exchange(content_, {}));
-    section.relocations = inputs_.keep_relocations(std::exchange(relocations_, {}));
+    edits_.rewrites.push_back({id, std::exchange(content_, {}), std::exchange(relocations_, {})});
   }
 
   const SymbolTable& symbols_;
-  Inputs& inputs_;
+  const Inputs& inputs_;
   uint32_t alignment_;
+  Edits& edits_;
   std::map<std::string, uint32_t> commons_;  // where each is, counted from the start of the list
   uint32_t start_ = 0;                       // the same for the section that is being rewritten
   Bytes content_;
@@ -124,10 +123,10 @@ class Editor {
 
 std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id) {
   const InputSection& section = inputs.sections[id];
-  std::span<const Relocation> rest = section.relocations;
-  if (section.name != kName || section.fate == Fate::dropped ||
-      !std::ranges::is_sorted(rest, {}, [](const auto& each) { return each.offset.value(); })) {
-    return {};
+  if (section.name != kFramesName || section.fate == Fate::dropped) return {};
+  Relocations rest = inputs.relocations_of(section);
+  for (size_t index = 1; index < rest.size(); ++index) {
+    if (rest[index].offset < rest[index - 1].offset) return {};
   }
   std::vector<FrameRecord> records;
   for (uint32_t offset = 0; offset < section.content.size();) {
@@ -140,8 +139,8 @@ std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id) {
         return {};
       }
     }
-    FrameRecord record{offset, section.content.slice(offset, size), rest.first(count)};
-    rest = rest.subspan(count);
+    FrameRecord record{offset, section.content.slice(offset, size), rest.slice(0, count)};
+    rest = rest.from(count);
 
     if (const uint32_t back = is_end_mark(record) ? 0 : record.bytes.read<Le32>(kWord).value()) {
       const uint32_t place = offset + kWord - back;
@@ -152,7 +151,7 @@ std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id) {
         return {};
       }
       record.common = common - records.begin();
-      record.code = inputs.files[section.file].section_of(record.relocations[0].symbol());
+      record.code = inputs.files[section.file].section_of(record.relocations[0].symbol.index);
     }
     records.push_back(record);
     offset += size;
@@ -160,16 +159,17 @@ std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id) {
   return records;
 }
 
-void edit_frames(Placement& placement, const SymbolTable& symbols, Inputs& inputs) {
-  for (PlacedSection& output : placement.sections) {
-    if (output.name != kName) continue;
+Edits edit_frames(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols) {
+  Edits edits;
+  for (const PlacedSection& output : placement.sections) {
+    if (output.name != kFramesName) continue;
     SectionId last = kNone;
     output.for_each_list([&](const InputList& list) {
       for (const SectionId id : list.sections) last = inputs.sections[id].is_live() ? id : last;
     });
     const bool may_have_gaps = output.statement != nullptr && output.statement->input_alignment;
     output.for_each_list([&](const InputList& list) {
-      Editor editor(symbols, inputs, output.alignment);
+      FrameEditor editor(symbols, inputs, output.alignment, edits);
       for (const SectionId id : list.sections) {
         if (!inputs.sections[id].is_live()) continue;
         if (may_have_gaps) editor.forget();
@@ -177,6 +177,7 @@ void edit_frames(Placement& placement, const SymbolTable& symbols, Inputs& input
       }
     });
   }
+  return edits;
 }
 
 }  // namespace piggy::link

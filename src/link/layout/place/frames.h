@@ -17,7 +17,7 @@ namespace piggy::link {
 struct FrameRecord {
   uint32_t offset = 0;
   ByteView bytes;
-  std::span<const Relocation> relocations;
+  Relocations relocations;
   // For a function's record, the index of its common record, and the section of its code.
   uint32_t common = kNone;
   SectionId code = kNone;
@@ -28,6 +28,6 @@ std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id);
 
 // In an output section named .eh_frame, removes the records of code that is gone, repeated common
 // records, and every end mark but the last.
-void edit_frames(Placement& placement, const SymbolTable& symbols, Inputs& inputs);
+Edits edit_frames(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols);
 
 }  // namespace piggy::link

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "link/input/load.h"
+#include "link/input/referent.h"
 #include "link/layout/place/frames.h"
 
 namespace piggy::link {
@@ -105,7 +106,7 @@ class Collector {
   // Some of the relocations of a section.
   struct References {
     SectionId section;
-    std::span<const Relocation> relocations;
+    Relocations relocations;
   };
 
   struct LooseBound {
@@ -129,7 +130,7 @@ class Collector {
     if (!records.empty()) frame_lists_.insert(id);
     for (const FrameRecord& each : records) {
       if (each.code == kNone) continue;
-      frames_[each.code].push_back({id, each.relocations.subspan(1)});
+      frames_[each.code].push_back({id, each.relocations.from(1)});
       frames_[each.code].push_back({id, records[each.common].relocations});
     }
   }
@@ -176,7 +177,7 @@ class Collector {
     for (; next_ < queue_.size(); ++next_) {
       const SectionId id = queue_[next_];
       const InputSection& section = inputs_.sections[id];
-      if (!frame_lists_.contains(id)) follow({id, section.relocations}, id);
+      if (!frame_lists_.contains(id)) follow({id, inputs_.relocations_of(section)}, id);
       if (const auto frames = frames_.extract(id)) {
         for (const References& each : frames.mapped()) follow(each, id);
       }
@@ -192,22 +193,18 @@ class Collector {
     }
   }
 
-  // Calls `visit(global, local_section)` for each; one of the two is kNone.
   template <class Visit>
-  void for_each_target(const References& references, Visit visit) const {
-    const ObjectFile& file = inputs_.files[inputs_.sections[references.section].file];
-    for (const Relocation& relocation : references.relocations) {
-      const uint32_t index = relocation.symbol();
-      if (index >= file.symbols.size()) continue;
-      const SymbolId global = file.global_at(index);
-      visit(global, global == kNone ? file.section_of(index) : kNone);
+  void for_each_referent(const References& references, Visit visit) const {
+    const size_t count = inputs_.files[inputs_.sections[references.section].file].symbols.size();
+    for (const Relocation relocation : references.relocations) {
+      if (relocation.symbol.index < count) visit(referent_of(inputs_, symbols_, relocation.symbol));
     }
   }
 
   void follow(const References& references, SectionId from) {
-    for_each_target(references, [&](SymbolId global, SectionId local) {
-      mark_symbol(global, Kind::reference, from);
-      mark(local, {Kind::reference, from});
+    for_each_referent(references, [&](const Referent& referent) {
+      if (referent.global == kNone) return mark(referent.section, {Kind::reference, from});
+      mark_symbol(referent.global, Kind::reference, from);
     });
   }
 
@@ -224,7 +221,7 @@ class Collector {
         const InputSection& member = inputs_.sections[id];
         if (id != first) seen.insert(id);
         is_debug &= member.is_debug_information();
-        is_inert &= !member.is_allocated() && member.relocations.empty();
+        is_inert &= !member.is_allocated() && member.records.empty();
       });
       if (!is_debug && !is_inert) continue;
       if (section.next_in_group == kNone && section.linked_to != kNone) continue;
@@ -281,20 +278,18 @@ class Collector {
     while (!pending.empty()) {
       const SectionId from = pending.back();
       pending.pop_back();
-      for_each_target({from, inputs_.sections[from].relocations},
-                      [&](SymbolId global, SectionId local) {
-                        const Reason reason{Kind::reference, from, global};
-                        mark_bounded(reason);
-                        const SectionId target = global == kNone ? local : symbols_[global].section;
-                        if (!is_unmarked_debug(target)) return;
-                        record(target, reason);
-                        inputs_.for_each_member(target, [&](SectionId id) {
-                          if (inputs_.sections[id].is_allocated())
-                            return mark(id, {Kind::group, target});
-                          if (id == target || record(id, {Kind::group, target}))
-                            pending.push_back(id);
-                        });
-                      });
+      const References references{from, inputs_.relocations_of(inputs_.sections[from])};
+      for_each_referent(references, [&](const Referent& referent) {
+        const Reason reason{Kind::reference, from, referent.global};
+        mark_bounded(reason);
+        const SectionId target = referent.section;
+        if (!is_unmarked_debug(target)) return;
+        record(target, reason);
+        inputs_.for_each_member(target, [&](SectionId id) {
+          if (inputs_.sections[id].is_allocated()) return mark(id, {Kind::group, target});
+          if (id == target || record(id, {Kind::group, target})) pending.push_back(id);
+        });
+      });
     }
   }
 
@@ -353,6 +348,46 @@ void mark_roots(Collector& collector, const Options& options, const script::Scri
   }
 }
 
+Edits sweep(const Inputs& inputs, const std::vector<Reason>& reasons) {
+  const auto stays = [&](SectionId id) {
+    return inputs.sections[id].is_live() && (reasons.empty() || reasons[id].kind != Kind::none);
+  };
+  Edits edits;
+  std::unordered_multimap<SectionId, SectionId> of_descriptions;
+  std::vector<SectionId> gone;
+  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+    const InputSection& section = inputs.sections[id];
+    if (section.is_live() && !stays(id)) edits.fates.emplace_back(id, Fate::collected);
+    if (!stays(id) || section.linked_to == kNone) continue;
+    if (!stays(section.linked_to)) gone.push_back(id);
+    if (inputs.sections[section.linked_to].linked_to != kNone) {
+      of_descriptions.emplace(section.linked_to, id);
+    }
+  }
+  while (!gone.empty()) {
+    const SectionId id = gone.back();
+    gone.pop_back();
+    edits.fates.emplace_back(id, Fate::dropped);
+    while (auto next = of_descriptions.extract(id)) gone.push_back(next.mapped());
+  }
+  return edits;
+}
+
+}  // namespace
+
+Garbage collect_garbage(const Options& options, const script::Script& script,
+                        const Matches& matches, const ScriptSymbols& script_symbols,
+                        const Inputs& inputs, const SymbolTable& symbols) {
+  Garbage garbage;
+  if (options.gc_sections) {
+    Collector collector(inputs, symbols, script_symbols, options);
+    mark_roots(collector, options, script, matches, symbols, inputs);
+    garbage.reasons = std::move(collector).finish();
+  }
+  garbage.edits = sweep(inputs, garbage.reasons);
+  return garbage;
+}
+
 void note_what_the_script_keeps(const std::vector<Reason>& reasons, const Inputs& inputs,
                                 const SymbolTable& symbols, Diagnostics& diagnostics) {
   std::vector<std::string> lines;
@@ -366,45 +401,6 @@ void note_what_the_script_keeps(const std::vector<Reason>& reasons, const Inputs
                    std::move(lines),
                    "GNU ld may leave them out and compute with a wrong address; name them in "
                    "EXTERN, and both linkers agree"});
-}
-
-void drop_descriptions_of_the_gone(Inputs& inputs) {
-  std::unordered_multimap<SectionId, SectionId> of_descriptions;
-  std::vector<SectionId> gone;
-  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
-    const InputSection& section = inputs.sections[id];
-    if (!section.is_live() || section.linked_to == kNone) continue;
-    const InputSection& described = inputs.sections[section.linked_to];
-    if (!described.is_live()) gone.push_back(id);
-    if (described.linked_to != kNone) of_descriptions.emplace(section.linked_to, id);
-  }
-  while (!gone.empty()) {
-    const SectionId id = gone.back();
-    gone.pop_back();
-    inputs.sections[id].fate = Fate::dropped;
-    while (auto next = of_descriptions.extract(id)) gone.push_back(next.mapped());
-  }
-}
-
-}  // namespace
-
-std::vector<Reason> collect_garbage(const Options& options, const script::Script& script,
-                                    const Matches& matches, const ScriptSymbols& script_symbols,
-                                    const SymbolTable& symbols, Inputs& inputs,
-                                    Diagnostics& diagnostics) {
-  std::vector<Reason> reasons;
-  if (options.gc_sections) {
-    Collector collector(inputs, symbols, script_symbols, options);
-    mark_roots(collector, options, script, matches, symbols, inputs);
-    reasons = std::move(collector).finish();
-  }
-  for (SectionId id = 0; id < reasons.size(); ++id) {
-    InputSection& section = inputs.sections[id];
-    if (section.is_live() && reasons[id].kind == Kind::none) section.fate = Fate::collected;
-  }
-  drop_descriptions_of_the_gone(inputs);
-  note_what_the_script_keeps(reasons, inputs, symbols, diagnostics);
-  return reasons;
 }
 
 void forget_empty_boundaries(const Inputs& inputs, ScriptSymbols& script_symbols,

@@ -34,12 +34,19 @@ struct Reason {
   SymbolId symbol = kNone;  // by which it is reached, if that is global
 };
 
-// With --gc-sections, gives what is not reached Fate::collected, and returns a reason for each
-// section. Either way, drops the sections that describe one that is gone.
-std::vector<Reason> collect_garbage(const Options& options, const script::Script& script,
-                                    const Matches& matches, const ScriptSymbols& script_symbols,
-                                    const SymbolTable& symbols, Inputs& inputs,
-                                    Diagnostics& diagnostics);
+struct Garbage {
+  std::vector<Reason> reasons;  // for each section; empty without --gc-sections
+  // Collect what is not reached and, either way, drop the sections that describe one that is gone.
+  Edits edits;
+};
+
+Garbage collect_garbage(const Options& options, const script::Script& script,
+                        const Matches& matches, const ScriptSymbols& script_symbols,
+                        const Inputs& inputs, const SymbolTable& symbols);
+
+// GNU ld may leave out what only the script computes with.
+void note_what_the_script_keeps(const std::vector<Reason>& reasons, const Inputs& inputs,
+                                const SymbolTable& symbols, Diagnostics& diagnostics);
 
 // Makes __start_NAME and __stop_NAME undefined again where no section NAME is left.
 void forget_empty_boundaries(const Inputs& inputs, ScriptSymbols& script_symbols,

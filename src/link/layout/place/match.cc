@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "link/arm/abi/sections.h"
 #include "link/layout/place/file_patterns.h"
 #include "link/layout/place/sort.h"
 #include "script/pattern_index.h"
@@ -159,12 +160,12 @@ std::vector<Phantom> make_phantoms(const Inputs& inputs) {
     phantoms.push_back(
         {{.name = name, .file = file, .type = type, .flags = flags, .alignment = 4}});
   };
-  for (const std::string_view name : {".glue_7", ".glue_7t", ".vfp11_veneer", ".v4_bx"}) {
+  for (const std::string_view name : arm::kGlueNames) {
     add(name, inputs.synthetic_file(), elf::kSectionExecute);
   }
   const auto relocated =
       std::find_if(inputs.sections.begin(), inputs.sections.end(), [](const InputSection& section) {
-        return section.is_live() && section.is_allocated() && !section.relocations.empty();
+        return section.is_live() && section.is_allocated() && !section.records.empty();
       });
   if (relocated != inputs.sections.end()) {
     add(".iplt", relocated->file, elf::kSectionExecute);
@@ -181,20 +182,33 @@ bool is_astray(const InputSection& section, const Match& match) {
 
 // The inputs' attributes are merged into one section, unless a pattern such as a bare `crt0.o` puts
 // them elsewhere. There GNU ld copies them like any other bytes.
-void add_stray_attributes(Inputs& inputs, Matcher& matcher) {
+std::vector<InputSection> stray_attributes(const Inputs& inputs, Matcher& matcher) {
+  std::vector<InputSection> strays;
   for (FileId file = 0; file < inputs.synthetic_file(); ++file) {
     const ByteView content = inputs.files[file].attributes;
-    const InputSection section{.name = ".ARM.attributes",
+    const InputSection section{.name = arm::kAttributesName,
                                .content = content,
                                .file = file,
-                               .type = elf::SectionType::arm_attributes,
+                               .type = arm::kAttributesType,
                                .size = static_cast<uint32_t>(content.size())};
-    if (!content.empty() && is_astray(section, matcher.match(section))) inputs.add(section);
+    if (!content.empty() && is_astray(section, matcher.match(section))) strays.push_back(section);
   }
+  return strays;
 }
 
+// The inputs' sections, and after them those that are about to be added.
+struct AllSections {
+  const std::vector<InputSection>& old;
+  const std::vector<InputSection>& added;
+
+  size_t size() const { return old.size() + added.size(); }
+  const InputSection& operator[](SectionId id) const {
+    return id < old.size() ? old[id] : added[id - old.size()];
+  }
+};
+
 // Takes out each ONLY_IF section whose inputs do not agree with it, and passes them on.
-void apply_constraints(const script::Script& script, const Inputs& inputs, Matcher& matcher,
+void apply_constraints(const script::Script& script, const AllSections& sections, Matcher& matcher,
                        Matches& matches) {
   std::unordered_map<const script::OutputSection*, std::vector<SectionId>> taken;
   const auto note = [&](SectionId id) {
@@ -206,12 +220,12 @@ void apply_constraints(const script::Script& script, const Inputs& inputs, Match
   script::for_each_output_section(script, [&](const script::OutputSection& output) {
     if (output.constraint == script::Constraint::none) return;
     const std::vector<SectionId> ids = std::move(taken[&output]);
-    const bool writable = std::any_of(
-        ids.begin(), ids.end(), [&](SectionId id) { return inputs.sections[id].is_writable(); });
+    const bool writable = std::any_of(ids.begin(), ids.end(),
+                                      [&](SectionId id) { return sections[id].is_writable(); });
     if (writable == (output.constraint == script::Constraint::only_if_writable)) return;
     matches.disabled.insert(&output);
     for (const SectionId id : ids) {
-      matches.sections[id] = matcher.match(inputs.sections[id]);
+      matches.sections[id] = matcher.match(sections[id]);
       note(id);
     }
   });
@@ -225,13 +239,14 @@ bool is_unique(const InputSection& section, const Options& options) {
   });
 }
 
-Matches match_sections(const script::Script& script, Inputs& inputs, const Options& options) {
+Matched match_sections(const script::Script& script, const Inputs& inputs, const Options& options) {
   Matches matches;
   Matcher matcher(script, inputs, options, matches);
-  add_stray_attributes(inputs, matcher);
-  matches.sections.resize(inputs.sections.size());
-  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
-    const InputSection& section = inputs.sections[id];
+  Edits edits{.added = stray_attributes(inputs, matcher)};
+  const AllSections sections{inputs.sections, edits.added};
+  matches.sections.resize(sections.size());
+  for (SectionId id = 0; id < sections.size(); ++id) {
+    const InputSection& section = sections[id];
     const bool stands_alone = is_unique(section, options);
     const Match match = matcher.match(section, stands_alone ? kNone : id);
     const bool is_own_remark = section.file == inputs.synthetic_file() && !section.is_allocated();
@@ -239,15 +254,15 @@ Matches match_sections(const script::Script& script, Inputs& inputs, const Optio
         section.is_live() && !stands_alone && !(is_own_remark && is_astray(section, match));
     matches.sections[id] = is_taken ? match : Match{.kept = match.kept};
   }
-  apply_constraints(script, inputs, matcher, matches);
+  apply_constraints(script, sections, matcher, matches);
 
   matches.phantoms = make_phantoms(inputs);
   for (Phantom& phantom : matches.phantoms) phantom.match = matcher.match(phantom.section);
-  for (SectionId id = 0; id < inputs.sections.size(); ++id) {
+  for (SectionId id = 0; id < sections.size(); ++id) {
     const script::OutputSection* output = matches.sections[id].output;
-    if (output && output->discards()) inputs.sections[id].fate = Fate::discarded;
+    if (output && output->discards()) edits.fates.emplace_back(id, Fate::discarded);
   }
-  return matches;
+  return {std::move(matches), std::move(edits)};
 }
 
 }  // namespace piggy::link

@@ -49,8 +49,11 @@ struct Matches {
 // Whether --unique=PATTERN gives the section an output section of its own.
 bool is_unique(const InputSection& section, const Options& options);
 
-// Gives the sections that /DISCARD/ takes Fate::discarded. A section that is added afterwards is an
-// orphan, unless it is put into the placement by hand.
-Matches match_sections(const script::Script& script, Inputs& inputs, const Options& options);
+struct Matched {
+  Matches matches;
+  Edits edits;  // discard what /DISCARD/ takes, and add the attributes that a pattern takes astray
+};
+
+Matched match_sections(const script::Script& script, const Inputs& inputs, const Options& options);
 
 }  // namespace piggy::link

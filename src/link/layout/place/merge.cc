@@ -21,7 +21,7 @@ bool is_zero(std::string_view text) {
 bool is_mergeable(const InputSection& section) {
   const uint32_t unit = section.entry_size;
   if (!section.is_live() || (section.flags & elf::kSectionMerge) == 0 || section.is_writable() ||
-      !section.relocations.empty() || section.content.empty() || unit == 0 ||
+      !section.records.empty() || section.content.empty() || unit == 0 ||
       section.size % unit != 0) {
     return false;
   }
@@ -60,14 +60,11 @@ class Pool {
     fragments_ = {};
   }
 
-  void commit(Inputs& inputs, std::vector<uint32_t>& slots,
+  void commit(Edits& edits, std::vector<uint32_t>& slots,
               std::vector<MergedSections::Section>& records) {
     for (Member& member : members_) {
-      InputSection& section = inputs.sections[member.id];
-      section.size = member.content.size();
-      section.content = {};
-      if (section.size == 0) section.fate = Fate::dropped;
-      if (section.size != 0) section.content = inputs.keep(std::move(member.content));
+      if (member.content.empty()) edits.fates.emplace_back(member.id, Fate::dropped);
+      edits.rewrites.push_back({member.id, std::move(member.content)});
       slots[member.id] = records.size();
       records.push_back(std::move(member.record));
     }
@@ -198,9 +195,9 @@ class Pool {
   std::vector<Slot> slots_;
 };
 
-std::vector<Pool> form_pools(Placement& placement, const Inputs& inputs) {
+std::vector<Pool> form_pools(const Placement& placement, const Inputs& inputs) {
   std::vector<Pool> pools;
-  for (PlacedSection& output : placement.sections) {
+  for (const PlacedSection& output : placement.sections) {
     std::vector<SectionId> mergeable;
     output.for_each_list([&](const InputList& list) {
       std::copy_if(list.sections.begin(), list.sections.end(), std::back_inserter(mergeable),
@@ -234,24 +231,26 @@ SectionOffset MergedSections::locate(SectionOffset old) const {
   return {piece.now.section, piece.now.offset + within};
 }
 
-MergedSections merge_sections(Placement& placement, Inputs& inputs, SymbolTable& symbols,
-                              const Options& options) {
-  std::vector<Pool> pools = form_pools(placement, inputs);
-  parallel_for(pools.size(), options.threads, [&](size_t pool) { pools[pool].merge(inputs); });
-
-  std::vector<uint32_t> slots(inputs.sections.size(), kNone);
-  std::vector<MergedSections::Section> records;
-  for (Pool& pool : pools) pool.commit(inputs, slots, records);
-  MergedSections merged(std::move(slots), std::move(records));
-
+SymbolTable MergedSections::relocated(SymbolTable symbols) const {
   for (SymbolId id = 0; id < symbols.size(); ++id) {
     Symbol& symbol = symbols[id];
-    if (!merged.contains(symbol.section)) continue;
-    const SectionOffset now = merged.locate({symbol.section, symbol.value});
+    if (!contains(symbol.section)) continue;
+    const SectionOffset now = locate({symbol.section, symbol.value});
     symbol.section = now.section;
     symbol.value = now.offset;
   }
-  return merged;
+  return symbols;
+}
+
+Merged merge_sections(const Placement& placement, const Inputs& inputs, unsigned threads) {
+  std::vector<Pool> pools = form_pools(placement, inputs);
+  parallel_for(pools.size(), threads, [&](size_t pool) { pools[pool].merge(inputs); });
+
+  std::vector<uint32_t> slots(inputs.sections.size(), kNone);
+  std::vector<MergedSections::Section> records;
+  Edits edits;
+  for (Pool& pool : pools) pool.commit(edits, slots, records);
+  return {MergedSections(std::move(slots), std::move(records)), std::move(edits)};
 }
 
 }  // namespace piggy::link

@@ -11,7 +11,6 @@
 #include "link/input/inputs.h"
 #include "link/input/symbols.h"
 #include "link/layout/place/placement.h"
-#include "link/options/options.h"
 
 namespace piggy::link {
 
@@ -40,14 +39,19 @@ class MergedSections {
   bool contains(SectionId id) const { return id < slots_.size() && slots_[id] != kNone; }
   // Where a byte of a merged section has gone.
   SectionOffset locate(SectionOffset old) const;
+  // The global symbols, each where its piece has gone.
+  SymbolTable relocated(SymbolTable symbols) const;
 
  private:
   std::vector<uint32_t> slots_;  // by SectionId, an index in sections_
   std::vector<Section> sections_;
 };
 
-// Replaces the sections' contents, drops those that end up empty, and moves their global symbols.
-MergedSections merge_sections(Placement& placement, Inputs& inputs, SymbolTable& symbols,
-                              const Options& options);
+struct Merged {
+  MergedSections sections;
+  Edits edits;  // replace their contents, and drop those that end up empty
+};
+
+Merged merge_sections(const Placement& placement, const Inputs& inputs, unsigned threads);
 
 }  // namespace piggy::link

@@ -21,7 +21,7 @@ const Expression* pointer_to(const std::optional<Expression>& expression) {
 
 class Placer {
  public:
-  Placer(const script::Script& script, const Matches& matches, Inputs& inputs,
+  Placer(const script::Script& script, const Matches& matches, const Inputs& inputs,
          const Options& options, Diagnostics& diagnostics)
       : script_(script),
         matches_(matches),
@@ -30,7 +30,7 @@ class Placer {
         diagnostics_(diagnostics),
         region_names_(script) {}
 
-  Placement run() {
+  Arranged run() {
     script::for_each_output_section(script_, [this](const script::OutputSection& statement) {
       if (!matches_.is_disabled(statement))
         statement_named_.try_emplace(statement.name, &statement);
@@ -44,11 +44,12 @@ class Placer {
     carry_out_inserts();
     std::vector<SectionId> orphans = handle_orphans();
     finish_sections();
-    return {&script_,
-            std::move(draft_.sections),
-            {draft_.statements.begin(), draft_.statements.end()},
-            std::move(orphans),
-            std::move(region_names_)};
+    return {{&script_,
+             std::move(draft_.sections),
+             {draft_.statements.begin(), draft_.statements.end()},
+             std::move(orphans),
+             std::move(region_names_)},
+            std::move(edits_)};
   }
 
  private:
@@ -318,7 +319,7 @@ class Placer {
     };
     if (options_.orphan_handling == OrphanHandling::discard) {
       for (const Orphan& orphan : orphans_) {
-        if (is_reported(orphan)) inputs_.sections[orphan.id].fate = Fate::discarded;
+        if (is_reported(orphan)) edits_.fates.emplace_back(orphan.id, Fate::discarded);
       }
       std::erase_if(orphans_,
                     [](const Orphan& orphan) { return orphan.section->name != "COMMON"; });
@@ -359,12 +360,13 @@ class Placer {
 
   const script::Script& script_;
   const Matches& matches_;
-  Inputs& inputs_;
+  const Inputs& inputs_;
   const Options& options_;
   Diagnostics& diagnostics_;
 
   RegionNames region_names_;
   Draft draft_;
+  Edits edits_;
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
   std::vector<Orphan> orphans_;
   std::unordered_map<std::string_view, const script::OutputSection*> statement_named_;
@@ -405,8 +407,8 @@ uint32_t RegionNames::find(std::string_view name) const {
   return found == indexes_.end() ? kNone : found->second;
 }
 
-Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,
-                         const Options& options, Diagnostics& diagnostics) {
+Arranged place_sections(const script::Script& script, const Matches& matches, const Inputs& inputs,
+                        const Options& options, Diagnostics& diagnostics) {
   for (const Diagnostic& warning : script.warnings) diagnostics.add(warning);
   return Placer(script, matches, inputs, options, diagnostics).run();
 }

@@ -70,6 +70,12 @@ struct PlacedSection {
       if (auto* list = std::get_if<InputList>(&command)) visit(*list);
     }
   }
+  template <class Visit>
+  void for_each_list(Visit visit) const {
+    for (const PlacedCommand& command : commands) {
+      if (const auto* list = std::get_if<InputList>(&command)) visit(*list);
+    }
+  }
 };
 
 // A number is an index in Placement::sections.
@@ -96,8 +102,12 @@ struct Placement {
   RegionNames region_names;
 };
 
-// With --orphan-handling=discard, gives the orphans Fate::discarded.
-Placement place_sections(const script::Script& script, const Matches& matches, Inputs& inputs,
-                         const Options& options, Diagnostics& diagnostics);
+struct Arranged {
+  Placement placement;
+  Edits edits;  // with --orphan-handling=discard, discard the orphans
+};
+
+Arranged place_sections(const script::Script& script, const Matches& matches, const Inputs& inputs,
+                        const Options& options, Diagnostics& diagnostics);
 
 }  // namespace piggy::link

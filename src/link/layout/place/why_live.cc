@@ -96,7 +96,7 @@ void explain_liveness(const std::vector<std::string>& patterns, const std::vecto
     const script::Pattern wanted(pattern);
     bool found = false;
     const auto consider = [&](std::string_view name, SectionId section) {
-      if (section == kNone || name.empty() || name.starts_with('$')) return;
+      if (section == kNone || name.empty() || arm::is_mapping_symbol(name)) return;
       const std::string plain = demangled(name);
       if (!wanted.matches(name) && !wanted.matches(plain) &&
           !wanted.matches(plain.substr(0, plain.find('(')))) {

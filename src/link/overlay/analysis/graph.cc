@@ -4,15 +4,14 @@
 #include <map>
 #include <optional>
 
-#include "link/arm/abi/instructions.h"
 #include "link/arm/abi/relocations.h"
 #include "link/arm/abi/scan.h"
+#include "link/arm/abi/sections.h"
+#include "link/input/referent.h"
 
 namespace piggy::link::overlay {
 namespace {
 
-using arm::Field;
-using arm::Formula;
 using elf::SymbolType;
 
 // The symbols of one section of code.
@@ -25,12 +24,12 @@ struct Marks {
   };
 
   std::map<uint32_t, Label> labels;
-  std::map<uint32_t, char> states;  // from mapping symbols: 'a', 't' or 'd'
+  arm::States states;
 };
 
 bool is_part_of_program(const InputSection& section) {
-  return section.is_live() && section.is_allocated() &&
-         section.type != elf::SectionType::arm_exidx && section.name != ".eh_frame";
+  return section.is_live() && section.is_allocated() && section.type != arm::kIndexType &&
+         section.name != ".eh_frame";
 }
 
 std::map<SectionId, Marks> read_marks(const Inputs& inputs) {
@@ -45,7 +44,7 @@ std::map<SectionId, Marks> read_marks(const Inputs& inputs) {
       const SymbolEntry& symbol = file.symbols[index];
       const std::string_view name = file.name_of(symbol);
       const bool is_typed = type_of(symbol) == SymbolType::function;
-      if (name.size() >= 2 && name[0] == '$') {
+      if (name.size() >= 2 && arm::is_mapping_symbol(name)) {
         marks->second.states[symbol.value] = name[1];
       } else if (is_typed || (type_of(symbol) == SymbolType::none && !name.empty())) {
         Marks::Label& label = marks->second.labels[value_of(symbol)];
@@ -79,66 +78,45 @@ void add_call(Graph& graph, FunctionId from, FunctionId to) {
   graph.functions[to].callers.push_back(from);
 }
 
-uint32_t pc_bias(Field field) { return arm::is_thumb(field) ? 4 : 8; }
-
-void add_relative_pointer(Graph& graph, Location literal, uint32_t address) {
-  const Location target{literal.section, address & ~1U};
+void add_relative_pointer(Graph& graph, SectionId id, const arm::Scan::Pointer& pointer) {
+  const Location literal{id, pointer.literal};
+  const Location target{id, arm::without_state(pointer.address)};
   const FunctionId to = graph.at(target);
   Function& function = graph.functions[to];
-  if (!function.is_typed || (function.start | (function.thumb ? 1 : 0)) != address) return;
+  if (!function.is_typed || arm::with_state(function.start, function.thumb) != pointer.address)
+    return;
   function.is_pointed_at = true;
   graph.references.push_back({.kind = Reference::Kind::function_pointer,
                               .place = literal,
-                              .relocation = kNone,
+                              .index = kNone,
+                              .type = arm::kRel32,
+                              .addend = pointer.distance,
                               .target = target,
-                              .past_symbol = address - literal.offset,
+                              .past_symbol = pointer.address - literal.offset,
                               .thumb = function.thumb,
                               .from = graph.at(literal),
                               .to = to});
 }
 
 // The branches and pointers that the assembler has already resolved.
-void read_code(Graph& graph, SectionId id, const Marks& marks, const InputSection& section) {
+void read_code(Graph& graph, SectionId id, const Marks& marks, const Inputs& inputs) {
+  const InputSection& section = inputs.sections[id];
   std::vector<bool> is_relocated(section.content.size() + 1);
-  for (const Relocation& each : section.relocations) is_relocated[each.offset] = true;
+  for (const Relocation each : inputs.relocations_of(section)) is_relocated[each.offset] = true;
 
-  RelativeAddresses relative;
-  for (auto state = marks.states.begin(); state != marks.states.end(); ++state) {
-    if (state->second == 'd') continue;
-    const auto next = std::next(state);
-    const size_t end = std::min<size_t>(next == marks.states.end() ? UINT32_MAX : next->first,
-                                        section.content.size());
-    const bool thumb = state->second == 't';
-    for (size_t at = state->first; at + (thumb ? 2 : 4) <= end;) {
-      const uint8_t* place = section.content.data() + at;
-      const Instruction found = thumb ? decode_thumb(place, end - at) : decode_arm(place);
-      const Location here{id, static_cast<uint32_t>(at)};
-      if (const auto sum = relative.step(place, at, found.size, thumb);
-          sum && section.content.holds(sum->literal, 4) && !is_relocated[sum->literal]) {
-        add_relative_pointer(graph, {id, sum->literal},
-                             sum->pc + arm::load32(section.content.data() + sum->literal));
-      }
-      if (found.through_register) graph.functions[graph.at(here)].calls_pointers = true;
-      if (found.may_use_floats) graph.functions[graph.at(here)].may_use_floats = true;
-      if (found.branch != Field::none && !is_relocated[at]) {
-        const arm::RelocationType type{.field = found.branch,
-                                       .size = static_cast<uint8_t>(found.size)};
-        uint32_t target = at + pc_bias(found.branch) + arm::read_addend(type, place);
-        const bool is_blx = found.branch == Field::thumb_branch24 && (place[3] & 0x10) == 0;
-        if (is_blx) target &= ~3U;
-        if (target < section.content.size())
-          add_call(graph, graph.at(here), graph.at({id, target}));
-      }
-      at += found.size;
-    }
+  const arm::Scan scan = arm::scan_code(section.content, marks.states, is_relocated);
+  const auto function_at = [&](uint32_t offset) { return graph.at({id, offset}); };
+  for (const arm::Scan::Pointer& pointer : scan.pointers) add_relative_pointer(graph, id, pointer);
+  for (const uint32_t place : scan.calls_through_registers) {
+    graph.functions[function_at(place)].calls_pointers = true;
+  }
+  for (const uint32_t place : scan.may_use_floats) {
+    graph.functions[function_at(place)].may_use_floats = true;
+  }
+  for (const auto& [place, destination] : scan.jumps) {
+    add_call(graph, function_at(place), function_at(destination));
   }
 }
-
-struct Target {
-  Location location;
-  SymbolType type;
-  bool thumb;
-};
 
 void add_aliases(Graph& graph, const Inputs& inputs, const SymbolTable& symbols,
                  const Layout& layout) {
@@ -146,7 +124,7 @@ void add_aliases(Graph& graph, const Inputs& inputs, const SymbolTable& symbols,
     if (symbols[id].definition != Definition::script) continue;
     const Position position = layout.symbols[id];
     if (symbols[id].type != SymbolType::function || position.output == kNone) continue;
-    const uint32_t address = position.address & ~1U;
+    const uint32_t address = arm::without_state(position.address);
     const std::vector<SectionId>& in_order = layout.sections[position.output].inputs;
     const auto holder = std::ranges::partition_point(in_order, [&](SectionId each) {
       return uint64_t{layout.inputs[each].address} + inputs.sections[each].size <= address;
@@ -156,56 +134,70 @@ void add_aliases(Graph& graph, const Inputs& inputs, const SymbolTable& symbols,
   }
 }
 
-std::optional<Target> target_of(const ObjectFile& file, uint32_t index, const Graph& graph,
-                                const SymbolTable& symbols) {
-  if (index < file.first_global) {
-    const SymbolEntry& entry = file.symbols[index];
-    if (file.section_of(index) == kNone) return {};
-    return Target{{file.section_of(index), value_of(entry)}, type_of(entry), is_thumb(entry)};
-  }
-  const SymbolId id = file.globals[index - file.first_global];
-  const Symbol& symbol = symbols[id];
-  if (const auto alias = graph.aliases.find(id); alias != graph.aliases.end()) {
-    return Target{alias->second, symbol.type, symbol.thumb};
-  }
-  if (symbol.definition != Definition::section) return {};
-  return Target{{symbol.section, symbol.value}, symbol.type, symbol.thumb};
+// Nothing unless it is in an input section.
+std::optional<Location> location_of(const Referent& referent, const Graph& graph) {
+  if (referent.section != kNone) return Location{referent.section, referent.value};
+  const auto alias = graph.aliases.find(referent.global);
+  return alias != graph.aliases.end() ? std::optional(alias->second) : std::nullopt;
 }
 
 // Fills in all but where the reference is from.
-Reference classify(const Graph& graph, const Target& target, const arm::RelocationType& type,
-                   int32_t addend) {
-  Reference reference{.target = target.location, .thumb = target.thumb};
-  const bool is_function = target.type == SymbolType::function;
-  const bool is_absolute = type.formula == Formula::absolute || type.formula == Formula::target1 ||
-                           type.formula == Formula::plain_absolute;
-  // The addend of a relative address holds the distance to some PC, and says nothing of the target.
-  if (type.formula == Formula::branch) {
-    reference.past_symbol = addend + pc_bias(type.field);
-  } else if (is_absolute) {
-    reference.past_symbol = addend;
-  }
-  reference.target.offset += reference.past_symbol;
+Reference classify(const Graph& graph, const Referent& referent, Location location,
+                   const arm::Use& use) {
+  Reference reference{.target = {location.section, location.offset + use.past_symbol},
+                      .past_symbol = use.past_symbol,
+                      .thumb = referent.thumb};
   reference.to = graph.at(reference.target);
   if (reference.to == kNone) return reference;
 
-  if (type.formula == Formula::branch) {
+  const bool is_function = referent.type == SymbolType::function;
+  if (use.is_branch()) {
     reference.kind = Reference::Kind::call;
-    if (!is_function) reference.thumb = arm::is_thumb(type.field);
+    reference.is_jump = use.kind == arm::Use::Kind::jump;
+    if (!is_function) reference.thumb = use.from_thumb;
     return reference;
   }
   // clang refers to a static ARM function by its section.
   const Function& function = graph.functions[reference.to];
-  const bool by_section = target.type == SymbolType::section && is_absolute &&
-                          type.field == Field::word && function.is_typed;
-  const uint32_t start = reference.target.offset & ~1U;
+  const bool by_section = referent.type == SymbolType::section &&
+                          use.kind == arm::Use::Kind::absolute_word && function.is_typed;
+  const uint32_t start = arm::without_state(reference.target.offset);
   if ((is_function || by_section) && start == function.start) {
     reference.kind = Reference::Kind::function_pointer;
     reference.target.offset = start;
-    reference.past_symbol &= ~1U;
+    reference.past_symbol = arm::without_state(reference.past_symbol);
     reference.thumb = function.thumb;
   }
   return reference;
+}
+
+void read_references(Graph& graph, SectionId id, const Inputs& inputs, const SymbolTable& symbols) {
+  const InputSection& section = inputs.sections[id];
+  const Relocations relocations = inputs.relocations_of(section);
+  for (uint32_t index = 0; index < relocations.size(); ++index) {
+    const Relocation relocation = relocations[index];
+    const arm::Use use =
+        arm::use_of(relocation.type, relocation.addend, section.content.data() + relocation.offset);
+    if (use.kind == arm::Use::Kind::none) continue;
+
+    const Referent referent = referent_of(inputs, symbols, relocation.symbol);
+    const std::optional<Location> target = location_of(referent, graph);
+    Reference reference = target ? classify(graph, referent, *target, use) : Reference();
+    reference.place = {id, relocation.offset};
+    reference.index = index;
+    reference.type = relocation.type;
+    reference.addend = relocation.addend;
+    reference.from = graph.at(reference.place);
+    if (use.is_branch() && reference.from != kNone && reference.to == kNone) {
+      graph.functions[reference.from].may_use_floats = true;  // it calls a ROM, say
+    }
+    if (!target) continue;
+    if (reference.kind == Reference::Kind::call) add_call(graph, reference.from, reference.to);
+    if (reference.kind == Reference::Kind::function_pointer) {
+      graph.functions[reference.to].is_pointed_at = true;
+    }
+    graph.references.push_back(reference);
+  }
 }
 
 }  // namespace
@@ -255,35 +247,10 @@ Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout&
   add_aliases(graph, inputs, symbols, layout);
   const std::map<SectionId, Marks> all_marks = read_marks(inputs);
   for (const auto& [id, marks] : all_marks) add_functions(graph, id, marks, inputs, members);
-  for (const auto& [id, marks] : all_marks) read_code(graph, id, marks, inputs.sections[id]);
+  for (const auto& [id, marks] : all_marks) read_code(graph, id, marks, inputs);
 
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
-    const InputSection& section = inputs.sections[id];
-    if (!is_part_of_program(section)) continue;
-    for (uint32_t index = 0; index < section.relocations.size(); ++index) {
-      const Relocation& relocation = section.relocations[index];
-      const arm::RelocationType& type = arm::relocation_type(relocation.type());
-      const auto target =
-          target_of(inputs.files[section.file], relocation.symbol(), graph, symbols);
-      if (type.field == Field::none) continue;
-
-      const uint8_t* place = section.content.data() + relocation.offset;
-      Reference reference =
-          target ? classify(graph, *target, type, arm::read_addend(type, place)) : Reference();
-      reference.place = {id, relocation.offset};
-      reference.relocation = index;
-      reference.from = graph.at(reference.place);
-      if (type.formula == Formula::branch && reference.from != kNone && reference.to == kNone) {
-        graph.functions[reference.from].may_use_floats = true;  // it calls a ROM, say
-      }
-      if (!target) continue;
-      reference.is_jump = reference.kind == Reference::Kind::call && !sets_lr(type.field, place);
-      if (reference.kind == Reference::Kind::call) add_call(graph, reference.from, reference.to);
-      if (reference.kind == Reference::Kind::function_pointer) {
-        graph.functions[reference.to].is_pointed_at = true;
-      }
-      graph.references.push_back(reference);
-    }
+    if (is_part_of_program(inputs.sections[id])) read_references(graph, id, inputs, symbols);
   }
   std::ranges::stable_sort(graph.references, {}, &Reference::place);
   return graph;

@@ -46,7 +46,9 @@ struct Reference {
 
   Kind kind = Kind::address;
   Location place;
-  uint32_t relocation = 0;  // its index in the section; kNone for a relative word that has none
+  uint32_t index = 0;  // of the relocation in the section; kNone for a relative word that has none
+  uint8_t type = 0;    // that of the relocation, or that which it would have
+  int32_t addend = 0;
   Location target;
   uint32_t past_symbol = 0;  // how much of the target's offset comes from the addend
   bool thumb = false;        // the state in which the target runs

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "link/arm/abi/instructions.h"
+#include "link/arm/abi/scan.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -45,7 +45,7 @@ std::vector<FunctionId> cortex_m_table(const InputSection& section,
     const auto found = references.find(at);
     if (found != references.end() && found->second->kind == Reference::Kind::function_pointer) {
       vectors.push_back(found->second->to);
-    } else if (!is_named && arm::load32(section.content.data() + at) != 0) {
+    } else if (!is_named && section.content.read<Le32>(at) != 0) {
       break;
     }
   }
@@ -53,36 +53,22 @@ std::vector<FunctionId> cortex_m_table(const InputSection& section,
   return vectors;
 }
 
-// Eight ARM instructions, of which those in use are `b handler` or `ldr pc, =handler`.
+// That of an A or R core.
 void read_classic_table(Handlers& handlers, const Graph& graph, SectionId id,
                         const InputSection& section, const ReferencesByOffset& references) {
-  constexpr uint32_t kSlots = 8;
-  if (!section.content.holds(0, kSlots * 4)) return;
   std::vector<FunctionId> vectors;
-  std::vector<Location> places;
-  uint32_t jumps = 0;
-  for (uint32_t at = 0; at < kSlots * 4; at += 4) {
-    const uint32_t code = arm::load32(section.content.data() + at);
-    const bool is_branch = code >> 24 == 0xea;
-    if (!is_branch && code >> 12 != 0xe59ff) {
-      if (at == 0) return;
-      continue;
-    }
-    ++jumps;
-    const uint32_t place = is_branch ? at : at + 8 + arm::bits(code, 0, 12);
+  for (const auto& [place, destination] : arm::read_vector_table(section.content)) {
     if (const auto found = references.find(place); found != references.end()) {
       vectors.push_back(found->second->to);
-      places.push_back({id, place});
+      handlers.direct_vectors.push_back({id, place});
     } else {
-      const uint32_t target = at + 8 + arm::sign_extend(code << 2, 26);
-      vectors.push_back(is_branch && target >= kSlots * 4 ? graph.at({id, target}) : kNone);
+      vectors.push_back(destination ? graph.at({id, *destination}) : kNone);
     }
   }
-  if (jumps < kSlots / 2) return;
+  if (vectors.empty()) return;
   std::erase(vectors, FunctionId{vectors.front()});
   std::erase(vectors, kNone);
   handlers.functions.insert(handlers.functions.end(), vectors.begin(), vectors.end());
-  handlers.direct_vectors.insert(handlers.direct_vectors.end(), places.begin(), places.end());
 }
 
 void add_named(Handlers& handlers, const std::string& name, const Graph& graph,

@@ -69,14 +69,14 @@ std::string Members::list() const {
   return overlays.size() > kMost ? text + ", ..." : text;
 }
 
-Members find_members(const Layout& layout, Placement& placement, const Inputs& inputs,
+Members find_members(const Layout& layout, const Placement& placement, const Inputs& inputs,
                      SectionId manager, const Options& options, Diagnostics& diagnostics) {
   const std::vector<bool> in_window = sections_that_take_turns(layout);
   Members members{.by_section = std::vector<MemberId>(inputs.sections.size(), kNone)};
   for (OutputId id = 0; id < layout.sections.size(); ++id) {
     const OutputSection& section = layout.sections[id];
     if (!section.takes_memory() || section.placed == kNone) continue;
-    PlacedSection& placed = placement.sections[section.placed];
+    const PlacedSection& placed = placement.sections[section.placed];
     const bool moves = section.has_content() && section.load_address != section.address;
     const Member member{.name = section.name,
                         .placed = section.placed,

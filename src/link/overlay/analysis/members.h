@@ -1,7 +1,6 @@
 // The output sections that the manager loads.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,10 +10,6 @@
 #include "link/layout/layout.h"
 
 namespace piggy::link::overlay {
-
-// Gives the relocated bytes of each of these output sections.
-using Render =
-    std::function<std::vector<Bytes>(const Layout& layout, std::span<const OutputId> sections)>;
 
 struct Range {
   uint32_t start = 0;
@@ -36,7 +31,6 @@ struct Member {
   bool pinned = false;
   bool wiped_after_use = false;
   bool is_named = false;  // by PIGGY_OVERLAY in the program
-  Bytes packed{};         // its load image, unless that is the section as it is
 };
 
 // Finds the members' sections in one layout.
@@ -71,7 +65,7 @@ struct Members {
 };
 
 // The section that holds `manager` is no data to be copied: it runs where it is.
-Members find_members(const Layout& layout, Placement& placement, const Inputs& inputs,
+Members find_members(const Layout& layout, const Placement& placement, const Inputs& inputs,
                      SectionId manager, const Options& options, Diagnostics& diagnostics);
 
 // ".ov.a" gives "ova", as in __load_start_ova.

@@ -1,0 +1,24 @@
+// The options of a link that only ARM has.
+#pragma once
+
+#include <cstdint>
+
+namespace piggy::link::arm {
+
+enum class Target2 : uint8_t { relative, absolute, got_relative };
+
+struct Options {
+  bool pic_veneers = false;
+  bool use_blx = false;
+  bool fix_arm1176 = true;     // no BLX on a core that may be an ARM1176
+  bool note_cortex_a8 = true;  // of branches that its erratum affects
+  bool fix_v4bx = false;
+  bool merge_exidx = true;
+  bool target1_is_relative = false;
+  Target2 target2 = Target2::relative;
+  bool warn_mismatch = true;
+  bool warn_enum_size = true;
+  bool warn_wchar_size = true;
+};
+
+}  // namespace piggy::link::arm

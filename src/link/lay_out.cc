@@ -1,0 +1,56 @@
+// From Placed to LaidOut: addresses, and the sizes of the sections that depend on them.
+#include "link/phases.h"
+
+namespace piggy::link {
+namespace {
+
+// Repeats the layout until the sections of these makers fit it.
+LaidOut settle(LaidOut program, std::span<Maker* const> makers, const Options& options,
+               Diagnostics& diagnostics) {
+  for (;;) {
+    program.layout = assign_addresses(program.placement, program.script_symbols, program.inputs,
+                                      program.symbols, options);
+    Changes changes =
+        program.makers->resize(makers, program.addresses(), program.placement, diagnostics);
+    if (changes.empty()) return program;
+    program.inputs.apply(std::exchange(changes.edits, {}));
+    program.placement = changed(std::move(program.placement), std::move(changes), program.inputs);
+  }
+}
+
+// It takes a layout to see which sections share addresses.
+LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options,
+                     Diagnostics& diagnostics) {
+  program.inputs.apply(
+      overlay::trim_manager(options.overlays, runtime, program.inputs, program.symbols));
+  Maker* const got[] = {&program.makers->got};
+  program = settle(std::move(program), got, options, diagnostics);
+
+  overlay::Planned planned = overlay::plan_overlays(
+      options.overlays, runtime, entry_name(options, *program.script).value_or(kDefaultEntry),
+      program.inputs, std::move(program.symbols), program.placement, program.layout, diagnostics);
+  program.symbols = std::move(planned.symbols);
+  program.inputs.apply(std::move(planned.edits));
+  program.redirections = std::move(planned.redirections);
+  program.makers->overlays = std::make_unique<overlay::Overlays>(std::move(planned.plan));
+  return program;
+}
+
+}  // namespace
+
+LaidOut lay_out(Placed placed, const Options& options, Diagnostics& diagnostics) {
+  LaidOut program{std::move(placed)};
+  if (const std::optional<overlay::Runtime> runtime = program.runtime) {
+    program = add_overlays(std::move(program), *runtime, options, diagnostics);
+  }
+  const std::vector<Maker*> makers = program.makers->in_order();
+  program = settle(std::move(program), makers, options, diagnostics);
+
+  const overlay::Overlays* overlays = program.makers->overlays.get();
+  if (overlays != nullptr) overlays->check(program.addresses(), diagnostics);
+  program.overlays = overlays != nullptr ? overlays->summarize(program.addresses())
+                                         : overlay::summarize(program.layout);
+  return program;
+}
+
+}  // namespace piggy::link

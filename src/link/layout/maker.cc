@@ -1,0 +1,29 @@
+#include "link/layout/maker.h"
+
+#include <algorithm>
+
+namespace piggy::link {
+
+Placement changed(Placement placement, Changes changes, const Inputs& inputs) {
+  for (auto& [index, section] : changes.reordered) placement.sections[index] = std::move(section);
+  for (const auto& [index, size] : changes.stored_sizes)
+    placement.sections[index].stored_size = size;
+  for (const Changes::Insertion& insertion : changes.insertions) {
+    PlacedSection& output = placement.sections[insertion.placed];
+    output.for_each_list([&](InputList& list) {
+      const auto found = std::ranges::find(list.sections, insertion.neighbour);
+      if (found == list.sections.end()) return;
+      list.sections.insert(found + (insertion.is_after ? 1 : 0), insertion.section);
+    });
+    output.alignment = std::max(output.alignment, inputs.sections[insertion.section].alignment);
+  }
+  return placement;
+}
+
+ByteView Made::content_of(const Inputs& inputs, SectionId id) const {
+  if (!inputs.sections[id].content.empty()) return inputs.sections[id].content;
+  const auto found = contents.find(id);
+  return found != contents.end() ? ByteView(found->second) : ByteView();
+}
+
+}  // namespace piggy::link

@@ -1,0 +1,70 @@
+#include "link/overlay/plan.h"
+
+#include "link/overlay/checks.h"
+#include "link/overlay/floats.h"
+#include "link/overlay/places.h"
+
+namespace piggy::link::overlay {
+namespace {
+
+// With --overlay-manager. `has_threads`: the program tells the manager when it switches them.
+void plan_calls(Planned& planned, std::string_view entry, bool has_threads, const Inputs& inputs,
+                const Layout& layout, Diagnostics& diagnostics) {
+  auto& [plan, symbols, edits, redirections] = planned;
+  const Members& members = plan.members;
+  if (members.overlays.empty()) {
+    diagnostics.warn("--overlay-manager is given, but there are no overlays",
+                     "put code in an OVERLAY that has a load address of its own");
+  }
+  const Graph graph = read_graph(inputs, symbols, layout, members);
+  const bool is_cortex_m = plan.runtime.processor.cortex != arm::Cortex::v7ar;
+  const Handlers handlers =
+      find_handlers(graph, inputs, symbols, layout, is_cortex_m, plan.options, diagnostics);
+  const Evictions evictions(graph, members);
+  plan.evicting_calls = check_program(graph, members, handlers, evictions,
+                                      graph.named(entry, symbols), inputs, symbols, diagnostics);
+  protect_floats(graph, plan.runtime, has_threads, symbols);
+  edits.fates = trim_manager(plan.options, plan.runtime, inputs, symbols).fates;
+
+  Routing routing = route_calls(graph, members, handlers, evictions, plan.runtime, inputs, symbols);
+  plan.veneers = std::move(routing.veneers);
+  edits.sizes.emplace_back(plan.runtime.veneers, routing.size);
+  redirections = Redirections(inputs, routing.redirections);
+}
+
+}  // namespace
+
+Edits trim_manager(const Options& options, const Runtime& runtime, const Inputs& inputs,
+                   const SymbolTable& symbols) {
+  return keep_only(needed_sections(options, abi::OverlayCodec::none, runtime, inputs, symbols),
+                   runtime, inputs);
+}
+
+Planned plan_overlays(const Options& options, const Runtime& runtime, std::string_view entry,
+                      const Inputs& inputs, SymbolTable symbols, const Placement& placement,
+                      const Layout& layout, Diagnostics& diagnostics) {
+  const std::vector<bool> is_used = used_symbols(runtime, inputs, symbols);
+  Planned planned{{options, runtime}, std::move(symbols)};
+  const auto uses = [&](std::string_view name) { return is_used[planned.symbols.find(name)]; };
+  Plan& plan = planned.plan;
+  plan.parts = {.automatic = options.automatic,
+                .depth = options.automatic ? options.depth : uint16_t{0},
+                .counters = options.counters || uses(kLoadCount),
+                .checksums = options.checksums};
+  plan.members = find_members(layout, placement, inputs, runtime.table, options, diagnostics);
+  if (!uses(kUnpackData)) {
+    plan.members.data.clear();
+    if (options.compress_data) {
+      diagnostics.add(
+          {.message = "--compress-data is given, but nothing calls piggy_unpack_data",
+           .help = "call it in the start-up code, in place of the loop that copies .data"});
+    }
+  }
+  name_rows(plan.members, runtime, is_used, planned.symbols, diagnostics);
+  check_manager_is_resident(plan.members, runtime, inputs);
+  planned.edits = size_table(plan.members, plan.parts, runtime, planned.symbols);
+  if (options.automatic) plan_calls(planned, entry, uses(kSwitch), inputs, layout, diagnostics);
+  return planned;
+}
+
+}  // namespace piggy::link::overlay

@@ -1,0 +1,38 @@
+// Finds the overlays of a program, checks it, and decides which calls go through the manager.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "link/overlay/summary.h"
+#include "link/overlay/table.h"
+#include "link/overlay/veneers.h"
+
+namespace piggy::link::overlay {
+
+struct Plan {
+  Options options;
+  Runtime runtime;
+  Members members = {};
+  TableParts parts = {};
+  std::vector<Veneer> veneers = {};
+  std::vector<EvictingCall> evicting_calls = {};
+};
+
+struct Planned {
+  Plan plan;
+  SymbolTable symbols;  // with those of the table and the veneers
+  Edits edits = {};     // size the linker's own sections, and choose among the manager's
+  Redirections redirections = {};
+};
+
+// Drops what the program does not need of the manager, as far as is known before a layout.
+Edits trim_manager(const Options& options, const Runtime& runtime, const Inputs& inputs,
+                   const SymbolTable& symbols);
+
+// `layout` is a first one, with that manager. `entry` names the entry point.
+Planned plan_overlays(const Options& options, const Runtime& runtime, std::string_view entry,
+                      const Inputs& inputs, SymbolTable symbols, const Placement& placement,
+                      const Layout& layout, Diagnostics& diagnostics);
+
+}  // namespace piggy::link::overlay

@@ -1,0 +1,29 @@
+// From Live to Placed: where each section goes, and what of it is written.
+#include "link/arm/check/labels.h"
+#include "link/layout/check/undefined.h"
+#include "link/layout/place/frames.h"
+#include "link/phases.h"
+
+namespace piggy::link {
+
+Placed place(Live live, const Options& options, Diagnostics& diagnostics) {
+  Placed placed{std::move(live)};
+  Inputs& inputs = placed.inputs;
+
+  Arranged arranged = place_sections(*placed.script, placed.matches, inputs, options, diagnostics);
+  placed.placement = std::move(arranged.placement);
+  inputs.apply(std::move(arranged.edits));
+  inputs.apply(edit_frames(placed.placement, inputs, placed.symbols));
+
+  // Only now is it known which references are left.
+  check_references(options, inputs, placed.symbols, placed.missed, diagnostics);
+  arm::check_labels(inputs, placed.symbols, placed.attributes.core, options.threads, diagnostics);
+
+  Merged merged = merge_sections(placed.placement, inputs, options.threads);
+  placed.merged = std::move(merged.sections);
+  inputs.apply(std::move(merged.edits));
+  placed.symbols = placed.merged.relocated(std::move(placed.symbols));
+  return placed;
+}
+
+}  // namespace piggy::link
