@@ -46,6 +46,28 @@ TEST_F(OverlayPacking, CallsTheSyncHookOnlyOnceItsDataIsThere) {
   EXPECT_EQ(boot(), "12 the end\n");
 }
 
+TEST_F(OverlayPacking, ReportsABadReferenceInsideAPackedOverlay) {
+  write("overlays.ld", read("overlays.ld") + "/DISCARD/ : { *(.gone) }\n");
+  compile(R"(
+      __attribute__((section(".gone"))) volatile int gone;
+      IN(a) int f(void) { __asm__ volatile(".rept 300\nnop\n.endr"); return gone; }
+      int main(void) { return f(); })");
+  const std::string plain = link("-Wl,--overlay-manager", 1);
+  EXPECT_THAT(plain, HasSubstr("is to a section that is not in the program"));
+  EXPECT_EQ(link("-Wl,--overlay-manager,--compress-overlays=lz4", 1), plain);
+}
+
+TEST_F(OverlayPacking, KeepsAFunctionOfTheManagerThatOnlyAnOverlayCalls) {
+  compile(R"(
+      #include <piggy/overlay.h>
+      #include <stdio.h>
+      IN(d) int seven(void) { __asm__ volatile(".rept 300\nnop\n.endr"); return 7; }
+      IN(a) int f(void) { piggy_overlay_pin(PIGGY_OVERLAY(ovd)); return seven() + 1; }
+      int main(void) { printf("%d\n", f()); return 0; })");
+  link("-Wl,--overlay-manager,--compress-overlays=lz4");
+  EXPECT_EQ(boot(), "8\n");
+}
+
 // This board shows its memory at 0 again at 0x400000.
 TEST_F(OverlayPacking, LeavesWhatRunsFromASecondViewOfTheFlash) {
   compile(R"(

@@ -16,29 +16,26 @@
 #include "script/parser.h"
 
 namespace piggy::link {
-namespace {
-
-using Kind = InputArgument::Kind;
-
-// How much a Script held at some moment. Two of them enclose what one file added.
-struct ScriptMark {
-  size_t statements = 0;
-  size_t inputs = 0;
-  size_t externs = 0;
-};
-
-// An argument, and what has been read for it ahead of its turn.
-struct Step {
-  const InputArgument* argument = nullptr;
-  ScriptMark from = {};
-  ScriptMark to = {};
-  std::optional<FoundFile> file = {};
-  std::optional<Object> object = {};
-};
-
-}  // namespace
 
 class Loader::Reading {
+  using Kind = InputArgument::Kind;
+
+  // How much a Script held at some moment. Two of them enclose what one file added.
+  struct ScriptMark {
+    size_t statements = 0;
+    size_t inputs = 0;
+    size_t externs = 0;
+  };
+
+  // An argument, and what has been read for it ahead of its turn.
+  struct Step {
+    const InputArgument* argument = nullptr;
+    ScriptMark from = {};
+    ScriptMark to = {};
+    std::optional<FoundFile> file = {};
+    std::optional<Object> object = {};
+  };
+
  public:
   Reading(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
           SymbolTable& symbols, Diagnostics& diagnostics)
