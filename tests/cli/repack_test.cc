@@ -293,6 +293,21 @@ TEST_F(Repack, ReplacesTheImagesOfAFitWhereverItsDataIs) {
               HasSubstr("  spare\n  usual"));
 }
 
+// The kernel comes first, so each of its sizes moves the tree.
+TEST_F(Repack, AlignsAFitsDeviceTreeThatItReplacesOrMoves) {
+  for (const char* options : {"", "-E", "-E -p 0x2004"}) {
+    make_fit(options);
+    for (const std::string dtb : {"old.dtb", "old.dtb", "new.dtb", "new.dtb"}) {
+      must(
+          "head -c 4 piece >>larger; piggy repack fit -o new --codec none --for u-boot --kernel "
+          "larger --dtb " +
+          dtb);
+      const Bytes fit = read("new");
+      EXPECT_EQ(ByteView(fit).find(ByteView(read(dtb)).text()).value_or(1) % 8, 0U) << options;
+    }
+  }
+}
+
 TEST_F(Repack, SaysWhichSignaturesAreLost) {
   must("mkdir keys; openssl genrsa -out keys/dev.key 2048");
   make_fit(

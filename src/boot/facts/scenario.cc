@@ -6,7 +6,7 @@
 
 #include "boot/facts/command_line.h"
 #include "image/fdt/device_tree.h"
-#include "image/fdt/fdt_node.h"
+#include "image/fdt/tree.h"
 
 namespace piggy::boot {
 namespace {
@@ -29,8 +29,10 @@ Scenario untouched(const Subject& subject, const Loader& loader,
       subject.appended_tree.empty() ? loaders : image::checked_tree(subject.appended_tree);
   if (!tree.empty() && stub::fdt::size_of_tree(tree.data()) != 0) {
     stub::read_board(stub::fdt::Tree(tree.data()), scenario.board);
-    const std::optional<image::Node> chosen = image::Node(tree).child("chosen");
-    if (chosen) scenario.command_line = chosen->text("bootargs");
+    const image::fdt::Node root = image::fdt::read_outline(tree, 1);
+    if (const image::fdt::Node* chosen = root.child_at_any_address("chosen")) {
+      scenario.command_line = chosen->text("bootargs").value_or("");
+    }
   }
   if (ram.empty()) scenario.ram = scenario.board.banks;
   for (const stub::Range& bank : ram) scenario.ram.add(bank, Banks::WhenFull::forget_highest);

@@ -7,20 +7,25 @@
 
 namespace piggy::image {
 
-Bytes checked_tree(ByteView input) {
+ByteView checked_view(ByteView input) {
   if (!input.has_at(0, "\xd0\x0d\xfe\xed")) {
     const bool is_source = input.find("/dts-v1/") || input.find("compatible");
     throw Error(is_source ? "this is the source of a device tree, not a DTB" : "this is not a DTB",
                 "compile the .dts with dtc -O dtb, or take the .dtb from the kernel's build");
   }
   const uint32_t size = input.read<Be32>(4, "the DTB's header");
-  Bytes tree = input.slice(0, size, "the DTB").copy();
-  if (const int error = fdt_check_full(tree.data(), tree.size()); error != 0) {
+  const ByteView tree = input.slice(0, size, "the DTB");
+  // libfdt takes only an aligned tree.
+  const Bytes copy = reinterpret_cast<uintptr_t>(tree.data()) % 8 != 0 ? tree.copy() : Bytes();
+  const ByteView aligned = copy.empty() ? tree : ByteView(copy);
+  if (const int error = fdt_check_full(aligned.data(), aligned.size()); error != 0) {
     throw Error(fmt::format("the DTB is corrupt ({})", fdt_strerror(error)),
                 "copy or compile it again");
   }
   return tree;
 }
+
+Bytes checked_tree(ByteView input) { return checked_view(input).copy(); }
 
 uint32_t content_size(const Bytes& tree) {
   return fdt_off_dt_strings(tree.data()) + fdt_size_dt_strings(tree.data());

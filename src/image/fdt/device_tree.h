@@ -5,8 +5,10 @@
 
 namespace piggy::image {
 
-// A copy of the tree at the start of `input`, without any padding after it. It has passed libfdt's
-// full check and is aligned as libfdt needs.
+// The tree at the start of `input`, without any padding after it. It has passed libfdt's full
+// check.
+ByteView checked_view(ByteView input);
+// A copy of that, aligned as libfdt and the stub's reader need.
 Bytes checked_tree(ByteView input);
 
 // How much of a checked tree is in use; the rest is room to grow.

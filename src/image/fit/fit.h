@@ -1,8 +1,4 @@
-// U-Boot's Flattened Image Tree: a device tree whose /images hold the payloads, and whose
-// /configurations say which of them boot together.
-//
-// An image's data is its `data` property, or lies outside the tree: `data-offset` counts from the
-// tree's end rounded up to 4, and `data-position` from its start.
+// What a FIT holds, in plain values, for those who only look. nodes.h describes the format.
 #pragma once
 
 #include <optional>
@@ -14,9 +10,6 @@
 #include "image/checksum.h"
 
 namespace piggy::image::fit {
-
-// Images may share data and have any number of hashes, which a small file could use to take hours.
-constexpr uint64_t kMaxPasses = 64;
 
 struct Signature {
   std::string node;
@@ -73,9 +66,6 @@ bool is_fit(ByteView input);
 
 // Computes every hash, and records whether it matches. Signatures are listed, not verified.
 Fit parse(ByteView input);
-
-// The value that a hash node with this `algo` holds. Unset for one that U-Boot does not have.
-std::optional<Bytes> hash(std::string_view algorithm, ByteView data);
 
 // Warns about what U-Boot would refuse, though the FIT is well formed.
 void review(const Fit& fit, Diagnostics& diagnostics);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "image/fit/tree.h"
+#include "image/fit/nodes.h"
 
 struct evp_pkey_st;
 

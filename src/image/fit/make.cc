@@ -6,27 +6,10 @@
 #include <utility>
 
 #include "base/limits.h"
-#include "base/parallel.h"
 #include "base/text.h"
-#include "image/fit/fit.h"
 
 namespace piggy::image::fit {
 namespace {
-
-// As in U-Boot, a position counts before an offset, and both before `data`.
-void take_in_data(Node& image, ByteView input, size_t tree_size) {
-  std::optional<uint64_t> start = image.number("data-position");
-  if (const auto offset = image.number("data-offset"); offset && !start) {
-    start = align_up(tree_size, 4) + *offset;
-  }
-  if (start) {
-    const std::optional<uint64_t> size = image.number("data-size");
-    if (!size) throw Error("it says where its data is, but has no data-size");
-    image.set("data", {{}, input.slice(*start, *size, "its data")});
-  }
-  if (!image.value("data")) throw Error("it has no data", "add data = /incbin/(\"FILE\");");
-  for (const char* property : {"data-position", "data-offset", "data-size"}) image.remove(property);
-}
 
 // With fdt_high=0xffffffff, U-Boot hands the kernel a device tree where it lies in the FIT. The
 // kernel hangs without a word on one that is not 8-byte aligned. On ARM it also drops an initrd
@@ -71,48 +54,6 @@ Outside place_images(Tree& tree, const Layout& layout) {
 }
 
 }  // namespace
-
-const Node& images_of(const Tree& tree) {
-  const Node* images = tree.root.child("images");
-  if (images == nullptr) throw Error("this is not a FIT: the tree has no /images node");
-  return *images;
-}
-
-Node& images_of(Tree& tree) { return const_cast<Node&>(images_of(std::as_const(tree))); }
-
-Tree read_with_data(ByteView input) {
-  Tree tree = read_tree(input);
-  uint64_t work = 0;
-  for (Node& image : images_of(tree).children) {
-    within("/images/" + image.name, [&] { take_in_data(image, input, tree.stored_size); });
-    work += data_of(image).size() * (image.children.size() + 1);
-  }
-  if (work > kMaxPasses * input.size()) {
-    throw OverLimit(fmt::format(
-        "the FIT's images and hashes cover it more than the limit of {} times", kMaxPasses));
-  }
-  return tree;
-}
-
-void fill_hashes(Tree& tree, unsigned threads) {
-  std::vector<std::pair<const Node*, Node*>> jobs;
-  for (Node& image : images_of(tree).children) {
-    for (Node& child : image.children) {
-      if (is_hash(child)) jobs.emplace_back(&image, &child);
-    }
-  }
-  parallel_for(jobs.size(), threads, [&](size_t index) {
-    const auto [image, node] = jobs[index];
-    const std::string algorithm = node->text("algo").value_or("");
-    std::optional<Bytes> value = hash(algorithm, data_of(*image));
-    if (!value) {
-      throw Error(fmt::format("/images/{}/{}: \"{}\" is not a hash algorithm", image->name,
-                              node->name, algorithm),
-                  "set algo to crc16-ccitt, crc32, md5, sha1, sha256, sha384 or sha512");
-    }
-    node->set("value", FileContent(std::move(*value)));
-  });
-}
 
 Bytes flatten_without_data(Tree& tree) {
   std::vector<FileContent> data;

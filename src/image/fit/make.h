@@ -1,29 +1,14 @@
 // Making a FIT: from a tree whose images hold their data, to the file that U-Boot loads.
 #pragma once
 
-#include <algorithm>
 #include <set>
 #include <string>
 
 #include "base/error.h"
-#include "image/fit/tree.h"
+#include "image/fit/hashes.h"
+#include "image/fit/nodes.h"
 
 namespace piggy::image::fit {
-
-// Reads a FIT, and gives every image its data as the property `data`, wherever it was stored.
-Tree read_with_data(ByteView input);
-
-// The /images node. Throws if there is none.
-const Node& images_of(const Tree& tree);
-Node& images_of(Tree& tree);
-
-inline ByteView data_of(const Node& image) { return image.value("data").value_or(ByteView()); }
-inline bool is_hash(const Node& node) { return node.name.starts_with("hash"); }
-inline bool is_signature(const Node& node) { return node.name.starts_with("signature"); }
-inline bool has_hash(const Node& image) { return std::ranges::any_of(image.children, is_hash); }
-
-// Gives every hash node its value.
-void fill_hashes(Tree& tree, unsigned threads = 0);
 
 // The tree with every image emptied, for what looks at the rest alone.
 Bytes flatten_without_data(Tree& tree);

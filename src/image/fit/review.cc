@@ -1,5 +1,5 @@
-// What U-Boot would refuse or hang on in a FIT that is being made. An image's fields are those of a
-// uImage's header, so its payload gets the same review.
+// What U-Boot would refuse or hang on in a FIT. An image's fields are those of a uImage's header,
+// so its payload gets the same review.
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -91,7 +91,7 @@ void review_fields(const Node& image, Diagnostics& diagnostics) {
     diagnostics.warn("U-Boot takes no ramdisk that lacks os", "add os = \"linux\";");
   }
   // Source is always a mistake. Anything else may be a vendor's own format, and draws a warning.
-  if (type == Type::flat_dt && !is_compressed(image) && data.find("/dts-v1/")) checked_tree(data);
+  if (type == Type::flat_dt && !is_compressed(image) && data.find("/dts-v1/")) checked_view(data);
 
   const uimage::Payload payload = uimage::glance_at(data, *type);
   const Architecture likely = payload.is_arm64 ? Architecture::arm64 : Architecture::arm;
@@ -101,7 +101,70 @@ void review_fields(const Node& image, Diagnostics& diagnostics) {
                  payload, diagnostics, Severity::warning, uimage::Form::fit);
 }
 
+void review_names(const Fit& fit, Diagnostics& diagnostics) {
+  std::vector<std::string> names;
+  const auto note = [&](const std::string& name) {
+    if (name.find('@') != std::string::npos) names.push_back(name);
+  };
+  for (const Image& image : fit.images) {
+    note(image.name);
+    for (const Checksum& each : image.hashes) note(each.covers);
+    for (const Signature& each : image.signatures) note(each.node);
+  }
+  for (const Configuration& configuration : fit.configurations) {
+    note(configuration.name);
+    for (const Signature& each : configuration.signatures) note(each.node);
+  }
+  if (names.empty()) return;
+  std::string mended = names[0];
+  std::ranges::replace(mended, '@', '-');
+  diagnostics.warn(
+      fmt::format("a U-Boot that checks signatures refuses a node name with @, as in \"{}\"{}",
+                  names[0], names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : ""),
+      fmt::format("write \"{}\" in the source", mended));
+}
+
+// U-Boot takes firmware in any place.
+void review_types(const Fit& fit, const Configuration& configuration, Diagnostics& diagnostics) {
+  const auto expect = [&](const std::string& name, std::string_view property,
+                          std::string_view type) {
+    const Image* image = fit.image(name);
+    if (image == nullptr) return;
+    const std::string found = lower_case(image->type);
+    if (found.starts_with(type) || found == "firmware" || found == "tee" || found == "tfa-bl31")
+      return;
+    diagnostics.warn(
+        fmt::format("the configuration \"{}\" has \"{}\" as its {}, but U-Boot wants the type {} "
+                    "there, not \"{}\"",
+                    configuration.name, name, property, type, image->type));
+  };
+  expect(configuration.kernel, "kernel", "kernel");
+  expect(configuration.ramdisk, "ramdisk", "ramdisk");
+  for (const std::string& name : configuration.device_trees) expect(name, "fdt", "flat_dt");
+}
+
+void review_references(const Fit& fit, Diagnostics& diagnostics) {
+  if (!fit.default_configuration.empty() && fit.configuration() == nullptr) {
+    diagnostics.warn(fmt::format("the default configuration \"{}\" is not in the FIT",
+                                 fit.default_configuration));
+  }
+  for (const Configuration& configuration : fit.configurations) {
+    review_types(fit, configuration, diagnostics);
+    for (const std::string& name : configuration.images()) {
+      if (fit.image(name) != nullptr) continue;
+      diagnostics.warn(fmt::format("the configuration \"{}\" names \"{}\", which is not in the FIT",
+                                   configuration.name, name));
+      break;
+    }
+  }
+}
+
 }  // namespace
+
+void review(const Fit& fit, Diagnostics& diagnostics) {
+  review_names(fit, diagnostics);
+  review_references(fit, diagnostics);
+}
 
 bool slides_up(const Node& image) {
   return word_of(image, "type") == "kernel_noload" && word_of(image, "arch") == "arm64" &&

@@ -15,15 +15,11 @@ void update(Node& image, NewData change) {
   image.set("data", FileContent(std::move(change.data)));
   if (change.compression) image.set_text("compression", *change.compression);
   for (Node& node : image.children) {
-    if (!is_hash(node)) continue;
-    const std::string algorithm = node.text("algo").value_or("");
-    std::optional<Bytes> value = hash(algorithm, data_of(image));
-    if (!value) {
+    if (is_hash(node) && !fill_hash(node, data_of(image))) {
       throw Error(fmt::format("the image \"{}\" has a hash that piggy cannot compute: \"{}\"",
-                              image.name, algorithm),
+                              image.name, algorithm_of(node)),
                   "make the FIT again with its vendor's mkimage");
     }
-    node.set("value", FileContent(std::move(*value)));
   }
 }
 

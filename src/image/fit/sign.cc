@@ -83,7 +83,7 @@ std::vector<std::string> paths_to_sign(const Node& configuration, const Node& si
 Signed sign_node(Node& node, const std::string& path, ByteView message, const Signer& signer) {
   if (!signer.algorithm.empty()) node.set_text("algo", signer.algorithm);
   const Algorithm algorithm =
-      parse_algorithm(node.text("algo").value_or(""), node.text("padding").value_or(""));
+      parse_algorithm(algorithm_of(node), node.text("padding").value_or(""));
   const std::string key_name = node.text("key-name-hint").value_or("");
   const Key key = signer.key_for(key_name, algorithm);
   node.set("value", FileContent(key.sign(algorithm, message)));
@@ -147,7 +147,7 @@ std::vector<Signed> sign(Tree& tree, const Signer& signer, Diagnostics& diagnost
     for (Node& node : image.children) {
       if (!is_signature(node)) continue;
       const std::string path = fmt::format("/images/{}/{}", image.name, node.name);
-      const ByteView data = image.value("data").value_or(ByteView());
+      const ByteView data = data_of(image);
       done.push_back(within(path, [&] { return sign_node(node, path, data, signer); }));
     }
   }

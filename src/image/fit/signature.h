@@ -12,9 +12,12 @@
 #include <set>
 
 #include "base/error.h"
+#include "image/fdt/blob.h"
 #include "image/fit/key.h"
 
 namespace piggy::image::fit {
+
+using fdt::Blob, fdt::Token, fdt::read_blob;
 
 struct Signer {
   // The key for a node's key-name-hint. Throws if there is none.
@@ -40,7 +43,8 @@ std::vector<Signed> sign(Tree& tree, const Signer& signer, Diagnostics& diagnost
 // U-Boot boots nothing that a required key has not signed, and heeds no other key.
 std::string add_public_key(Tree& u_boot, const Signed& signature, bool is_required);
 
-// The signature nodes of the FIT `before` that sign something which is different in `after`.
+// The one rule for a broken signature: these are the signature nodes of the FIT `before` that sign
+// something which is different in `after`.
 std::vector<std::string> broken_signatures(ByteView before, ByteView after);
 
 struct TrustedKey {

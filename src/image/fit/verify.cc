@@ -5,7 +5,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "image/fit/fit.h"
 #include "image/fit/make.h"
 #include "image/fit/signature.h"
 #include "image/nest/identify.h"
@@ -39,7 +38,7 @@ std::vector<Claim> signatures_in(const Tree& tree, const Blob& blob) {
         }
         Claim each{fmt::format("/{}/{}/{}", group, owner.name, node.name), &owner, &node};
         if (group == "images") {
-          each.message = {{}, owner.value("data").value_or(ByteView())};
+          each.message = {{}, data_of(owner)};
         } else {
           for (std::string& path : node.texts("hashed-nodes")) each.covered.insert(std::move(path));
           each.names_size = static_cast<uint32_t>(node.number("hashed-strings").value_or(0));
@@ -62,7 +61,7 @@ const TrustedKey* key_that_made(const Claim& signature, const Trust& trust) {
   }
   const Node& node = *signature.node;
   const Algorithm algorithm = within(signature.path, [&] {
-    return parse_algorithm(node.text("algo").value_or(""), node.text("padding").value_or(""));
+    return parse_algorithm(algorithm_of(node), node.text("padding").value_or(""));
   });
   for (const TrustedKey& each : trust.keys) {
     if (each.key.verifies(algorithm, signature.message.bytes(),
@@ -97,8 +96,8 @@ Hashes judge_hashes(const Node& image) {
   Hashes verdict = Hashes::forgeable;
   for (const Node& node : image.children) {
     if (!is_hash(node)) continue;
-    const std::string algorithm = node.text("algo").value_or("");
-    const std::optional<Bytes> value = hash(algorithm, image.value("data").value_or(ByteView()));
+    const std::string algorithm = algorithm_of(node);
+    const std::optional<Bytes> value = hash(algorithm, data_of(image));
     if (!value || ByteView(*value) != node.value("value")) return Hashes::wrong;
     if (algorithm.starts_with("sha")) verdict = Hashes::sound;
   }
@@ -237,7 +236,7 @@ std::vector<Verification> verify(ByteView input, const Trust& trust, Diagnostics
   for (const Claim& signature : signatures_in(tree, blob)) {
     const TrustedKey* key = key_that_made(signature, trust);
     if (key != nullptr) judge.accept(signature, key);
-    results.push_back({signature.path, signature.node->text("algo").value_or(""), key});
+    results.push_back({signature.path, algorithm_of(*signature.node), key});
   }
 
   const Node whole = as_one_configuration(tree);

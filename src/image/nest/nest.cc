@@ -12,7 +12,7 @@
 #include "compress/filter.h"
 #include "elf/reader.h"
 #include "image/fdt/device_tree.h"
-#include "image/fdt/fdt_node.h"
+#include "image/fdt/tree.h"
 #include "image/kernel/kernel.h"
 #include "image/kernel/pe.h"
 
@@ -126,14 +126,16 @@ void open_plain(Part& part) {
 }
 
 void open_device_tree(Part& part) {
-  const Bytes tree = checked_tree(part.bytes);
-  const Node root(tree);
-  const std::optional<Node> chosen = root.child("chosen");
-  const auto is_fragment = [](const Node& node) { return node.child("__overlay__").has_value(); };
-  part.facts = DeviceTreeFacts{root.text("model"), root.text("compatible"),
-                               chosen ? chosen->text("bootargs") : "",
-                               std::ranges::any_of(root.children(), is_fragment)};
-  part.bytes = part.bytes.slice(0, tree.size());
+  part.bytes = checked_view(part.bytes);
+  const fdt::Node root = fdt::read_outline(part.bytes, 2);
+  const fdt::Node* chosen = root.child_at_any_address("chosen");
+  const auto is_fragment = [](const fdt::Node& node) {
+    return node.child_at_any_address("__overlay__") != nullptr;
+  };
+  part.facts =
+      DeviceTreeFacts{root.text("model").value_or(""), root.text("compatible").value_or(""),
+                      chosen != nullptr ? chosen->text("bootargs").value_or("") : "",
+                      std::ranges::any_of(root.children, is_fragment)};
 }
 
 class Opener {

@@ -240,7 +240,7 @@ class Reviewer {
       return fail(fmt::format("this is {}, not a DTB", describe(content_)), "give the DTB");
     }
     try {
-      checked_tree(content_);
+      checked_view(content_);
     } catch (const Error& error) {
       fail(error.diagnostic().message, error.diagnostic().help);
     }

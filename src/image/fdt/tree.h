@@ -1,4 +1,4 @@
-// A device tree that can be edited, for making a FIT and for adding keys to U-Boot's own tree.
+// A device tree in memory: a FIT, a board's tree, or U-Boot's own with its keys.
 //
 // Values are views, so a kernel is copied once, when the tree is flattened. A signature covers the
 // offsets of property names too, so a tree keeps its table of names and only ever adds to it.
@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 
-namespace piggy::image::fit {
+namespace piggy::image::fdt {
 
 struct Property {
   std::string name;
@@ -41,6 +41,8 @@ struct Node {
   // Null if there is none.
   const Node* child(std::string_view wanted) const;
   Node* child(std::string_view wanted);
+  // As libfdt finds one: "chosen" may also be "chosen@0".
+  const Node* child_at_any_address(std::string_view wanted) const;
   // Adds the child if it is missing, which moves the other children.
   Node& ensure_child(std::string_view wanted);
 };
@@ -53,29 +55,15 @@ struct Tree {
   size_t stored_size = 0;  // of the blob that it was read from
 };
 
-// The result views `input`.
+// For a tree that is to be changed or trusted. The result views `input`.
 Tree read_tree(ByteView input);
+
+// For one that is only described, and has passed checked_view(): the root and `levels` of nodes
+// below it, as libfdt sees them, in any version that it reads. The result views `checked`.
+Node read_outline(ByteView checked, size_t levels);
 
 // Enters new names in the tree's table. The blob is padded with zeros to `least_size`, and then to
 // a multiple of `alignment`.
 Bytes flatten(Tree& tree, size_t alignment = 1, size_t least_size = 0);
 
-// A blob's structure block as it is stored, which is what a signature covers.
-struct Token {
-  enum Tag : uint32_t { begin_node = 1, end_node = 2, property = 3, nop = 4, end = 9 };
-
-  Tag tag = nop;
-  ByteView bytes;
-  std::string_view name;
-  ByteView value;
-  size_t closer = 0;  // for begin_node, the index of its end_node
-};
-
-struct Blob {
-  std::vector<Token> tokens;
-  ByteView names;
-};
-
-Blob read_blob(ByteView input);
-
-}  // namespace piggy::image::fit
+}  // namespace piggy::image::fdt
