@@ -69,6 +69,19 @@ TEST_F(Info, VerifiesEveryHashOfAFitWhereverItsDataIs) {
               HasSubstr("the FIT's image \"root\" fails its sha512 checksum"));
 }
 
+TEST_F(Info, ReadsOldVersionsOfADeviceTreeAndRefusesAFalseOne) {
+  write("board.dts",
+        R"(/dts-v1/; / { model = "a long name"; chosen@0 { bootargs = "quiet splash"; }; };)");
+  for (const std::string version : {"2", "3", "16", "17"}) {
+    must("dtc -q -o board.dtb board.dts -V " + version);
+    EXPECT_THAT(must("piggy info board.dtb --json"),
+                testing::AllOf(HasSubstr("a long name"), HasSubstr("quiet splash")))
+        << version;
+  }
+  patch("board.dtb", 20, std::string("\0\0\0\3\0\0\0\1", 8));
+  EXPECT_THAT(said(1, "piggy info board.dtb"), HasSubstr("FDT_ERR_BADSTRUCTURE"));
+}
+
 TEST_F(Info, WarnsOfNodeNamesThatSigningRefuses) {
   make_fit("");
   must("sed -i 's/hash {/hash@1 {/' fit.its; mkimage -f fit.its fit");

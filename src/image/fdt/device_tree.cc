@@ -6,6 +6,19 @@
 #include "base/error.h"
 
 namespace piggy::image {
+namespace {
+
+// Before version 16, a node's name must be a path. libfdt 1.6.1 crashes on a root's that is not.
+int check_fully(ByteView aligned) {
+  const void* tree = aligned.data();
+  if (aligned.size() >= sizeof(fdt_header) && fdt_check_header(tree) == 0) {
+    const int root = fdt_next_node(tree, -1, nullptr);
+    if (root >= 0 && fdt_get_name(tree, root, nullptr) == nullptr) return -FDT_ERR_BADSTRUCTURE;
+  }
+  return fdt_check_full(tree, aligned.size());
+}
+
+}  // namespace
 
 ByteView checked_view(ByteView input) {
   if (!input.has_at(0, "\xd0\x0d\xfe\xed")) {
@@ -17,8 +30,7 @@ ByteView checked_view(ByteView input) {
   const ByteView tree = input.slice(0, size, "the DTB");
   // libfdt takes only an aligned tree.
   const Bytes copy = reinterpret_cast<uintptr_t>(tree.data()) % 8 != 0 ? tree.copy() : Bytes();
-  const ByteView aligned = copy.empty() ? tree : ByteView(copy);
-  if (const int error = fdt_check_full(aligned.data(), aligned.size()); error != 0) {
+  if (const int error = check_fully(copy.empty() ? tree : ByteView(copy)); error != 0) {
     throw Error(fmt::format("the DTB is corrupt ({})", fdt_strerror(error)),
                 "copy or compile it again");
   }
