@@ -29,6 +29,14 @@ piggy_module(image BATCHED LINKS piggy_elf piggy_compress piggy_stubs piggy_plan
 
 piggy_module(boot BATCHED LINKS piggy_image)
 
+# These two spend their time in the codecs and in OpenSSL, so -O2 would only slow the build. The
+# files with loops over whole images keep it.
+foreach(module IN ITEMS piggy_image piggy_boot)
+  target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+set_source_files_properties(image/checksum.cc image/flat/records.cc image/kernel/arm_tables.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
 piggy_module(job BATCHED LINKS piggy_boot piggy_link OpenSSL::Crypto)
 
 piggy_module(cli BATCHED LINKS piggy_job CLI11::CLI11 nlohmann_json::nlohmann_json

@@ -40,6 +40,7 @@ void check_for_kernel(const Options& options) {
 }
 
 struct Coder {
+  Codec codec;
   bool (*starts)(ByteView);
   Bytes (*encode)(ByteView, const Options&);
   Unpacked (*decode)(ByteView, size_t);
@@ -47,7 +48,8 @@ struct Coder {
 
 // In the order of all_codecs().
 constexpr Coder kCoders[] = {
-#define PIGGY_CODEC_ROW(name, ...) {starts_as_##name, compress_##name, decompress_##name},
+#define PIGGY_CODEC_ROW(name, ...) \
+  {Codec::name, starts_as_##name, compress_##name, decompress_##name},
 #include "abi/codecs.inc"
 };
 
@@ -79,8 +81,8 @@ Unpacked decompress(ByteView input, Codec codec, size_t limit) {
 }
 
 std::optional<Codec> codec_of(ByteView input) {
-  for (const CodecFacts& facts : all_codecs()) {
-    if (coder_of(facts.codec).starts(input)) return facts.codec;
+  for (const Coder& coder : kCoders) {
+    if (coder.starts(input)) return coder.codec;
   }
   return std::nullopt;
 }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/bytes.h"
+
 namespace piggy::image {
 
 struct Checksum {
@@ -17,5 +19,8 @@ struct Checksum {
 
 // For a checksum of one word.
 Checksum compare(std::string covers, std::string algorithm, uint32_t stored, uint32_t computed);
+
+// The polynomial 0x1021, starting from 0.
+uint16_t crc16_ccitt(ByteView data);
 
 }  // namespace piggy::image

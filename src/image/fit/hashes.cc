@@ -6,22 +6,9 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "image/checksum.h"
 
 namespace piggy::image::fit {
-namespace {
-
-// The polynomial 0x1021, starting from 0.
-uint16_t crc16_ccitt(ByteView data) {
-  unsigned crc = 0;
-  for (const uint8_t byte : data) {
-    unsigned top = (crc >> 8 ^ byte) & 0xff;
-    top ^= top >> 4;
-    crc = (crc << 8 ^ top << 12 ^ top << 5 ^ top) & 0xffff;
-  }
-  return crc;
-}
-
-}  // namespace
 
 std::optional<Bytes> hash(std::string_view algorithm, ByteView data) {
   if (algorithm == "crc16-ccitt") return bytes_of(Be16(crc16_ccitt(data))).copy();

@@ -48,7 +48,6 @@ using Probability = uint16_t;
 // A state sums up the last few symbols. In the first seven, the last was a literal.
 constexpr uint32_t kStates = 12;
 constexpr uint32_t kLiteralStates = 7;
-constexpr uint32_t kLongestMatch = 273;
 constexpr uint32_t kMaxContextBits = 4;  // for pb, and for lc + lp
 constexpr uint32_t kLiteralTableSize = 0x300;
 
