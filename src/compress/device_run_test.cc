@@ -36,8 +36,8 @@ bool unpacks_in_place(Codec codec, ByteView stream, size_t lead, ByteView expect
 }
 
 TEST(Lead, IsEnoughAndLittleMore) {
-  for (const Codec codec :
-       {Codec::none, Codec::gzip, Codec::lzo, Codec::lzma, Codec::xz, Codec::lz4, Codec::zstd}) {
+  for (const CodecFacts& facts : all_codecs()) {
+    const Codec codec = facts.codec;
     for (const char* shape : {"zn", "nzt"}) {
       SCOPED_TRACE(std::string(name_of(codec)) + " " + shape);
       const Bytes image = shaped(shape);

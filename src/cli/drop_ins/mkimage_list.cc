@@ -75,8 +75,8 @@ std::string check_lines(const Node& node, const std::string& kind) {
 std::string checks_of(const Node& owner) {
   std::string text;
   for (const Node& node : owner.children) {
-    if (is_hash(node)) text += check_lines(node, "Hash");
-    if (is_signature(node)) text += check_lines(node, "Sign");
+    if (image::fit::is_hash(node)) text += check_lines(node, "Hash");
+    if (image::fit::is_signature(node)) text += check_lines(node, "Sign");
   }
   return text;
 }
@@ -157,7 +157,7 @@ std::string listing_of(const image::fit::Tree& tree) {
   std::string text =
       line("FIT description:", tree.root.text("description"), 17) + line("Created:", time, 17);
   size_t index = 0;
-  for (const Node& image : images_of(tree).children) {
+  for (const Node& image : image::fit::images_of(tree).children) {
     text += fmt::format(" Image {} ({})\n", index++, printable(image.name));
     text += image_lines(image, time);
   }

@@ -72,7 +72,7 @@ void describe_board(Node& configuration, ByteView dtb) {
 
 // U-Boot goes on to read the trees, the ramdisk and the configuration's name where they lie.
 void put_kernel_last(Tree& tree) {
-  std::vector<Node>& images = images_of(tree).children;
+  std::vector<Node>& images = fit::images_of(tree).children;
   std::rotate(images.begin(), images.begin() + 1, images.end());
   std::swap(tree.root.children.front(), tree.root.children.back());
 }
@@ -119,7 +119,7 @@ Tree tree_of(const uimage::Payload& kernel, const FitRequest& request) {
   if (settings.dtbs.empty()) configurations.children.push_back(base);
 
   Tree tree{{"", {}, {images, configurations}}};
-  if (slides_up(first)) put_kernel_last(tree);
+  if (fit::slides_up(first)) put_kernel_last(tree);
   tree.root.set_text("description", first.text("description").value_or(""));
   tree.root.set_number("timestamp", time_stamp());
   tree.root.set_number("#address-cells", first.value("load").value_or(ByteView()).size() / 4);
@@ -143,15 +143,16 @@ std::vector<Signed> sign_configurations(Tree& tree, const FitSettings& settings,
     std::erase_if(properties, [&](const std::string& each) { return !configuration.value(each); });
     node.set_texts("sign-images", properties);
   }
-  return sign(tree,
-              {.key_for = [&](const std::string&, const Algorithm&) -> const Key& { return key; },
-               .version = PIGGY_VERSION,
-               .time = static_cast<uint32_t>(tree.root.number("timestamp").value_or(0))},
-              diagnostics);
+  return fit::sign(
+      tree,
+      {.key_for = [&](const std::string&, const Algorithm&) -> const Key& { return key; },
+       .version = PIGGY_VERSION,
+       .time = static_cast<uint32_t>(tree.root.number("timestamp").value_or(0))},
+      diagnostics);
 }
 
 MadeFit facts_of(const Tree& tree, const std::vector<Signed>& signatures) {
-  const Node& kernel = *images_of(tree).child(kKernelName);
+  const Node& kernel = *fit::images_of(tree).child(kKernelName);
   MadeFit made = {.description = kernel.text("description").value_or(""),
                   .architecture = kernel.text("arch").value_or(""),
                   .type = kernel.text("type").value_or(""),
@@ -194,8 +195,8 @@ MadeFit wrap_in_fit(const uimage::Payload& kernel, const FitRequest& request,
   if (!settings.key && !request.u_boot_tree.empty())
     throw UsageError(fmt::format("--add-key-to needs {}key", prefix));
   Tree tree = tree_of(kernel, request);
-  review_source(tree, diagnostics);
-  fill_hashes(tree, request.workers.threads);
+  fit::review_source(tree, diagnostics);
+  fit::fill_hashes(tree, request.workers.threads);
   const std::vector<Signed> signatures =
       settings.key ? sign_configurations(tree, settings, prefix, diagnostics)
                    : std::vector<Signed>{};
@@ -203,7 +204,8 @@ MadeFit wrap_in_fit(const uimage::Payload& kernel, const FitRequest& request,
   MadeFit made = facts_of(tree, signatures);
   const std::optional<uint64_t> alignment = settings.external_alignment;
   made.outputs.push_back(
-      {request.output, FileContent(lay_out(tree, {alignment.has_value(), alignment.value_or(4)}))});
+      {request.output,
+       FileContent(fit::lay_out(tree, {alignment.has_value(), alignment.value_or(4)}))});
   if (!request.u_boot_tree.empty()) {
     KeyedTree keyed = with_public_keys(request.u_boot_tree, signatures, true);
     made.outputs.push_back({request.u_boot_tree, FileContent(std::move(keyed.bytes))});

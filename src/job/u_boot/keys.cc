@@ -32,7 +32,7 @@ KeyedTree with_public_keys(const std::string& path, const std::vector<fit::Signe
     }
     KeyedTree keyed;
     for (const fit::Signed& signature : signatures) {
-      keyed.last_node = add_public_key(tree, signature, are_required);
+      keyed.last_node = fit::add_public_key(tree, signature, are_required);
     }
     // Its spare room stays, since other tools may count on that.
     keyed.bytes = flatten(tree, 4, file.bytes().size());

@@ -109,7 +109,7 @@ Tree auto_tree(const Request& request) {
 
 // Going on would ship in the clear what was meant to be secret.
 void refuse_to_encrypt(const Tree& tree) {
-  for (const Node& image : images_of(tree).children) {
+  for (const Node& image : fit::images_of(tree).children) {
     for (const Node& child : image.children) {
       if (child.name.starts_with("cipher") && !image.value("data-size-unciphered")) {
         throw Error(fmt::format("/images/{}: piggy does not encrypt images", image.name),
@@ -133,8 +133,8 @@ std::vector<Signed> sign_tree(Tree& tree, const Request& request, std::vector<st
     return keys.at(path);
   };
   std::vector<Signed> signatures =
-      sign(tree, {key_for, request.algorithm, request.comment, PIGGY_VERSION, time_stamp()},
-           diagnostics);
+      fit::sign(tree, {key_for, request.algorithm, request.comment, PIGGY_VERSION, time_stamp()},
+                diagnostics);
   if (signatures.empty()) {
     diagnostics.warn("nothing is signed, because the FIT has no signature node",
                      "add one to each configuration, or use -f auto-conf");
@@ -160,7 +160,7 @@ Tree read_source(const Request& request, FileContent& blob, std::vector<std::str
   blob = read_file(request.image);
   Tree tree = within(request.image, [&] { return fit::read_with_data(blob.bytes()); });
   const uint8_t* end = blob.bytes().from(tree.stored_size).begin();
-  for (const Node& image : images_of(tree).children) {
+  for (const Node& image : fit::images_of(tree).children) {
     end = std::max(end, image.value("data").value_or(ByteView()).end());
   }
   if (const ByteView rest(end, blob.bytes().end() - end); !image::is_padding(rest)) {
@@ -180,11 +180,11 @@ WrittenFit write_fit(const Request& request, Diagnostics& diagnostics) {
   if (request.origin != Origin::image || request.renews_time) {
     tree.root.set_number("timestamp", time_stamp());
   }
-  review_source(tree, diagnostics);
-  fill_hashes(tree);
+  fit::review_source(tree, diagnostics);
+  fit::fill_hashes(tree);
   const std::vector<Signed> signatures =
       has_key(request) ? sign_tree(tree, request, inputs, diagnostics) : std::vector<Signed>{};
-  const Bytes made = lay_out(tree, request.layout);
+  const Bytes made = fit::lay_out(tree, request.layout);
   if (request.origin == Origin::image && !has_key(request)) {
     for (const std::string& path : fit::broken_signatures(blob.bytes(), made)) {
       diagnostics.warn(path + " no longer holds", "sign it again, with -k or -G");
