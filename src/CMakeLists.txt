@@ -39,19 +39,37 @@ set_source_files_properties(image/checksum.cc image/flat/records.cc image/kernel
 
 piggy_module(job BATCHED LINKS piggy_boot piggy_link OpenSSL::Crypto)
 
-piggy_module(cli BATCHED LINKS piggy_job CLI11::CLI11 nlohmann_json::nlohmann_json
-  EXCLUDE cli/main.cc)
+piggy_module(cli BATCHED LINKS piggy_job piggy_wrappers
+  EXCLUDE cli/main.cc cli/command_line.cc cli/json.cc)
 
-# Neither has a loop over an image's bytes, so more optimising would only cost compile time.
-foreach(cold IN ITEMS piggy_job piggy_cli)
-  target_compile_options(${cold} PRIVATE $<$<CONFIG:Release>:-O1>)
-  target_compile_definitions(${cold} PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
-endforeach()
 # These two hold the large header-only libraries and do little work, so optimising only costs time.
-set_source_files_properties(cli/command_line.cc cli/report.cc PROPERTIES
-  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+add_library(piggy_wrappers STATIC cli/command_line.cc cli/json.cc)
+target_link_libraries(piggy_wrappers PRIVATE piggy_job CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_options(piggy_wrappers PRIVATE -O0)
+piggy_batch(piggy_wrappers cli/command_line.cc cli/json.cc)
+
+foreach(target IN ITEMS piggy_job piggy_cli piggy_wrappers)
+  target_compile_definitions(${target} PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
+endforeach()
+
+# job and cli have no loop over an image's bytes. Their compile time goes on the same templates in
+# every batch, so they are barely optimised, and these folders share a batch and its names.
+target_compile_options(piggy_job PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(piggy_cli PRIVATE $<$<CONFIG:Release>:-Og>)
+foreach(folders IN ITEMS "job;job/zimage" "job/nest;job/u_boot" "cli;cli/drop_ins" cli/commands)
+  string(MAKE_C_IDENTIFIER "${folders}" batch)
+  list(TRANSFORM folders APPEND /*.cc)
+  file(GLOB files ${folders})
+  list(FILTER files EXCLUDE REGEX "_test\\.cc$")
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${batch})
+endforeach()
 
 add_executable(piggy cli/main.cc)
+piggy_use_headers(piggy piggy_headers)
+# Of the copies of a template's code, the linker keeps the first. It must be an optimised one.
+foreach(module IN ITEMS base elf script link compress image boot)
+  target_link_libraries(piggy PRIVATE $<TARGET_OBJECTS:piggy_${module}>)
+endforeach()
 target_link_libraries(piggy PRIVATE piggy_cli)
 if(PIGGY_STATIC)
   target_link_options(piggy PRIVATE -static)

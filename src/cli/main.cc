@@ -30,7 +30,7 @@ std::string json_of(const Command& command, const Report& report, const Diagnost
       {"version", kJsonVersion}, {"command", command.name}, {"ok", !diagnostics.has_errors()}};
   fields.insert(fields.end(), report.fields.begin(), report.fields.end());
   fields.emplace_back("diagnostics", list);
-  return to_string(Json(fields));
+  return Json(fields).text();
 }
 
 int run_piggy(int argc, char** argv) {

@@ -2,34 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 #include "base/text.h"
 
 namespace piggy::cli {
-namespace {
-
-struct Converter {
-  nlohmann::ordered_json operator()(const Json::List& list) const {
-    auto array = nlohmann::ordered_json::array();
-    for (const Json& item : list) array.push_back(std::visit(*this, item.value));
-    return array;
-  }
-  nlohmann::ordered_json operator()(const Json::Fields& fields) const {
-    auto object = nlohmann::ordered_json::object();
-    for (const auto& [name, item] : fields) object[name] = std::visit(*this, item.value);
-    return object;
-  }
-  nlohmann::ordered_json operator()(const auto& scalar) const { return scalar; }
-};
-
-}  // namespace
-
-std::string to_string(const Json& json) {
-  return std::visit(Converter{}, json.value)
-             .dump(2, ' ', true, nlohmann::json::error_handler_t::replace) +
-         '\n';
-}
 
 std::string line_of(const Product& product, size_t width) {
   return fmt::format("{:{}}  {:>10} bytes  {}\n", printable(product.path),
