@@ -4,30 +4,30 @@ piggy_headers(piggy_headers ${PIGGY_COMMON_HEADERS})
 target_link_libraries(piggy_headers PRIVATE Threads::Threads ${fmt_library})
 target_include_directories(piggy_headers SYSTEM PRIVATE ${PIGGY_FMT_HEADERS})
 
-piggy_module(base BATCHED LINKS Threads::Threads ${fmt_library})
+piggy_module(base LINKS Threads::Threads ${fmt_library})
 set_source_files_properties(base/fmt.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(piggy_base SYSTEM PUBLIC ${PIGGY_FMT_HEADERS})
 
-piggy_module(compress BATCHED
+piggy_module(compress
   LINKS piggy_base lib::deflate lib::lzma lib::lz4 lib::zstd lib::bz2
     $<$<BOOL:${PIGGY_LZO}>:lib::lzo2>)
 target_include_directories(piggy_compress PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
-piggy_module(elf BATCHED LINKS piggy_base)
+piggy_module(elf LINKS piggy_base)
 
-piggy_module(script BATCHED LINKS piggy_base)
+piggy_module(script LINKS piggy_base)
 
-piggy_module(link BATCHED LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
+piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
 set_source_files_properties(link/output/comment.cc PROPERTIES
   COMPILE_DEFINITIONS PIGGY_VERSION="${PROJECT_VERSION}")
 
-piggy_module(image BATCHED LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
+piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
 
-piggy_module(boot BATCHED LINKS piggy_image)
+piggy_module(boot LINKS piggy_image)
 
 # These two spend their time in the codecs and in OpenSSL, so -O2 would only slow the build. The
 # files with loops over whole images keep it.
@@ -37,9 +37,9 @@ endforeach()
 set_source_files_properties(image/checksum.cc image/flat/records.cc image/kernel/arm_tables.cc
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
-piggy_module(job BATCHED LINKS piggy_boot piggy_link OpenSSL::Crypto)
+piggy_module(job LINKS piggy_boot piggy_link OpenSSL::Crypto)
 
-piggy_module(cli BATCHED LINKS piggy_job piggy_wrappers
+piggy_module(cli LINKS piggy_job piggy_wrappers
   EXCLUDE cli/main.cc cli/command_line.cc cli/json.cc)
 
 # These two hold the large header-only libraries and do little work, so optimising only costs time.
