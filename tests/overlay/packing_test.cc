@@ -47,7 +47,7 @@ TEST_F(OverlayPacking, CallsTheSyncHookOnlyOnceItsDataIsThere) {
 }
 
 TEST_F(OverlayPacking, ReportsABadReferenceInsideAPackedOverlay) {
-  write("overlays.ld", read("overlays.ld") + "/DISCARD/ : { *(.gone) }\n");
+  must("echo '/DISCARD/ : { *(.gone) }' >>overlays.ld");
   compile(R"(
       __attribute__((section(".gone"))) volatile int gone;
       IN(a) int f(void) { __asm__ volatile(".rept 300\nnop\n.endr"); return gone; }
@@ -61,6 +61,7 @@ TEST_F(OverlayPacking, KeepsAFunctionOfTheManagerThatOnlyAnOverlayCalls) {
   compile(R"(
       #include <piggy/overlay.h>
       #include <stdio.h>
+      PIGGY_DECLARE_OVERLAY(ovd);
       IN(d) int seven(void) { __asm__ volatile(".rept 300\nnop\n.endr"); return 7; }
       IN(a) int f(void) { piggy_overlay_pin(PIGGY_OVERLAY(ovd)); return seven() + 1; }
       int main(void) { printf("%d\n", f()); return 0; })");
