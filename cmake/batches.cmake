@@ -1,10 +1,15 @@
 # Most of a small file's compile time goes on the standard library: parsing it, and optimising the
 # same templates again. So its headers are precompiled, and the files of a folder are compiled in
 # batches. A batch is small enough for an edit to rebuild in seconds.
-set(PIGGY_BATCH_SIZE 10)
+set(PIGGY_BATCH_SIZE 12)
 set(PIGGY_COMMON_HEADERS
   <algorithm> <array> <bit> <cstring> <deque> <filesystem> <functional> <list> <map> <memory>
   <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
+
+# A batch needs some hundred MiB, which GCC would otherwise stop to sweep several times.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options(--param=ggc-min-heapsize=1048576)
+endif()
 
 # Without these, ccache refuses to keep a precompiled header, and whatever is compiled with one.
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$")
@@ -38,6 +43,34 @@ function(piggy_batch target)
     endforeach()
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# piggy_share_batch(folder...)
+#
+# Makes one batch of small folders, which then share their names too.
+function(piggy_share_batch)
+  string(MAKE_C_IDENTIFIER "${ARGN}" batch)
+  list(TRANSFORM ARGN APPEND /*.cc)
+  file(GLOB files ${ARGN})
+  list(FILTER files EXCLUDE REGEX "_test\\.cc$")
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${batch})
+endfunction()
+
+# piggy_optimise_less(TARGET folder...)
+#
+# Compiles the batches of these folders at -O1, which takes a third less time than -O2. An option on
+# a source file would take it out of its batch.
+function(piggy_optimise_less target)
+  get_target_property(files ${target} SOURCES)
+  foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH folder)
+    get_source_file_property(batch ${file} UNITY_GROUP)
+    if(batch AND folder IN_LIST ARGN)
+      set_source_files_properties(
+        ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${batch}_cxx.cxx
+        PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+    endif()
+  endforeach()
 endfunction()
 
 # piggy_headers(TARGET header...)

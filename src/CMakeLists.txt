@@ -1,11 +1,11 @@
 set(fmt_library $<$<NOT:$<BOOL:${PIGGY_STATIC}>>:fmt::fmt>)
 
-piggy_headers(piggy_headers ${PIGGY_COMMON_HEADERS})
+piggy_headers(piggy_headers ${PIGGY_COMMON_HEADERS} base/compiled_once.h)
 target_link_libraries(piggy_headers PRIVATE Threads::Threads ${fmt_library})
 target_include_directories(piggy_headers SYSTEM PRIVATE ${PIGGY_FMT_HEADERS})
 
 piggy_module(base LINKS Threads::Threads ${fmt_library})
-set_source_files_properties(base/fmt.cc PROPERTIES
+set_source_files_properties(base/compiled_once.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(piggy_base SYSTEM PUBLIC ${PIGGY_FMT_HEADERS})
 
@@ -21,13 +21,23 @@ piggy_module(script LINKS piggy_base)
 
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
-set_source_files_properties(link/output/comment.cc PROPERTIES
-  COMPILE_DEFINITIONS PIGGY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(piggy_link PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
+piggy_share_batch(link link/options)
+piggy_share_batch(link/arm link/arm/abi)
+piggy_share_batch(link/arm/check link/output)
+piggy_share_batch(link/layout/check link/map)
+# The loops over every section and relocation of an ordinary link are in the other folders.
+piggy_optimise_less(piggy_link
+  link link/options link/layout/check link/overlay link/overlay/analysis link/map)
 
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
+piggy_share_batch(image/fdt image/fit)
+piggy_share_batch(image/flat image/kernel image/zimage)
+piggy_share_batch(image/nest image/uimage)
 
 piggy_module(boot LINKS piggy_image)
+piggy_share_batch(boot boot/facts boot/rehearsal boot/timing)
 
 # These two spend their time in the codecs and in OpenSSL, so -O2 would only slow the build. The
 # files with loops over whole images keep it.
@@ -53,19 +63,17 @@ foreach(target IN ITEMS piggy_job piggy_cli piggy_wrappers)
 endforeach()
 
 # job and cli have no loop over an image's bytes. Their compile time goes on the same templates in
-# every batch, so they are barely optimised, and these folders share a batch and its names.
+# every batch, so they are barely optimised.
 target_compile_options(piggy_job PRIVATE $<$<CONFIG:Release>:-Og>)
 target_compile_options(piggy_cli PRIVATE $<$<CONFIG:Release>:-Og>)
-foreach(folders IN ITEMS "job;job/zimage" "job/nest;job/u_boot" "cli;cli/drop_ins" cli/commands)
-  string(MAKE_C_IDENTIFIER "${folders}" batch)
-  list(TRANSFORM folders APPEND /*.cc)
-  file(GLOB files ${folders})
-  list(FILTER files EXCLUDE REGEX "_test\\.cc$")
-  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${batch})
-endforeach()
+piggy_share_batch(job job/zimage)
+piggy_share_batch(job/nest job/u_boot)
+piggy_share_batch(cli cli/drop_ins)
+piggy_share_batch(cli/commands)
 
 add_executable(piggy cli/main.cc)
 piggy_use_headers(piggy piggy_headers)
+target_compile_options(piggy PRIVATE $<$<CONFIG:Release>:-Og>)
 # Of the copies of a template's code, the linker keeps the first. It must be an optimised one.
 foreach(module IN ITEMS base elf script link compress image boot)
   target_link_libraries(piggy PRIVATE $<TARGET_OBJECTS:piggy_${module}>)

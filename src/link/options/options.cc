@@ -72,7 +72,7 @@ std::vector<std::string_view> names_of(const OptionEntry& entry) {
   return names;
 }
 
-struct Match {
+struct Spelled {
   const OptionEntry* entry = nullptr;
   std::optional<std::string> value = {};
 };
@@ -85,7 +85,7 @@ class Matcher {
     }
   }
 
-  Match match(const std::string& word) const {
+  Spelled match(const std::string& word) const {
     const bool two_dashes = word.starts_with("--");
     const std::string_view body = std::string_view(word).substr(two_dashes ? 2 : 1);
     const std::string_view name = body.substr(0, body.find('='));
@@ -141,7 +141,7 @@ Options parse_options(std::span<const std::string> words, Diagnostics& diagnosti
       state.add_input(InputArgument::Kind::file, word);
       continue;
     }
-    Match match = matcher.match(word);
+    Spelled match = matcher.match(word);
     const OptionEntry& entry = *match.entry;
     within(word, [&] {
       if (!entry.refusal.empty()) {
