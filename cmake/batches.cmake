@@ -11,9 +11,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(--param=ggc-min-heapsize=1048576)
 endif()
 
-# Without these, ccache refuses to keep a precompiled header, and whatever is compiled with one.
+# Without the first, ccache refuses to keep a precompiled header, and whatever is compiled with one.
+# Without the second, it preprocesses each file that it has not seen before it compiles it.
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$")
-  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros)
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1)
 endif()
 
 # piggy_batch(TARGET file...)

@@ -16,6 +16,7 @@ target_include_directories(piggy_compress PRIVATE ${PROJECT_BINARY_DIR}/generate
 target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
 
 piggy_module(elf LINKS piggy_base)
+piggy_optimise_less(piggy_elf elf)
 
 piggy_module(script LINKS piggy_base)
 

@@ -22,16 +22,13 @@ struct Diagnostic {
 // Bad input or a failed check. Library code throws it; only the command line prints and exits.
 class Error : public std::exception {
  public:
-  explicit Error(std::string message, std::string help = {}, std::vector<std::string> details = {})
-      : diagnostic_{Severity::error, std::move(message), std::move(details), std::move(help)} {}
+  explicit Error(std::string message, std::string help = {}, std::vector<std::string> details = {});
 
   const char* what() const noexcept override { return diagnostic_.message.c_str(); }
   const Diagnostic& diagnostic() const { return diagnostic_; }
 
   // Prefixes the message with the file, or the part of one, that the error was found in.
-  void found_in(std::string_view place) {
-    diagnostic_.message.insert(0, std::string(place) + ": ");
-  }
+  void found_in(std::string_view place);
 
  private:
   Diagnostic diagnostic_;
@@ -63,13 +60,9 @@ auto within(std::string_view place, Work&& work) {
 // Collects what the user should hear without stopping the work.
 class Diagnostics {
  public:
-  void add(Diagnostic diagnostic) { all_.push_back(std::move(diagnostic)); }
-  void note(std::string message, std::string help = {}) {
-    add({Severity::note, std::move(message), {}, std::move(help)});
-  }
-  void warn(std::string message, std::string help = {}) {
-    add({Severity::warning, std::move(message), {}, std::move(help)});
-  }
+  void add(Diagnostic diagnostic);
+  void note(std::string message, std::string help = {});
+  void warn(std::string message, std::string help = {});
 
   const std::vector<Diagnostic>& all() const { return all_; }
   bool has_errors() const;

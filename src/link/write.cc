@@ -64,8 +64,8 @@ FileContent write_program(const LaidOut& program, const Options& options,
   write_sections({addresses, made, relocator}, program.layout, file, options.threads, diagnostics);
 
   arm::note_departures(addresses, relocator, options, diagnostics);
-  arm::review_branches(addresses, made, program.attributes.core, options, file.content().bytes(),
-                       diagnostics);
+  arm::review_branches(makers.veneers.unusual_branches(), addresses, made, program.attributes.core,
+                       options.arm, file.content().bytes(), diagnostics);
   stamp_build_id(program.build_id, program.inputs, program.layout, options, file.bytes());
   return file.content();
 }

@@ -33,7 +33,7 @@ Branch::Branch(const Relocation& relocation, const uint8_t* instruction, uint32_
 }
 
 bool Branch::choose_state(const Target& target) {
-  const bool is_function = target.type == elf::SymbolType::function && !target.is_bare_address;
+  const bool is_function = target.is_function();
   const bool is_odd = (target.value() & 1) != 0;
   // On a Cortex-M, only an object can show that code is not Thumb.
   if (from_thumb() && !core_.has_arm_state)

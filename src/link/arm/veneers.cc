@@ -5,16 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "link/arm/branch_sites.h"
-
 namespace piggy::link::arm {
 namespace {
-
-std::vector<BranchSite> find_needs(const Addresses& addresses, const Core& core, unsigned threads) {
-  return find_branches(addresses, core, threads, [](const Branch& branch, const Target&) {
-    return !branch.is_direct() && branch.may_use_veneer();
-  });
-}
 
 uint32_t distance(uint32_t a, uint32_t b) { return std::min(a - b, b - a); }
 
@@ -71,7 +63,9 @@ bool Veneers::extend(const Addresses& addresses, Changes& changes) {
   const Inputs& inputs = addresses.inputs();
   const size_t before = veneers_.size();
   Mappings mappings(inputs);
-  for (const auto& [section, symbol, target, branch] : find_needs(addresses, core_, threads_)) {
+  unusual_ = find_unusual_branches(addresses, core_, threads_);
+  for (const auto& [section, symbol, target, branch] : unusual_) {
+    if (branch.is_direct() || !branch.may_use_veneer()) continue;
     if (find(addresses, section, symbol, branch)) continue;
     const auto pool = pool_for(addresses, section, branch, changes);
     if (!pool) continue;

@@ -14,7 +14,7 @@
 
 #include "link/arm/abi/options.h"
 #include "link/arm/abi/veneer_code.h"
-#include "link/arm/branch.h"
+#include "link/arm/branch_sites.h"
 #include "link/layout/addresses.h"
 #include "link/layout/maker.h"
 
@@ -27,6 +27,9 @@ class Veneers : public Maker {
 
   Changes resize(const View& view, Diagnostics& diagnostics) override;
   void write(const View& view, Made& made) const override;
+
+  // Under the last layout.
+  std::span<const BranchSite> unusual_branches() const { return unusual_; }
 
   // The address of a veneer that `branch`, in `section`, can reach.
   std::optional<uint32_t> find(const Addresses& addresses, SectionId section, SymbolRef symbol,
@@ -63,6 +66,7 @@ class Veneers : public Maker {
   bool is_position_independent_;
   unsigned threads_;
   int restless_rounds_ = 0;
+  std::vector<BranchSite> unusual_;
   std::vector<Pool> pools_;
   std::unordered_map<uint32_t, std::vector<uint32_t>> pools_by_placed_;
   std::vector<Veneer> veneers_;

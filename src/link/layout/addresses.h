@@ -25,6 +25,7 @@ struct Target {
   bool is_bare_address = false;  // as in Symbol
   Status status = Status::present;
 
+  bool is_function() const { return type == elf::SymbolType::function && !is_bare_address; }
   uint32_t value() const { return arm::with_state(address, thumb); }
 };
 

@@ -6,16 +6,11 @@
 #include <set>
 
 #include "link/arm/abi/instructions.h"
-#include "link/arm/branch_sites.h"
 #include "link/arm/check/cortex_a8.h"
 #include "link/arm/check/labels.h"
 
 namespace piggy::link::arm {
 namespace {
-
-bool is_function(const Target& target) {
-  return target.type == elf::SymbolType::function && !target.is_bare_address;
-}
 
 // BTI, PACBTI or SG.
 bool is_landing_pad(uint32_t code) {
@@ -35,7 +30,7 @@ class Reviewer {
     const Branch& branch = site.branch;
     const bool is_direct = branch.is_direct();
     if (!is_direct && !branch.may_use_veneer()) return std::nullopt;
-    if (!is_function(site.target)) {
+    if (!site.target.is_function()) {
       const Content content = mappings_.content_at(addresses_, site.target, branch.destination());
       const bool thumb = is_direct ? branch.to_thumb() : branch.veneer_ends_in_thumb(content);
       if (content == (thumb ? Content::arm : Content::thumb)) return wrong_state(site, content);
@@ -120,15 +115,13 @@ class Reviewer {
 
 }  // namespace
 
-void review_branches(const Addresses& addresses, const Made& made, const Core& core,
-                     const link::Options& options, ByteView file, Diagnostics& diagnostics) {
-  const auto is_unusual = [](const Branch& branch, const Target& target) {
-    return !is_function(target) || !branch.is_direct();
-  };
-  Reviewer reviewer(addresses, made, core, options.arm);
+void review_branches(std::span<const BranchSite> unusual, const Addresses& addresses,
+                     const Made& made, const Core& core, const Options& options, ByteView file,
+                     Diagnostics& diagnostics) {
+  Reviewer reviewer(addresses, made, core, options);
   // Notes may not crowd out warnings.
   std::map<Severity, std::set<SymbolRef>> reported;
-  for (const BranchSite& site : find_branches(addresses, core, options.threads, is_unusual)) {
+  for (const BranchSite& site : unusual) {
     std::optional<Diagnostic> found = reviewer.review(site);
     if (!found) continue;
     std::set<SymbolRef>& symbols = reported[found->severity];
@@ -137,8 +130,7 @@ void review_branches(const Addresses& addresses, const Made& made, const Core& c
       diagnostics.add(std::move(*found));
     }
   }
-  if (core.may_be_cortex_a8 && options.arm.note_cortex_a8)
-    note_cortex_a8(addresses, file, diagnostics);
+  if (core.may_be_cortex_a8 && options.note_cortex_a8) note_cortex_a8(addresses, file, diagnostics);
 }
 
 }  // namespace piggy::link::arm

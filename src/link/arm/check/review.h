@@ -1,16 +1,17 @@
 // A last look at the branches of a linked program, for those that link and may not work.
 #pragma once
 
-#include "link/arm/abi/core.h"
+#include "link/arm/abi/options.h"
+#include "link/arm/branch_sites.h"
 #include "link/layout/maker.h"
-#include "link/options/options.h"
 
 namespace piggy::link::arm {
 
 // Warns of a branch that arrives in the wrong state. Notes one that GNU ld would send elsewhere,
 // whose veneer finds no landing pad, or that the Cortex-A8's erratum affects. `file` is the
 // program, with its relocations applied.
-void review_branches(const Addresses& addresses, const Made& made, const Core& core,
-                     const link::Options& options, ByteView file, Diagnostics& diagnostics);
+void review_branches(std::span<const BranchSite> unusual, const Addresses& addresses,
+                     const Made& made, const Core& core, const Options& options, ByteView file,
+                     Diagnostics& diagnostics);
 
 }  // namespace piggy::link::arm
