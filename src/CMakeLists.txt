@@ -34,8 +34,7 @@ piggy_optimise_less(piggy_link
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
 piggy_share_batch(image/fdt image/fit)
-piggy_share_batch(image/flat image/kernel image/zimage)
-piggy_share_batch(image/nest image/uimage)
+piggy_share_batch(image/flat image/kernel image/nest image/uimage image/zimage)
 
 piggy_module(boot LINKS piggy_image)
 piggy_share_batch(boot boot/facts boot/rehearsal boot/timing)
@@ -67,10 +66,8 @@ endforeach()
 # every batch, so they are barely optimised.
 target_compile_options(piggy_job PRIVATE $<$<CONFIG:Release>:-Og>)
 target_compile_options(piggy_cli PRIVATE $<$<CONFIG:Release>:-Og>)
-piggy_share_batch(job job/zimage)
-piggy_share_batch(job/nest job/u_boot)
-piggy_share_batch(cli cli/drop_ins)
-piggy_share_batch(cli/commands)
+piggy_share_batch(job job/nest job/u_boot job/zimage)
+piggy_share_batch(cli cli/commands cli/drop_ins)
 
 add_executable(piggy cli/main.cc)
 piggy_use_headers(piggy piggy_headers)

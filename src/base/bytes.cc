@@ -28,6 +28,12 @@ void ByteView::fail_cut(uint64_t offset, uint64_t size, std::string_view what) c
               "the file is cut short or damaged; copy or build it again");
 }
 
+Bytes ByteView::copy() const { return {begin(), end()}; }
+
+void pad_to_multiple(Bytes& out, size_t alignment, uint8_t fill) {
+  out.resize(align_up(out.size(), alignment), fill);
+}
+
 void append(Bytes& out, ByteView more) { out.insert(out.end(), more.begin(), more.end()); }
 
 void overwrite(Bytes& out, size_t offset, ByteView with) {

@@ -72,7 +72,7 @@ class ByteView {
     return holds(offset, magic.size()) && text().substr(offset, magic.size()) == magic;
   }
   std::optional<size_t> find(std::string_view needle, size_t start = 0) const;
-  Bytes copy() const { return {begin(), end()}; }
+  Bytes copy() const;
 
   friend bool operator==(ByteView a, ByteView b) { return a.text() == b.text(); }
 
@@ -111,8 +111,6 @@ constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
   return (value + alignment - 1) & ~(alignment - 1);
 }
 
-inline void pad_to_multiple(Bytes& out, size_t alignment, uint8_t fill = 0) {
-  out.resize(align_up(out.size(), alignment), fill);
-}
+void pad_to_multiple(Bytes& out, size_t alignment, uint8_t fill = 0);
 
 }  // namespace piggy

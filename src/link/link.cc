@@ -20,6 +20,12 @@ void forgive(Diagnostics& diagnostics) {
 
 }  // namespace
 
+Program::Program() = default;
+Program::Program(LaidOut&& laid_out) : LaidOut(std::move(laid_out)) {}
+Program::Program(Program&&) noexcept = default;
+Program& Program::operator=(Program&&) noexcept = default;
+Program::~Program() = default;
+
 Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
   Loaded loaded = load(options, read, diagnostics);
   Live live = keep_live(std::move(loaded), options, diagnostics);

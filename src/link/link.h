@@ -10,8 +10,15 @@
 namespace piggy::link {
 
 struct Program : LaidOut {
+  // These are in link.cc, or each caller would compile those of every part of a link.
+  Program();
+  explicit Program(LaidOut&& laid_out);
+  Program(Program&&) noexcept;
+  Program& operator=(Program&&) noexcept;
+  ~Program();
+
   // The ELF file. There is none if an error was added to the diagnostics.
-  std::optional<FileContent> file = {};
+  std::optional<FileContent> file;
 
   // For the maps and the traces. `output` is the name of the linked file.
   MapSubject subject(std::string output, bool demangle = true) const {

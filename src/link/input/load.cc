@@ -309,7 +309,8 @@ class Loader::Reading {
 };
 
 Loader::Loader(const Options& options, const FileReader& read, Diagnostics& diagnostics)
-    : reading_(std::make_unique<Reading>(options, read, *objects_.script, objects_.inputs,
+    : objects_{std::make_unique<script::Script>()},
+      reading_(std::make_unique<Reading>(options, read, *objects_.script, objects_.inputs,
                                          objects_.symbols, diagnostics)) {
   reading_->read_all();
 }

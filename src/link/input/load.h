@@ -21,7 +21,7 @@ namespace piggy::link {
 using MissedSymbols = std::map<SymbolId, std::string>;
 
 struct Objects {
-  std::unique_ptr<script::Script> script = std::make_unique<script::Script>();
+  std::unique_ptr<script::Script> script;
   Inputs inputs;
   SymbolTable symbols;
   MissedSymbols missed;

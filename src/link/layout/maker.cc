@@ -1,11 +1,13 @@
 #include "link/layout/maker.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace piggy::link {
 
 Placement changed(Placement placement, Changes changes, const Inputs& inputs) {
-  for (auto& [index, section] : changes.reordered) placement.sections[index] = std::move(section);
+  for (auto& [index, section] : std::exchange(changes.reordered, {}))
+    placement.sections[index] = std::move(section);
   for (const auto& [index, size] : changes.stored_sizes)
     placement.sections[index].stored_size = size;
   for (const Changes::Insertion& insertion : changes.insertions) {
