@@ -23,18 +23,17 @@ piggy_module(script LINKS piggy_base)
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
   EXCLUDE link/overlay/managers.cc)
 target_compile_definitions(piggy_link PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
-piggy_share_batch(link link/options)
-piggy_share_batch(link/arm link/arm/abi)
-piggy_share_batch(link/arm/check link/output)
-piggy_share_batch(link/layout/check link/map)
+piggy_share_batch(link link/options link/overlay)
+piggy_share_batch(link/arm link/arm/abi link/arm/check link/output)
+piggy_share_batch(link/layout/place)
+piggy_share_batch(link/layout/check link/map link/overlay/analysis)
 # The loops over every section and relocation of an ordinary link are in the other folders.
 piggy_optimise_less(piggy_link
   link link/options link/layout/check link/overlay link/overlay/analysis link/map)
 
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
-piggy_share_batch(image/fdt image/fit)
-piggy_share_batch(image/flat image/kernel image/nest image/uimage image/zimage)
+piggy_share_batch(image/fdt image/fit image/flat image/kernel image/nest image/uimage image/zimage)
 
 piggy_module(boot LINKS piggy_image)
 piggy_share_batch(boot boot/facts boot/rehearsal boot/timing)

@@ -57,15 +57,15 @@ Bytes encode(ByteView input, Contexts contexts, const Options& options,
 
 // Few values of the header's fields occur, and the data starts with a zero.
 bool starts_as_lzma(ByteView input) {
-  if (!input.holds(0, 14)) return false;
+  // The cheapest test comes first, as a search asks this at every offset of a stub.
+  if (!input.holds(0, 14) || input.read<uint8_t>(13) != 0) return false;
   const uint32_t dictionary = input.read<Le32>(1);
   const uint64_t size = input.read<Le64>(5);
   const bool round_dictionary =
       dictionary >= 4 * kKiB && (dictionary % kMiB == 0 || std::has_single_bit(dictionary / 3) ||
                                  std::has_single_bit(dictionary));
   return input.read<uint8_t>(0) < 9 * 5 * 5 && input.read<uint8_t>(0) != 0 && round_dictionary &&
-         (size == UINT64_MAX || (size != 0 && size <= kMaxFileSize)) &&
-         input.read<uint8_t>(13) == 0;
+         (size == UINT64_MAX || (size != 0 && size <= kMaxFileSize));
 }
 
 bool may_be_lzma(ByteView input) {
