@@ -49,7 +49,7 @@ endfunction()
 
 # piggy_share_batch(folder...)
 #
-# Makes one batch of small folders, which then share their names too.
+# Makes one batch of these folders, whatever its size. They then share their names too.
 function(piggy_share_batch)
   string(MAKE_C_IDENTIFIER "${ARGN}" batch)
   list(TRANSFORM ARGN APPEND /*.cc)
