@@ -78,13 +78,23 @@ enum class Event : uint8_t {
 };
 constexpr size_t kEventKinds = static_cast<size_t>(Event::early_item) + 1;
 
+// A meter is also told of the accesses that may miss a 32 KiB cache: the source of each match, and
+// any buffer of that size in the workspace. It is not told of the steady walks through the input
+// and the output.
 struct NoMeter {
   void count(Event, size_t = 1) {}
+  void touch(const void* /*at*/, size_t /*size*/, bool /*is_store*/) {}
 };
 
 struct CountingMeter {
   void count(Event event, size_t times = 1) { counts[static_cast<size_t>(event)] += times; }
+  void touch(const void* at, size_t size, bool is_store) const {
+    if (observer != nullptr) observer(observer_argument, at, size, is_store);
+  }
+
   uint64_t counts[kEventKinds] = {};
+  void (*observer)(void* argument, const void* at, size_t size, bool is_store) = nullptr;
+  void* observer_argument = nullptr;
 };
 
 }  // namespace piggy::decode

@@ -72,13 +72,6 @@ void count_careful_literals(Meter& meter, const Cursor& cursor, size_t size) {
   meter.count(apart % 4 == 0 ? Event::copy_byte : Event::skewed_byte, size);
 }
 
-// A short pattern is soon doubled to whole words.
-template <class Meter>
-void count_careful_match(Meter& meter, size_t distance, size_t size) {
-  const bool by_words = distance % 4 == 0 || distance < size / 4;
-  meter.count(by_words ? Event::copy_byte : Event::skewed_byte, size);
-}
-
 // The cursor, with the careful copies and the heartbeat.
 class Stream : public Cursor {
  public:
@@ -149,5 +142,15 @@ class Stream : public Cursor {
   const Job& job_;
   const uint8_t* last_beat_;
 };
+
+// A short pattern is soon doubled to whole words.
+template <class Meter>
+void count_careful_match(Meter& meter, const Stream& stream, size_t distance, size_t size) {
+  if (distance - 1 < stream.produced()) {
+    meter.touch(stream.out - distance, size < distance ? size : distance, false);
+  }
+  const bool by_words = distance % 4 == 0 || distance < size / 4;
+  meter.count(by_words ? Event::copy_byte : Event::skewed_byte, size);
+}
 
 }  // namespace piggy::decode::lz

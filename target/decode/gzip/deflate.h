@@ -223,6 +223,7 @@ class Inflater {
     } else {
       meter_.count(Event::match);
       meter_.count(Event::copy_byte, size);
+      meter_.touch(out - symbol.distance, size, false);
       copy_in_units<uint8_t>(out, out + size, symbol.distance);
     }
     out_size_ += size;

@@ -133,6 +133,7 @@ Stop sprint_portably(Sprint& sprint, Meter& meter) {
         meter.count(Event::copy_round, (symbol.value + 15) / 16);
       }
       if (symbol.distance == 2 || symbol.distance == 3) meter.count(Event::copy_byte, symbol.value);
+      meter.touch(out - symbol.distance, symbol.value, false);
       copy_match(out, symbol.value, symbol.distance);
       out += symbol.value;
     } else {

@@ -58,6 +58,7 @@ uint32_t run_portably(lz::Stream& stream, const uint8_t* stop, Meter& meter) {
       length += in++[2];
     }
     in += 2;
+    meter.touch(out - distance, length, false);
     lz::copy_match_loosely(out, distance, length);
     out += length;
     meter.count(Event::match);
@@ -101,7 +102,7 @@ Status decode_chunk(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLo
     size_t length = token & 15;
     if (!finish_length(stream, end, length)) return Status::corrupt;
     meter.count(Event::match);
-    lz::count_careful_match(meter, distance, length + kMinMatch);
+    lz::count_careful_match(meter, stream, distance, length + kMinMatch);
     const Status status = stream.copy_match(distance, length + kMinMatch);
     if (status != Status::ok) return status;
   }

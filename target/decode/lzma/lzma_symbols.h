@@ -102,7 +102,9 @@ class SymbolDecoder {
       node = number(tree, 8);
     } else {
       // The byte that would have continued the match picks the tree, until a bit differs from it.
-      uint32_t expected = *(out_ - model_.recent[0] - 1);
+      const uint8_t* const continued = out_ - model_.recent[0] - 1;
+      meter_.touch(continued, 1, false);
+      uint32_t expected = *continued;
       for (uint32_t agrees = 0x100; node < 0x100;) {
         expected <<= 1;
         const uint32_t one = bit(tree[agrees + (expected & agrees) + node]);
@@ -148,6 +150,7 @@ class SymbolDecoder {
     const size_t room = model_.out_end - out_;
     if (count > room) return Stop::overflow;
     const uint8_t* from = out_ - back - 1;
+    meter_.touch(from, count, false);
     if (back >= 7 && room - count >= 8) {
       meter_.count(Event::copy_round, (count - 1) / 8);
       for (uint32_t i = 0; i < count; i += 8) store(out_ + i, load<uint64_t>(from + i));

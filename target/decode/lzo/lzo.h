@@ -112,6 +112,7 @@ uint32_t run_portably(lz::Stream& stream, const uint8_t* stop, uint32_t state, M
       if (in.failed || item.is_last || item.distance > static_cast<size_t>(out - start))
         return false;
       if (item.length != 0) {
+        meter.touch(out - item.distance, item.length, false);
         lz::copy_match_loosely(out, item.distance, item.length);
         out += item.length;
       }
@@ -159,7 +160,7 @@ bool decode_block(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLoop
     if (in.failed) return false;
     if (item.is_last) return stream.in == end;
     meter.count(item.length != 0 ? Event::match : Event::literal_run);
-    lz::count_careful_match(meter, item.distance, item.length);
+    lz::count_careful_match(meter, stream, item.distance, item.length);
     if (item.length != 0 && stream.copy_match(item.distance, item.length) != Status::ok) {
       return false;
     }

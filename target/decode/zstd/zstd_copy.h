@@ -81,6 +81,7 @@ template <bool kExact, class Meter>
   const Sequence* const end = tables.batch + kBatchSize;
   for (const Sequence* next = end - count; next != end; ++next) {
     const Sequence sequence = *next;
+    if (sequence.literal_length != 0) meter.touch(local.literals, sequence.literal_length, false);
     if constexpr (kExact) {
       __builtin_memcpy(local.out, local.literals, sequence.literal_length);
     } else {
@@ -92,6 +93,7 @@ template <bool kExact, class Meter>
     meter.count(sequence.offset_value > 3 ? Event::match : Event::repeat_match);
     const size_t offset = resolve_offset(sequence, local.recent);
     if (offset - 1 >= static_cast<size_t>(local.out - local.oldest)) return false;
+    meter.touch(local.out - offset, sequence.match_length, false);
     if constexpr (kExact) {
       copy_in_rounds<uint8_t, 1>(local.out, local.out - offset, sequence.match_length, meter);
     } else {

@@ -116,6 +116,7 @@ class FrameDecoder {
   Status decode_compressed_block(Span block) {
     meter_.count(Event::block);
     if (!read_literals<Loops>(block, job_.in, literals_, meter_)) return Status::corrupt;
+    meter_.touch(literals_.bytes, literals_.size, true);
     copier_.literals = literals_.bytes;
 
     if (block.size() == 0) return Status::corrupt;
