@@ -13,6 +13,7 @@ from typing import NamedTuple
 TOOLS = Path(__file__).resolve().parents[1] / "tools"
 sys.path.append(str(TOOLS))
 import codec_table  # noqa: E402
+import piggy_cache  # noqa: E402
 
 CODECS = codec_table.COMPRESSING
 # name: (the Image among the reference kernels, its TEXT_OFFSET)
@@ -29,8 +30,7 @@ class Cost(NamedTuple):
 
 
 def kernel_path(name: str) -> Path:
-    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    path = Path(os.environ.get("PIGGY_CACHE") or Path(caches, "piggy"), "kernels", name)
+    path = piggy_cache.KERNELS / name
     if not path.exists():
         sys.exit(f"{path} is missing; run tools/reference-kernels")
     return path
