@@ -75,8 +75,12 @@ enum class Event : uint8_t {
   slow_path,     // a long code or length
   skewed_byte,   // a byte that memcpy moves between addresses that are aligned differently
   early_item,    // one of the first window, where distances are checked and the assembly cannot run
+  instruction,   // one that is coded field by field
+  target,        // that of a branch
+  difference,    // a word that is coded as one
+  table_entry,   // one symbol of a table's description
 };
-constexpr size_t kEventKinds = static_cast<size_t>(Event::early_item) + 1;
+constexpr size_t kEventKinds = static_cast<size_t>(Event::table_entry) + 1;
 
 // A meter is also told of the accesses that may miss a 32 KiB cache: the source of each match, and
 // any buffer of that size in the workspace. It is not told of the steady walks through the input
