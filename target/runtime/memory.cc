@@ -14,6 +14,12 @@ size_t misalignment(const void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer) % kWordSize;
 }
 
+// Stops clang from working out a loop's pointers afresh in each round, from a counter.
+template <class Source>
+[[gnu::always_inline]] inline void keep_stepping(uint8_t*& to, const Source*& from) {
+  asm("" : "+r"(to), "+r"(from));
+}
+
 // Loads all before it stores any, so the two may overlap.
 [[gnu::always_inline]] inline void copy_burst(uint8_t* to, const uint8_t* from) {
 #ifdef __arm__
@@ -30,25 +36,45 @@ size_t misalignment(const void* pointer) {
 #endif
 }
 
+// Copies one or more bursts in rising order, and moves the pointers past them. On ARM the bursts
+// leave a compiler too few registers for a tight loop.
+[[gnu::always_inline]] inline void copy_bursts(uint8_t*& to, const uint8_t*& from, size_t size) {
+  const uint8_t* const end = to + size;
+#ifdef __arm__
+  asm volatile("1: ldm %1!, {r3-r10}\n\tstm %0!, {r3-r10}\n\tcmp %0, %2\n\tbne 1b"
+               : "+r"(to), "+r"(from)
+               : "r"(end)
+               : "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "cc", "memory");
+#else
+  for (; to != end; to += kBurstSize, from += kBurstSize) {
+    keep_stepping(to, from);
+    copy_burst(to, from);
+  }
+#endif
+}
+
 void copy_upwards(uint8_t* to, const uint8_t* from, size_t size) {
   for (; size != 0 && misalignment(to) != 0; --size) *to++ = *from++;
   const size_t skew = misalignment(from);
   if (skew == 0) {
-    for (; size >= kBurstSize; size -= kBurstSize, to += kBurstSize, from += kBurstSize) {
-      copy_burst(to, from);
-    }
-    for (; size >= kWordSize; size -= kWordSize, to += kWordSize, from += kWordSize) {
+    if (size >= kBurstSize) copy_bursts(to, from, size - size % kBurstSize);
+    for (size %= kBurstSize; size >= kWordSize;
+         size -= kWordSize, to += kWordSize, from += kWordSize) {
       *reinterpret_cast<Word*>(to) = *reinterpret_cast<const Word*>(from);
     }
   } else if (size >= 2 * kWordSize) {
     // Each output word joins the end of one aligned input word to the start of the next.
     const auto* words = reinterpret_cast<const Word*>(from - skew);
     Word low = *words++;
-    for (; size >= 2 * kWordSize; size -= kWordSize, to += kWordSize, from += kWordSize) {
+    const size_t joined = size - size % kWordSize - kWordSize;
+    for (const uint8_t* const end = to + joined; to != end; to += kWordSize) {
       const Word high = *words++;
       *reinterpret_cast<Word*>(to) = low >> 8 * skew | high << 8 * (kWordSize - skew);
       low = high;
+      keep_stepping(to, words);
     }
+    from += joined;
+    size -= joined;
   }
   for (; size != 0; --size) *to++ = *from++;
 }
