@@ -40,7 +40,7 @@ DeviceRun run_device_decoder(ByteView stream, abi::Codec codec, size_t size) {
   DeviceRun run = {Bytes(std::min<uint64_t>(size, kMaxUnpackedSize))};
   decode::LeadGauge gauge;
   decode::Job job = {stream.data(), stream.size(), run.output.data(), run.output.size()};
-  job.gauge = &gauge;
+  job.tell_milestones_to(gauge);
   const decode::Result result = decode_portably(codec, job, run.meter);
   if (result.status != decode::Status::ok || result.out_size != size) {
     throw Error("the zImage's own stub cannot unpack its payload", "make it again");

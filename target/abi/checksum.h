@@ -6,7 +6,6 @@
 // different groups from cancelling. It guards against accidents, not against attackers.
 #pragma once
 
-#define PIGGY_CHECKSUM_SEED 0x50494759
 #define PIGGY_CHECKSUM_FACTOR 0x9e3779b1
 
 #ifndef __ASSEMBLER__
@@ -16,12 +15,13 @@
 namespace piggy::abi {
 
 constexpr size_t kChecksumBlock = 64;
+constexpr uint32_t kChecksumSeed = 0x50494759;
 
-// `data` is word-aligned, and `size` is a multiple of kChecksumBlock.
-inline uint32_t checksum(const uint8_t* data, size_t size) {
+// `data` is word-aligned, and `size` is a multiple of kChecksumBlock. `sum` is that of whatever
+// came before.
+inline uint32_t checksum(const uint8_t* data, size_t size, uint32_t sum = kChecksumSeed) {
   using Word [[gnu::may_alias]] = uint32_t;
   const auto* words = reinterpret_cast<const Word*>(data);
-  uint32_t sum = PIGGY_CHECKSUM_SEED;
   for (const Word* end = words + size / sizeof(Word); words != end; words += 8) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; ++i) sum = words[i] + (sum >> 7 | sum << 25);

@@ -7,7 +7,10 @@
 //   template <class Meter> Result decode_portably(const Job&, Meter&);  // its twin in C++
 //
 // A decoder reads only [in, in + in_size), and touches only [out, out + out_capacity), its
-// workspace and at most 2 KiB of stack, whatever the input holds. Neither buffer need be aligned.
+// workspace and at most 2 KiB of stack, whatever the input holds. That is so even if its own stores
+// change the input, as a damaged stream's may when it is unpacked in place: a field that has been
+// checked is not loaded again after a store to the output. Neither buffer need be aligned.
+//
 // It stops at the end of its stream and ignores what follows; the exception is LZ4's legacy
 // container, which has no end mark. It skips a stream's own checksums of the data, since the stub
 // has a cheaper one of the whole payload.
@@ -44,20 +47,28 @@ struct Job {
   // If set, called at least once for each MiB of output, so that a watchdog can be fed.
   void (*heartbeat)(void*) = nullptr;
   void* heartbeat_argument = nullptr;
+  void (*follower)(void*, size_t read, size_t written) = nullptr;
+  void* follower_argument = nullptr;
 
   void beat() const {
     if (heartbeat != nullptr) heartbeat(heartbeat_argument);
   }
 
   // No input before `read` is needed again, and the output has reached `written`. See lead.h.
-#if __STDC_HOSTED__
-  LeadGauge* gauge = nullptr;
+  // The stub sums the payload and undoes a filter from one milestone to the next, so the closer
+  // they are, the more of that it finds in the cache.
   void milestone(const uint8_t* read, const uint8_t* written) const {
-    if (gauge != nullptr) gauge->pass(read - in, written - out);
+    if (follower != nullptr) follower(follower_argument, read - in, written - out);
   }
-#else
-  void milestone(const uint8_t* /*read*/, const uint8_t* /*written*/) const {}
-#endif
+
+  // `listener` has pass(read, written), which takes offsets.
+  template <class Listener>
+  void tell_milestones_to(Listener& listener) {
+    follower = [](void* argument, size_t read, size_t written) {
+      static_cast<Listener*>(argument)->pass(read, written);
+    };
+    follower_argument = &listener;
+  }
 };
 
 // What a stream makes its decoder do. Each decoder counts those that drive its running time, so

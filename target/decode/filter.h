@@ -62,21 +62,24 @@ inline void convert_arm64(uint8_t* data, size_t size, Direction direction, size_
   for (size_t at = start; size - at >= 4; at += 4) convert_arm64_at(data, at, direction);
 }
 
+// Unfiltering may go on from a `start` that is a multiple of this.
+constexpr size_t kFilterGroup = 64;
+
 #if __STDC_HOSTED__
-inline void unfilter_arm(uint8_t* data, size_t size) {
-  convert_arm(data, size, Direction::unfilter);
+inline void unfilter_arm(uint8_t* data, size_t size, size_t start = 0) {
+  convert_arm(data, size, Direction::unfilter, start);
 }
-inline void unfilter_thumb(uint8_t* data, size_t size) {
-  convert_thumb(data, size, Direction::unfilter);
+inline void unfilter_thumb(uint8_t* data, size_t size, size_t start = 0) {
+  convert_thumb(data, size, Direction::unfilter, start);
 }
-inline void unfilter_arm64(uint8_t* data, size_t size) {
-  convert_arm64(data, size, Direction::unfilter);
+inline void unfilter_arm64(uint8_t* data, size_t size, size_t start = 0) {
+  convert_arm64(data, size, Direction::unfilter, start);
 }
 #else
 // The device has loops that skip quickly over words that are no calls.
-void unfilter_arm(uint8_t* data, size_t size);
-void unfilter_thumb(uint8_t* data, size_t size);
-void unfilter_arm64(uint8_t* data, size_t size);
+void unfilter_arm(uint8_t* data, size_t size, size_t start = 0);
+void unfilter_thumb(uint8_t* data, size_t size, size_t start = 0);
+void unfilter_arm64(uint8_t* data, size_t size, size_t start = 0);
 #endif
 
 }  // namespace piggy::decode

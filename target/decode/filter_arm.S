@@ -48,8 +48,7 @@ origin  .req r2
 
 function piggy_unfilter_arm
         push    {r4-r11}
-        add     end, next, end
-        add     origin, next, #32 - 8           // pc reads as 8 past the first of the eight
+        add     origin, origin, #32 - 8         // pc reads as 8 past the first of the eight
         mov     r3, #0xeb
 .Larm_group:
         find_arm_call .Larm_first_half
@@ -74,8 +73,7 @@ function piggy_unfilter_arm
 
 function piggy_unfilter_thumb
         push    {r4-r11, lr}
-        add     end, next, end
-        sub     origin, next, #4                // pc reads as 4 past the call
+        sub     origin, origin, #4              // pc reads as 4 past the call
 .Lthumb_eight:
         ldm     next!, {r4-r11}
         cmp     r4, #0xf0000000

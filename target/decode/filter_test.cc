@@ -10,6 +10,7 @@
 #include "decode/checks.h"
 #include "decode/device/none.h"
 #include "decode/samples.h"
+#include "decode/trailing_unfilter.h"
 
 namespace piggy::decode {
 namespace {
@@ -88,6 +89,25 @@ TEST_P(BranchFilter, MatchesLiblzmaOnEveryMachine) {
   }
   EXPECT_GT(changed, 50);
   test::expect_all({abi::Codec::none, none::kWorkspaceSize, none::decode}, all);
+}
+
+TEST_P(BranchFilter, IsUndoneCloseBehindAWindowAndNeverInIt) {
+  constexpr size_t kWindow = 1000;
+  const Bytes plain = call_like(5000, 3);
+  const Bytes filtered = filtered_by_liblzma(plain, GetParam());
+  Bytes data = filtered;
+  TrailingUnfilter unfilter(kWindow, [&](size_t size, size_t start) {
+    none::undo_from(start, GetParam(), data.data(), size);
+  });
+  for (size_t written = 0; written <= data.size(); ++written) {
+    unfilter.pass(written);
+    const size_t oldest = written - std::min(written, kWindow);
+    const size_t undone = oldest - std::min(oldest, kFilterGroup + 2);
+    ASSERT_TRUE(ByteView(data).from(oldest) == ByteView(filtered).from(oldest)) << written;
+    ASSERT_TRUE(ByteView(data).slice(0, undone) == ByteView(plain).slice(0, undone)) << written;
+  }
+  unfilter.finish(data.size());
+  EXPECT_TRUE(data == plain);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, BranchFilter,

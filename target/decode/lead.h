@@ -10,13 +10,16 @@
 //
 //   L + read[i] >= written[i + 1] + kOverrun    for every i.
 //
-// The lead is the least such L. A load may reach a word back before `read`, but then into bits that
-// a sound stream does not use. A branch filter changes only what has been written, and tables lie
-// in the workspace. Milestones are at most about 256 KiB of input apart, so the stream ends no more
-// than that past the output, plus whatever its tail has grown by being packed.
+// A load may reach a word back before `read`, but then into bits that a sound stream does not use.
+// A branch filter changes only what has been written, and tables lie in the workspace. Milestones
+// are at most about 128 KiB of input apart, so the stream ends little more than that past the
+// output, plus whatever its tail has grown by being packed.
 //
-// The lead is that of decode_portably. An assembly loop may stop at other places than its twin, so
-// it holds for a device only where there is none: on arm64.
+// The tool finds the least such L with decode_portably, but an assembly loop may pause at other
+// places than its twin. Both take one path through the stream, so each of its milestones lies
+// between two of the twin's, and L + read >= written + kOverrun holds there too. If its next is at
+// most kDrift of output further on, the rule holds for L + kDrift, which is the lead. So a decoder
+// either passes the same milestones as its twin, or passes them that often.
 #pragma once
 
 #include <stddef.h>
@@ -25,12 +28,14 @@ namespace piggy::decode {
 
 class LeadGauge {
  public:
+  static constexpr size_t kDrift = 16 << 10;
+
   void pass(size_t read, size_t written) {
     if (written + kOverrun > read_ + lead_) lead_ = written + kOverrun - read_;
     read_ = read;
   }
 
-  size_t lead() const { return lead_; }
+  size_t lead() const { return lead_ + kDrift; }
 
  private:
   static constexpr size_t kOverrun = 64;  // zstd's is the longest, with 32

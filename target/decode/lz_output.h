@@ -8,6 +8,7 @@
 
 #include "decode/decode.h"
 #include "decode/memory.h"
+#include "decode/pace.h"
 
 namespace piggy::decode::lz {
 
@@ -23,6 +24,9 @@ constexpr size_t kWindowSize = 64 << 10;
 // What a fast loop may touch between two looks at its bound. With at most one extra byte, a length
 // is below 290; literals, a match, their overruns and three short sequences stay below 700 bytes.
 constexpr size_t kMargin = 1024;
+
+// A stride is overshot by a fast loop's margin, or by one careful copy of up to another stride.
+static_assert(kMargin <= Pace::kStride && 2 * Pace::kStride <= LeadGauge::kDrift);
 
 // The fast loops' unit of copying, and so the shortest distance that they copy by words.
 constexpr size_t kWordSize = sizeof(size_t);
@@ -72,10 +76,10 @@ void count_careful_literals(Meter& meter, const Cursor& cursor, size_t size) {
   meter.count(apart % 4 == 0 ? Event::copy_byte : Event::skewed_byte, size);
 }
 
-// The cursor, with the careful copies and the heartbeat.
+// The cursor, with the careful copies and the milestones.
 class Stream : public Cursor {
  public:
-  explicit Stream(const Job& job) : Cursor{job.in, job.out}, job_(job), last_beat_(job.out) {}
+  explicit Stream(const Job& job) : Cursor{job.in, job.out}, job_(job), pace_(job) {}
 
   const uint8_t* out_start() const { return job_.out; }
   size_t produced() const { return out - job_.out; }
@@ -86,10 +90,10 @@ class Stream : public Cursor {
   // How much output a fast loop may make; 0 near the end of a buffer. No item takes twice as much
   // input as it makes output, so this one number guards both buffers.
   size_t fast_budget(const uint8_t* readable_end) {
-    beat_if_due();
+    const size_t stride = pace_.step(in, out);
     const size_t reach = smaller(static_cast<size_t>(readable_end - in) / 2, room());
     if (reach <= kMargin) return 0;
-    return smaller(reach - kMargin, produced() < kWindowSize ? kWindowSize - produced() : kStride);
+    return smaller(reach - kMargin, stride);
   }
 
   // The caller has checked that the input holds them.
@@ -116,31 +120,22 @@ class Stream : public Cursor {
   }
 
  private:
-  // At most two strides lie between two heartbeats.
-  static constexpr size_t kStride = 256 << 10;
   // Keeps the source of a long run in the first-level cache.
   static constexpr size_t kLongestPattern = 2048;
 
   static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-  void beat_if_due() {
-    job_.milestone(in, out);
-    if (static_cast<size_t>(out - last_beat_) < kStride) return;
-    job_.beat();
-    last_beat_ = out;
-  }
-
   // Copies up to a stride from bytes that it does not overlap, and says how many.
   size_t put(const uint8_t* from, size_t size) {
-    beat_if_due();
-    size = smaller(size, kStride);
+    pace_.step(in, out);
+    size = smaller(size, Pace::kStride);
     __builtin_memcpy(out, from, size);
     out += size;
     return size;
   }
 
   const Job& job_;
-  const uint8_t* last_beat_;
+  Pace pace_;
 };
 
 // A short pattern is soon doubled to whole words.

@@ -5,10 +5,10 @@
 // the workspace that the plan found, and from there too if the stub was in the kernel's way.
 #include "stub/boot.h"
 
-#include "abi/checksum.h"
 #include "stub/cpu.h"
 #include "stub/moves.h"
 #include "stub/report.h"
+#include "stub/running_check.h"
 #include "stub/survey.h"
 #include "stub/unpacker.h"
 
@@ -63,10 +63,6 @@ void call_hook(Boot& boot, abi::HookEvent event) {
 
 void heartbeat(void* boot) { call_hook(*static_cast<Boot*>(boot), abi::HookEvent::heartbeat); }
 
-bool is_intact(const abi::Part& part, const Range& at) {
-  return part.size == 0 || piggy_checksum(pointer_to(at.start), at.size()) == part.checksum;
-}
-
 Failure unpack_kernel(Boot& boot) {
   const abi::Descriptor& zimage = boot.zimage();
   const Parts& parts = boot.moves.to;
@@ -74,16 +70,28 @@ Failure unpack_kernel(Boot& boot) {
     return failure;
   }
   heartbeat(&boot);
-  if ((zimage.options & abi::kCheckPayload) != 0) {
-    if (!is_intact(zimage.payload, parts.payload)) return Failure::payload_checksum;
-    if (!is_intact(zimage.initrd, parts.initrd)) return Failure::initrd_checksum;
+
+  const bool checks = (zimage.options & abi::kCheckPayload) != 0;
+  RunningCheck payload(parts.payload);
+  decode::Job job = {pointer_to(parts.payload.start),
+                     zimage.payload.size,
+                     pointer_to(boot.entry),
+                     zimage.image_size,
+                     pointer_to(boot.stack().end),
+                     heartbeat,
+                     &boot};
+  if (checks) job.tell_milestones_to(payload);
+  const decode::Result result = unpack(job, zimage.filter);
+  heartbeat(&boot);
+
+  // The checksum is asked first: damage is the likely reason for a stream that does not unpack.
+  if (checks) {
+    if (payload.finish() != zimage.payload.checksum) return Failure::payload_checksum;
+    if (zimage.initrd.size != 0 && RunningCheck(parts.initrd).finish() != zimage.initrd.checksum) {
+      return Failure::initrd_checksum;
+    }
     heartbeat(&boot);
   }
-  const decode::Result result =
-      unpack({pointer_to(parts.payload.start), zimage.payload.size, pointer_to(boot.entry),
-              zimage.image_size, pointer_to(boot.stack().end), heartbeat, &boot},
-             zimage.filter);
-  heartbeat(&boot);
   const bool is_whole = result.status == decode::Status::ok && result.out_size == zimage.image_size;
   return is_whole ? Failure::none : Failure::bad_stream;
 }

@@ -213,16 +213,26 @@ TEST_F(Boot, MovesAtagsAndTheInitrdThatTheyName) {
   EXPECT_TRUE(board.at(start, initrd.size()) == initrd);
 }
 
-TEST_F(Boot, HaltsBeforeItUnpacksACorruptPayloadOrInitrd) {
-  for (const auto& [offset, failure] : {std::pair{kImageSize / 2, Failure::payload_checksum},
-                                        {kImageSize + 0x8000, Failure::initrd_checksum}}) {
-    Bytes file = zimage(0, initrd);
-    file[offset] ^= 0x80;
+TEST_F(Boot, HaltsOnACorruptPayloadOrInitrd) {
+  const Bytes sound = zimage(0, initrd);
+  const auto parts = ByteView(sound).read<abi::Descriptor>(PIGGY_DESCRIPTOR_OFFSET);
+  const size_t first = parts.payload.offset;
+  const size_t in_initrd = parts.initrd.offset + 5;
+  const std::pair<std::vector<size_t>, Failure> cases[] = {
+      {{first}, Failure::payload_checksum},
+      {{first + kImageSize / 2}, Failure::payload_checksum},
+      {{first + kImageSize - 1}, Failure::payload_checksum},
+      {{first, in_initrd}, Failure::payload_checksum},
+      {{in_initrd}, Failure::initrd_checksum}};
+  for (const auto& [offsets, failure] : cases) {
+    Bytes file = sound;
+    for (const size_t offset : offsets) file[offset] ^= 0x80;
     board.registers[cp15::Register::control] = 0;
+    board.failure = Failure::none;
     board.load(kAside, file);
     board.boot(kAside, 0);
-    EXPECT_EQ(board.failure, failure);
-    EXPECT_THAT(board.operations, testing::Not(testing::Contains("unpack")));
+    EXPECT_EQ(board.failure, failure) << offsets[0];
+    EXPECT_THAT(board.operations, testing::Not(testing::Contains("enter the kernel")));
   }
 }
 

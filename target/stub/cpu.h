@@ -68,5 +68,5 @@ extern "C" {
 [[noreturn]] void piggy_enter_kernel(uintptr_t entry, uintptr_t machine, uintptr_t parameters);
 // Spins with the Failure in the first register, where a debugger finds it.
 [[noreturn]] void piggy_halt(uint32_t failure);
-uint32_t piggy_checksum(const uint8_t* data, size_t size);
+uint32_t piggy_checksum(const uint8_t* data, size_t size, uint32_t sum);
 }

@@ -2,6 +2,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
+#include "abi/zimage.h"
 #include "base/limits.h"
 #include "boot/board.h"
 #include "stub/inputs.h"
@@ -14,6 +17,10 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr size_t kClaimField = 0x10;
+constexpr const char* kEveryCodec[] = {
+#define PIGGY_CODEC_ROW(name, ...) #name,
+#include "abi/codecs.inc"
+};
 
 class InPlace : public testing::Test, public BootFolder {
  protected:
@@ -31,6 +38,15 @@ class InPlace : public testing::Test, public BootFolder {
     overwrite(image, kClaimField, bytes_of(Le64(image.size())));
     write("Image", image);
   }
+
+  // What the stub says when 600 bytes of its payload are `filler`, from this many tenths into it.
+  std::string complaint_at(size_t tenths, uint8_t filler) const {
+    Bytes file = read("zImage");
+    const abi::Part payload = ByteView(file).read<abi::Descriptor>(PIGGY_DESCRIPTOR_OFFSET).payload;
+    std::fill_n(&file[payload.offset + (payload.size - 600) * tenths / 10], 600, filler);
+    write("damaged", file);
+    return must("qemu-boot --arch arm64 --kernel damaged --until halted");
+  }
 };
 
 TEST_F(InPlace, EveryCodecTakesAtMostAMiBMoreAndSaysSo) {
@@ -38,13 +54,36 @@ TEST_F(InPlace, EveryCodecTakesAtMostAMiBMoreAndSaysSo) {
   Bytes hook = bytes_of(Le32(0xd65f03c0)).copy();  // ret
   hook.resize(64 * kKiB);
   write("hook", hook);
-  for (const char* codec : {"none", "gzip", "lzo", "lzma", "xz", "lz4", "zstd"}) {
+  for (const char* codec : kEveryCodec) {
     SCOPED_TRACE(codec);
     EXPECT_THAT(
         run(fmt::format("piggy zimage Image -o zImage --hook hook --codec {}", codec)).err,
         AllOf(HasSubstr("note: this image asks the loader for"), Not(HasSubstr("warning"))));
     EXPECT_LE(claim_of("zImage"), claim_of("Image") + kMiB);
     EXPECT_TRUE(keeps_the_rules(*this, "zImage", "Image"));
+  }
+}
+
+// The stream may stop at once, end too soon, or bring the output over what is not yet summed.
+TEST_F(InPlace, EveryCodecBlamesTheChecksumForDamage) {
+  make_image();
+  const std::string make = "piggy zimage Image -o zImage --report pl011:0x9000000 ";
+  for (const char* codec : kEveryCodec) {
+    must(fmt::format("{} --codec {}", make, codec));
+    for (const auto& [tenths, filler] : {std::pair{0, 0x55}, {1, 0xff}, {2, 0x01}, {10, 0xaa}}) {
+      EXPECT_THAT(complaint_at(tenths, filler), HasSubstr("payload is corrupt (wrong checksum)"))
+          << codec << " at " << tenths;
+    }
+  }
+  must(make + "--codec lz4 --no-check");
+  EXPECT_THAT(complaint_at(0, 0x55), HasSubstr("it does not unpack"));
+}
+
+TEST_F(InPlace, AFilterIsUndoneBehindTheWindow) {
+  make_image();
+  for (const char* codec : {"gzip", "lzo", "lz4"}) {
+    must(fmt::format("piggy zimage Image -o zImage --filter --codec {}", codec));
+    EXPECT_TRUE(keeps_the_rules(*this, "zImage", "Image")) << codec;
   }
 }
 

@@ -120,6 +120,20 @@ void damage(Bytes& stream, std::mt19937& random) {
   }
 }
 
+// In place, damage may bring the output over input that is still to be read. So does too short a
+// lead, and at a known place. The sample is long enough for the loops that start after a window.
+void add_overtaken_streams(std::vector<Expectation>& all, const Decoder& decoder, Filter filter,
+                           std::mt19937& random) {
+  const Bytes data = kernel_code(200'000, 5);
+  const Bytes stream = pack(decoder, filter, data);
+  if (stream.size() >= data.size()) return;
+  for (int i = 0; i < 40; ++i) {
+    Trial trial = {fmt::format("overtaken stream {}", i), stream, data.size()};
+    trial.lead = 1 + random() % (data.size() - stream.size());
+    all.push_back({std::move(trial), std::nullopt});
+  }
+}
+
 }  // namespace
 
 Expectation decodes_to(std::string name, Bytes stream, Bytes output) {
@@ -194,6 +208,7 @@ void expect_survives_corruption(const Decoder& decoder, Filter filter) {
       all.push_back({std::move(trial), std::nullopt});
     }
   }
+  add_overtaken_streams(all, decoder, filter, random);
   expect_as_placed(decoder, all);
 }
 

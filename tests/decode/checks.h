@@ -60,7 +60,8 @@ void expect_agrees_with_library(const Decoder& decoder, abi::Filter filter = abi
 // container has no end mark, so a cut between its chunks may give a shorter output.
 void expect_rejects_truncation(const Decoder& decoder, abi::Filter filter = abi::Filter::none);
 
-// A damaged stream may get any status, but the decoder ends and keeps to its buffers.
+// A damaged stream may get any status, but the decoder ends and keeps to its buffers. So it
+// does when its output runs over the stream.
 void expect_survives_corruption(const Decoder& decoder, abi::Filter filter = abi::Filter::none);
 
 }  // namespace piggy::test

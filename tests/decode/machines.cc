@@ -101,8 +101,8 @@ Bytes batch_of(const std::vector<Trial>& trials) {
     }
     const auto word = [](size_t value) { return static_cast<uint32_t>(value); };
     const batch::Request request = {
-        word(trial.stream.size()), word(trial.capacity), trial.at_end,
-        word(trial.in_gap),        word(trial.out_gap),  trial.heartbeat};
+        word(trial.stream.size()), word(trial.capacity), trial.at_end,    word(trial.in_gap),
+        word(trial.out_gap),       trial.heartbeat,      word(trial.lead)};
     append(file, bytes_of(request));
     append(file, trial.stream);
   }

@@ -36,6 +36,9 @@ struct Trial {
   size_t in_gap = 0;   // bytes between the input and that page, to vary its alignment; under 64
   size_t out_gap = 0;  // likewise for the output
   bool heartbeat = true;
+  // If not 0, the stream lies this far into the output buffer, so long as it fits. That is on ARM
+  // only, since ASan would object to a memcpy whose source the output has overtaken.
+  size_t lead = 0;
 };
 
 struct Decoded {

@@ -284,6 +284,6 @@ void piggy_halt(uint32_t failure) {
   throw piggy::test::Stopped{};
 }
 
-uint32_t piggy_checksum(const uint8_t* data, size_t size) {
-  return piggy::abi::checksum(data, size);
+uint32_t piggy_checksum(const uint8_t* data, size_t size, uint32_t sum) {
+  return piggy::abi::checksum(data, size, sum);
 }

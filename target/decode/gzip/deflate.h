@@ -6,6 +6,7 @@
 #include "decode/gzip/deflate_symbols.h"
 #include "decode/gzip/deflate_tables.h"
 #include "decode/memory.h"
+#include "decode/pace.h"
 
 namespace piggy::decode::deflate {
 
@@ -63,6 +64,7 @@ class Inflater {
       : job_(job),
         work_(*static_cast<Workspace*>(job.workspace)),
         meter_(meter),
+        pace_(job),
         input_(job.in + offset, job.in_size - offset),
         last_block_(input_) {}
 
@@ -84,11 +86,8 @@ class Inflater {
   const BitReader& start_of_last_block() const { return last_block_; }
 
  private:
-  static constexpr size_t kLongestSprint = size_t{256} << 10;  // keeps the heart beating
-
   Status read_block() {
-    job_.beat();
-    milestone();
+    step();
     const unsigned type = input_.take(2);
     if (type == 0) return copy_stored_block();
     const bool has_codes = type == 1 ? use_fixed_codes() : type == 2 && read_codes();
@@ -175,11 +174,9 @@ class Inflater {
 
   Status read_symbols() {
     for (;;) {
-      milestone();
-      if (const size_t length = safe_sprint_length(); length != 0) {
+      if (const size_t length = safe_sprint_length(step()); length != 0) {
         const Stop stop = sprint(length);
         if (stop != Stop::goal) return stop == Stop::end_of_block ? Status::ok : Status::corrupt;
-        job_.beat();
         continue;
       }
       const Symbol symbol = read_symbol(input_.peek<uint64_t>(), work_.tables.lengths,
@@ -192,14 +189,14 @@ class Inflater {
     }
   }
 
-  size_t safe_sprint_length() const {
+  size_t safe_sprint_length(size_t stride) const {
     if (out_size_ < kWindowSize || room() <= kOutputMargin || input_.bytes_left() <= kInputMargin) {
       return 0;
     }
     const size_t for_input = (input_.bytes_left() - kInputMargin) / kMostInputPerByte;
     const size_t for_output = room() - kOutputMargin;
     const size_t length = for_input < for_output ? for_input : for_output;
-    return length < kLongestSprint ? length : kLongestSprint;
+    return length < stride ? length : stride;
   }
 
   Stop sprint(size_t length) {
@@ -230,12 +227,13 @@ class Inflater {
     return Status::ok;
   }
 
-  void milestone() const { job_.milestone(input_.next(), job_.out + out_size_); }
+  size_t step() { return pace_.step(input_.next(), job_.out + out_size_); }
   size_t room() const { return job_.out_capacity - out_size_; }
 
   const Job& job_;
   Workspace& work_;
   Meter& meter_;
+  Pace pace_;
   BitReader input_;
   BitReader last_block_;
   size_t out_size_ = 0;

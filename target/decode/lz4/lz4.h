@@ -82,7 +82,9 @@ template <class Meter, class FastLoop>
 Status decode_chunk(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLoop run) {
   while (true) {
     const size_t budget = stream.fast_budget(end);
-    uint32_t token = budget != 0 ? run(stream, stream.out + budget) : kBeforeToken;
+    const uint8_t* const stop = stream.out + budget;
+    uint32_t token = budget != 0 ? run(stream, stop) : kBeforeToken;
+    if (budget != 0 && token == kBeforeToken && stream.out >= stop) continue;
     meter.count(Event::slow_path);
 
     if (token == kBeforeToken) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compress/compress.h"
 #include "decode/lz_checks.h"
@@ -70,7 +71,7 @@ TEST(Lz4, SurvivesCorruptStreams) { test::expect_survives_corruption(kDecoder); 
 TEST(Lz4, DecodesEveryShapeOfSequence) {
   Chunk chunk;
   chunk.warm_up();
-  for (const size_t distance : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 65535}) {
+  for (const size_t distance : {1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 65535}) {
     for (size_t literals = 0; literals <= 17; ++literals) {
       for (size_t length = 4; length <= 36; ++length) chunk.add(literals, distance, length);
     }
@@ -89,7 +90,7 @@ TEST(Lz4, KeepsItsMargins) {
     Chunk chunk;
     chunk.warm_up();
     for (int i = 0; i < 12; ++i) {
-      for (int j = 0; j < 3; ++j) chunk.add(8, 100, 8);
+      for (int j = 0; j < 3; ++j) chunk.add(tail % 2 == 0 ? 8 : 14, 100, tail % 2 == 0 ? 8 : 16);
       chunk.add(269, 100, 273);
     }
     all.push_back(chunk.finish("a tail of " + std::to_string(tail), tail));
@@ -148,6 +149,28 @@ TEST(Lz4, ReadsTheContainer) {
        fails_with("half a distance", container({{0x10, 'a', 1}, ab}), 9, Status::corrupt),
        fails_with("a match at the end", container({{0x10, 'a', 1, 0}}), 9, Status::corrupt),
        fails_with("an endless length", container({Bytes(5000, 255)}), 9, Status::corrupt)});
+}
+
+// The lead of an assembly loop rests on this.
+TEST(Lz4, PassesMilestonesOftenAtEitherSpeed) {
+  Chunk chunk;
+  chunk.add(100'000, 1, 100'000);
+  for (int i = 0; i < 10'000; ++i) chunk.add(3, 50'000, 7);
+  chunk.add(0, 60'000, 100'000);
+  test::Expectation whole = chunk.finish("paced", 12);
+  struct {
+    void pass(size_t /*read*/, size_t written) {
+      longest = std::max(longest, written - std::exchange(last, written));
+    }
+    size_t last = 0;
+    size_t longest = 0;
+  } steps;
+  const Bytes& stream = whole.trial.stream;
+  Job job = {stream.data(), stream.size(), whole.output.data(), whole.output.size()};
+  job.tell_milestones_to(steps);
+  steps.pass(0, kDecoder.portable(job).out_size);
+  EXPECT_EQ(steps.last, chunk.data.size());
+  EXPECT_LE(steps.longest, LeadGauge::kDrift);
 }
 
 TEST(Lz4, CountsItsWork) {

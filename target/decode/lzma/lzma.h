@@ -37,7 +37,8 @@ Result decode_with(const Job& job, Loop loop) {
   forget(model);
   model.origin = model.out = job.out;
   model.out_end = job.out + (sized ? size : job.out_capacity);
-  Stop stop = fill_output(model, job, loop);
+  Pace pace(job);
+  Stop stop = fill_output(model, pace, loop);
   // An encoder ends by writing out the bottom of its interval, which leaves a code of 0.
   if (stop == Stop::paused && !(sized && model.code == 0)) stop = read_end_marker(model, loop);
 

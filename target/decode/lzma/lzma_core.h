@@ -1,8 +1,9 @@
 // What the .lzma and .xz containers both do around the loop over symbols: set up the model, start
-// and finish the range decoder, and pause for the heartbeat.
+// and finish the range decoder, and pause at the milestones.
 #pragma once
 
 #include "decode/lzma/lzma_symbols.h"
+#include "decode/pace.h"
 
 namespace piggy::decode::lzma {
 
@@ -50,14 +51,12 @@ inline bool settle_range(Model& model) {
 
 // Returns `paused` when the output has reached model.out_end, with the range settled.
 template <class Loop>
-Stop fill_output(Model& model, const Job& job, Loop loop) {
-  constexpr size_t kBetweenBeats = 256 << 10;
+Stop fill_output(Model& model, Pace& pace, Loop loop) {
   while (model.out != model.out_end) {
-    job.milestone(model.in, model.out);
+    const size_t stride = pace.step(model.in, model.out);
     const size_t room = model.out_end - model.out;
-    model.pause = model.out + (room < kBetweenBeats ? room : kBetweenBeats);
+    model.pause = model.out + (room < stride ? room : stride);
     const Stop stop = loop(model);
-    job.beat();
     if (stop != Stop::paused) return stop;
   }
   return settle_range(model) ? Stop::paused : Stop::starved;

@@ -150,8 +150,10 @@ bool decode_block(lz::Stream& stream, const uint8_t* end, Meter& meter, FastLoop
   }
   while (true) {
     const size_t budget = stream.fast_budget(stream.in_end());
-    if (budget != 0) state = run(stream, stream.out + budget, state);
+    const uint8_t* const stop = stream.out + budget;
+    if (budget != 0) state = run(stream, stop, state);
     if (stream.in >= end) return false;
+    if (budget != 0 && stream.out >= stop) continue;
     meter.count(Event::slow_path);
 
     CheckedInput in{stream.in, end};

@@ -55,7 +55,11 @@ template <class Loop>
 class StreamDecoder {
  public:
   StreamDecoder(const Job& job, Loop loop)
-      : job_(job), loop_(loop), model_(*static_cast<lzma::Model*>(job.workspace)), in_(job.in) {}
+      : job_(job),
+        pace_(job),
+        loop_(loop),
+        model_(*static_cast<lzma::Model*>(job.workspace)),
+        in_(job.in) {}
 
   Result decode() {
     model_.out = job_.out;
@@ -136,7 +140,7 @@ class StreamDecoder {
     bool has_properties = false;
     for (;;) {
       if (in_left() == 0) return Status::truncated;
-      job_.milestone(in_, model_.out);
+      pace_.step(in_, model_.out);
       const uint32_t kind = *in_++;
       if (kind == 0) return Status::ok;
       if (kind == 1 || kind >= 0xe0) {
@@ -162,7 +166,6 @@ class StreamDecoder {
     if (size > out_left()) return Status::output_full;
     __builtin_memcpy(model_.out, data, size);
     model_.out += size;
-    job_.beat();
     return Status::ok;
   }
 
@@ -181,7 +184,7 @@ class StreamDecoder {
     if (kind >= 0xa0) lzma::forget(model_);
     model_.out_end = model_.out + size;
     const bool whole = lzma::start_range(model_, data, packed_size) == Status::ok &&
-                       lzma::fill_output(model_, job_, loop_) == lzma::Stop::paused &&
+                       lzma::fill_output(model_, pace_, loop_) == lzma::Stop::paused &&
                        model_.in == model_.in_end && model_.code == 0;
     return whole ? Status::ok : Status::corrupt;
   }
@@ -200,6 +203,7 @@ class StreamDecoder {
   }
 
   const Job& job_;
+  Pace pace_;
   Loop loop_;
   lzma::Model& model_;
   const uint8_t* in_;

@@ -71,7 +71,6 @@ function piggy_halt
 function piggy_checksum
         push    {r4-r11}
         add     r1, r0, r1
-        ldr     r2, =PIGGY_CHECKSUM_SEED
         ldr     r3, =PIGGY_CHECKSUM_FACTOR
         b       2f
 1:      pld     [r0, #256]

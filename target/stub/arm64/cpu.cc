@@ -2,7 +2,6 @@
 // reach neither a system cache nor, under a hypervisor, the real caches.
 #include "stub/cpu.h"
 
-#include "abi/checksum.h"
 #include "stub/arm64/page_tables.h"
 #include "stub/arm64/system.h"
 
@@ -123,7 +122,3 @@ uint64_t timer_ticks(const Core&) {
 }
 
 }  // namespace piggy::stub::cpu
-
-uint32_t piggy_checksum(const uint8_t* data, size_t size) {
-  return piggy::abi::checksum(data, size);
-}

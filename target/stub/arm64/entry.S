@@ -1,5 +1,6 @@
 // The Image header, and the few steps that C++ cannot take. The tool fills in the header's offset,
 // size and flags, and the table.
+#include "abi/checksum.h"
 #include "abi/zimage.h"
 #include "stub/function.inc"
 
@@ -51,6 +52,30 @@ function piggy_enter_kernel
 
 function piggy_halt
 1:      b       1b
+
+// The twin of abi::checksum.
+function piggy_checksum
+        add     x1, x0, x1
+        mov     w3, #PIGGY_CHECKSUM_FACTOR & 0xffff
+        movk    w3, #PIGGY_CHECKSUM_FACTOR >> 16, lsl #16
+        b       2f
+1:
+  .rept 2
+        ldp     w4, w5, [x0]
+        ldp     w6, w7, [x0, #8]
+        ldp     w8, w9, [x0, #16]
+        ldp     w10, w11, [x0, #24]
+        add     x0, x0, #32
+    .irp word, w4, w5, w6, w7, w8, w9, w10, w11
+        ror     w2, w2, #7
+        add     w2, w2, \word
+    .endr
+        mul     w2, w2, w3
+  .endr
+2:      cmp     x0, x1
+        b.lo    1b
+        mov     w0, w2
+        ret
 
         .section .first_stack, "a", %progbits
         .p2align 6

@@ -13,6 +13,7 @@ struct Request {
   uint32_t in_gap;
   uint32_t out_gap;
   uint32_t heartbeat;
+  uint32_t lead;
 };
 
 enum class Offence : uint32_t {

@@ -71,10 +71,15 @@ void run_trial(const batch::Request& request, const File& trials, const File& re
   const Buffer workspace(workspace_arena(), codec::kWorkspaceSize, at_end, workspace_gap);
   trials.read(in.data(), request.in_size);
   const uint32_t in_hash = in.hash();
+  const uint8_t* stream = in.data();
+  if (request.lead != 0 && request.lead + request.in_size <= request.capacity) {
+    stream = out.data() + request.lead;
+    __builtin_memcpy(out.data() + request.lead, in.data(), request.in_size);
+  }
   __builtin_memset(stack, kDirt, kStackSize);
 
   batch::Reply reply = {};
-  Call call = {{in.data(), request.in_size, out.data(), request.capacity, workspace.data(),
+  Call call = {{stream, request.in_size, out.data(), request.capacity, workspace.data(),
                 request.heartbeat != 0 ? count_beat : nullptr, &reply.beats}};
   const bool kept_registers = call_on_stack(&call, run_decoder, stack + kStackSize);
 
