@@ -3,14 +3,14 @@
 
 namespace piggy::decode::lz4 {
 
-#ifdef __ARM_ARCH_ISA_ARM
+#if defined(__arm__) || defined(__aarch64__)
 extern "C" [[gnu::visibility("hidden")]] uint32_t piggy_lz4_run(lz::Cursor*, const uint8_t* stop);
 #endif
 
 Result decode(const Job& job) {
   NoMeter meter;
   return detail::decode_container(job, meter, [&](lz::Stream& stream, const uint8_t* stop) {
-#ifdef __ARM_ARCH_ISA_ARM
+#if defined(__arm__) || defined(__aarch64__)
     if (stream.produced() >= lz::kWindowSize) return piggy_lz4_run(&stream, stop);
 #endif
     return detail::run_portably(stream, stop, meter);
