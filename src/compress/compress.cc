@@ -26,6 +26,10 @@ void check_for_u_boot(const Options& options) {
 }
 
 void check_for_kernel(const Options& options) {
+  if (options.codec == Codec::armz) {
+    throw UsageError("the kernel cannot unpack armz, which is piggy's own codec",
+                     "use --codec xz, or piggy's own stub: piggy zimage --codec armz");
+  }
   if (options.filter == Filter::none) return;
   if (options.codec != Codec::xz) {
     throw UsageError(fmt::format("the kernel undoes a branch filter in xz, but not in {}",

@@ -11,10 +11,11 @@
 //              name  number  extension  effort  u_boot  filtered
 PIGGY_CODEC_ROW(gzip, 1,      "gz",      2,      true,   false)
 PIGGY_CODEC_ROW(lzo,  2,      "lzo",     3,      true,   false)
-PIGGY_CODEC_ROW(lzma, 3,      "lzma",    6,      true,   false)
-PIGGY_CODEC_ROW(xz,   4,      "xz",      5,      false,  true)
+PIGGY_CODEC_ROW(lzma, 3,      "lzma",    7,      true,   false)
+PIGGY_CODEC_ROW(xz,   4,      "xz",      6,      false,  true)
 PIGGY_CODEC_ROW(lz4,  5,      "lz4",     1,      true,   false)
-PIGGY_CODEC_ROW(zstd, 6,      "zst",     4,      true,   true)
+PIGGY_CODEC_ROW(zstd, 6,      "zst",     5,      true,   true)
+PIGGY_CODEC_ROW(armz, 7,      "armz",    4,      false,  false)
 PIGGY_CODEC_ROW(none, 0,      "none",    0,      true,   false)
 
 #undef PIGGY_CODEC_ROW
