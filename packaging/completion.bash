@@ -7,7 +7,7 @@ _piggy() {
   elif [[ $word == -* ]]; then
     words=$("$1" "${COMP_WORDS[1]}" --help 2>&1 | grep -oE -- '--[a-z][a-z0-9-]+' | sort -u)
   elif [[ $before == --codec ]]; then
-    words='gzip lzo lzma xz lz4 zstd none'
+    words='gzip lzo lzma xz lz4 zstd armz none'
   else
     return 0
   fi

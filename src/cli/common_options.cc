@@ -48,6 +48,14 @@ Option trusted_key_option(job::InputFile& key) {
           .help = "Verify a FIT's signatures with a key, a certificate or U-Boot's own DTB"};
 }
 
+std::string codecs_that(bool (*qualifies)(const compress::CodecFacts&)) {
+  std::vector<std::string> names;
+  for (const compress::CodecFacts& codec : compress::all_codecs()) {
+    if (qualifies(codec)) names.emplace_back(codec.name);
+  }
+  return alternatives(names);
+}
+
 Option codec_option(std::function<void(const Value&)> store) {
   std::vector<std::string> names;
   for (const compress::CodecFacts& codec : compress::all_codecs()) names.emplace_back(codec.name);
@@ -56,13 +64,12 @@ Option codec_option(std::function<void(const Value&)> store) {
 }
 
 Options packing_options(job::Packing& packing, std::string_view payload) {
-  std::vector<std::string> names;
-  for (const compress::CodecFacts& each : compress::all_codecs()) {
-    if (each.is_for_u_boot && each.codec != compress::Codec::none) names.emplace_back(each.name);
-  }
+  const std::string names = codecs_that([](const compress::CodecFacts& each) {
+    return each.is_for_u_boot && each.codec != compress::Codec::none;
+  });
   Option codec = codec_option(
       [&packing](const Value& name) { packing.codec = compress::codec_named(name.text); });
-  codec.help = fmt::format("Compress the {} for U-Boot first: {}", payload, alternatives(names));
+  codec.help = fmt::format("Compress the {} for U-Boot first: {}", payload, names);
   return {codec, best_option(packing.best)};
 }
 

@@ -18,6 +18,8 @@ Option best_option(bool& best);
 Option configuration_option(std::optional<std::string>& name);
 Option trusted_key_option(job::InputFile& key);
 
+// Their names, as "a, b or c".
+std::string codecs_that(bool (*qualifies)(const compress::CodecFacts&));
 // The choices and the help list every codec. `store` gets a name.
 Option codec_option(std::function<void(const Value&)> store);
 // --codec and --best, for a `payload` that U-Boot unpacks.

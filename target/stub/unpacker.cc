@@ -17,6 +17,9 @@ constexpr abi::Codec kCodec = abi::Codec::PIGGY_CODEC;
 // which costs more than it saves. The sum can wait there, since only arm64 unpacks in place.
 constexpr bool kWorksAlone = __ARM_ARCH == 5 && decode::PIGGY_CODEC::kWorkspaceSize != 0;
 
+// Such a stream names its filter.
+constexpr bool kUndoesItsOwnFilter = kCodec == abi::Codec::xz || kCodec == abi::Codec::armz;
+
 // How far back the format lets a match reach.
 constexpr size_t window_of(abi::Codec codec) {
   switch (codec) {
@@ -68,8 +71,7 @@ decode::Result unpack(const decode::Job& job, abi::Filter filter) {
     followed.tell_milestones_to(followers);
   }
   const decode::Result result = decode::PIGGY_CODEC::decode(followed);
-  // An xz stream names its filter, and its decoder has undone it.
-  if (result.status != decode::Status::ok || kCodec == abi::Codec::xz) return result;
+  if (result.status != decode::Status::ok || kUndoesItsOwnFilter) return result;
   job.beat();
   followers.unfilter.finish(result.out_size);
   return result;

@@ -52,7 +52,7 @@ class BuiltStub : public testing::Test, public BootFolder {
   }
 };
 
-constexpr const char* kCodecs[] = {"none", "gzip", "lzo", "lzma", "xz", "lz4", "zstd"};
+constexpr const char* kCodecs[] = {"none", "gzip", "lzo", "lzma", "xz", "lz4", "zstd", "armz"};
 
 TEST_F(BuiltStub, HasNoBlxWithAnImmediateForAnArm1176) {
   for (const char* cpu : {"armv5", "armv6"}) {

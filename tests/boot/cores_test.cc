@@ -14,6 +14,8 @@ struct Flavour {
   std::string cpu;
   uint32_t text_offset;
   std::vector<std::string> boards;
+  std::string machine;  // one of QEMU's on which it prints its first lines
+  std::string console;
 };
 
 class DebianKernel : public testing::TestWithParam<Flavour> {
@@ -40,7 +42,7 @@ TEST_P(DebianKernel, KeepsTheRulesOnEachCoreAtSeveralAddresses) {
 
 TEST_P(DebianKernel, UnpacksWithEachCodecOnItsOldestCore) {
   folder.must(fmt::format("head -c 1200000 {} >Image", image()));
-  for (const char* codec : {"gzip", "lzo", "lzma", "xz", "zstd", "none"}) {
+  for (const char* codec : {"gzip", "lzo", "lzma", "xz", "zstd", "armz", "none"}) {
     folder.must(fmt::format("piggy zimage Image -o zImage --codec {} --cpu {} --text-offset {:#x}",
                             codec, GetParam().cpu, GetParam().text_offset));
     EXPECT_TRUE(keeps_the_rules(folder, "zImage", "Image", "--board " + GetParam().boards[0]))
@@ -48,12 +50,37 @@ TEST_P(DebianKernel, UnpacksWithEachCodecOnItsOldestCore) {
   }
 }
 
+TEST_P(DebianKernel, ReachesLinuxWithTheDefaultCodec) {
+  const Flavour& flavour = GetParam();
+  EXPECT_THAT(
+      folder.must(fmt::format("piggy zimage kernels/debian/{}.vmlinuz -o zImage", flavour.name)),
+      HasSubstr("armz"));
+  EXPECT_TRUE(keeps_the_rules(folder, "zImage", image(), "--board " + flavour.boards[0]));
+  folder.write(
+      "board.dts",
+      R"(/dts-v1/; / { #address-cells = <1>; #size-cells = <1>; compatible = "test"; chosen {}; };)");
+  folder.must(
+      fmt::format("dtc -q board.dts -o board.dtb && qemu-boot --kernel zImage --append earlycon={} "
+                  "--until 'Linux version' -- {} -dtb board.dtb",
+                  flavour.console, flavour.machine));
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Flavour, DebianKernel,
     testing::Values(
-        Flavour{"armel", "armv5", 0x8000, {"arm926", "arm1176", "a7", "a9", "a15", "a15-hyp"}},
-        Flavour{"rpi", "armv6", 0x8000, {"arm1176", "a7", "a9", "a15", "a15-hyp"}},
-        Flavour{"armhf", "armv7", 0x208000, {"a7", "a9", "a15", "a15-hyp"}}),
+        Flavour{"armel",
+                "armv5",
+                0x8000,
+                {"arm926", "arm1176", "a7", "a9", "a15", "a15-hyp"},
+                "-M musicpal -cpu arm926 -m 32",
+                "uart8250,mmio32,0x8000c840"},
+        Flavour{"rpi",
+                "armv6",
+                0x8000,
+                {"arm1176", "a7", "a9", "a15", "a15-hyp"},
+                "-M versatilepb -cpu arm1176 -m 256",
+                "pl011,0x101f1000"},
+        Flavour{"armhf", "armv7", 0x208000, {"a7", "a9", "a15", "a15-hyp"}, "", "pl011,0x9000000"}),
     [](const auto& info) { return info.param.name; });
 
 TEST(Thumb2Kernel, ReachesUserSpace) {
@@ -64,6 +91,14 @@ TEST(Thumb2Kernel, ReachesUserSpace) {
         HasSubstr("with the thumb filter"));
     EXPECT_TRUE(reaches_user_space(folder, "bootz", "zImage"));
   }
+}
+
+TEST(Thumb2Kernel, ReachesUserSpaceWithTheDefaultCodec) {
+  const BootFolder folder;
+  folder.must("piggy zimage kernels/thumb.vmlinux -o zImage && piggy unpack zImage -o parts");
+  EXPECT_THAT(folder.must("piggy info zImage"), HasSubstr("version 1, Thumb code"));
+  EXPECT_TRUE(keeps_the_rules(folder, "zImage", "parts/Image"));
+  EXPECT_TRUE(reaches_user_space(folder, "bootz", "zImage"));
 }
 
 constexpr const char* kCloudKernel = "kernels/debian/arm64.vmlinuz";
@@ -78,6 +113,14 @@ TEST(Arm64, DebiansKernelReachesUserSpaceFromThreeTenthsOfItsSize) {
   EXPECT_LE(folder.read("out/zImage").size(), folder.read("out/Image").size() * 3 / 10);
   EXPECT_THAT(folder.must("piggy info out/zImage"), HasSubstr("arm64 filter"));
   EXPECT_TRUE(reaches_user_space(folder, "booti", "out/zImage", "arm64"));
+}
+
+TEST(Arm64, DebiansKernelReachesUserSpaceWithTheDefaultCodec) {
+  const BootFolder folder;
+  folder.must(fmt::format("piggy zimage {} -o zImage", kCloudKernel));
+  EXPECT_THAT(folder.must("piggy info zImage"), HasSubstr("version 1, arm64 code"));
+  EXPECT_TRUE(keeps_the_rules(folder, "zImage", kCloudKernel, "--board a53"));
+  EXPECT_TRUE(reaches_user_space(folder, "booti", "zImage", "arm64"));
 }
 
 TEST(Arm64, StartsFromAUImageAndAtEl2) {

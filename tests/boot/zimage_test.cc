@@ -66,7 +66,7 @@ TEST_P(SmallKernel, HaltsOnACorruptPayload) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Codec, SmallKernel,
-                         testing::Values("gzip", "lzo", "lzma", "xz", "lz4", "zstd"),
+                         testing::Values("gzip", "lzo", "lzma", "xz", "lz4", "zstd", "armz"),
                          [](const auto& info) { return info.param; });
 
 TEST(Demo, BootsTheExample) {

@@ -34,6 +34,8 @@ TEST_F(CompressCommand, RefusesWhatTheReaderCannotUndo) {
   EXPECT_THAT(said(2, command + "gzip --filter arm"), HasSubstr("but not in gzip"));
   EXPECT_THAT(said(2, command + "xz --filter thumb"), HasSubstr("but not thumb"));
   EXPECT_THAT(said(2, command + "zstd --size-word"), HasSubstr("has no zstd"));
+  EXPECT_THAT(said(2, command + "armz"), HasSubstr("the kernel cannot unpack armz"));
+  EXPECT_THAT(said(2, command + "armz --for u-boot"), HasSubstr("U-Boot cannot unpack armz"));
   EXPECT_FALSE(has("out"));
 }
 

@@ -127,7 +127,7 @@ TEST_F(Unpack, GivesTheExactImageOfEveryReferenceKernel) {
 TEST_F(Unpack, UndoesWhatPiggysStubWould) {
   must("{ head -c 56 piece; printf 'ARM\\x64'; tail -c 90000 Image; } >arm64");
   patch("arm64", 8, std::string(24, '\0'));
-  for (const std::string codec : {"gzip", "lzo", "lzma", "xz", "lz4", "zstd", "none"}) {
+  for (const std::string codec : {"gzip", "lzo", "lzma", "xz", "lz4", "zstd", "armz", "none"}) {
     must(
         "piggy zimage tiny -o z --text-offset 0x8000 --cpu armv7 --filter --initrd piece --codec " +
         codec);

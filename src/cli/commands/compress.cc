@@ -13,6 +13,7 @@ Options options_of(job::CompressRequest& request) {
   using compress::Filter;
   Option codec = codec_option(
       [&request](const Value& name) { request.codec = compress::all_codecs()[name.number].codec; });
+  codec.help = codecs_that([](const auto& each) { return each.codec != compress::Codec::armz; });
   codec.required = true;
   return {input_operand("FILE", as_input(request.input), "What to compress"),
           output_option(request.output, "The stream to write"),

@@ -40,6 +40,7 @@ struct SizeTag {
 static_assert(PIGGY_TABLE_OFFSET + sizeof(SizeTag) == PIGGY_DESCRIPTOR_OFFSET);
 
 Filter choose_filter(const Kernel& kernel, const ZImageOptions& options) {
+  if (options.codec == Codec::armz) return Filter::none;
   const bool by_default = compress::facts_of(options.codec).is_filtered_by_default;
   return options.filter.value_or(by_default) ? kernel.code : Filter::none;
 }

@@ -39,8 +39,8 @@ struct StubOptions {
 };
 
 struct ZImageOptions {
-  compress::Codec codec = compress::Codec::zstd;
-  std::optional<bool> filter;  // unset: on for xz and zstd
+  compress::Codec codec = compress::Codec::armz;
+  std::optional<bool> filter;  // unset: on for xz and zstd; armz never has one
   bool check = true;           // verify the payload before unpacking it
   StubOptions stub;
   bool best = false;

@@ -65,6 +65,12 @@ image::ZImage make_as_named(const image::Kernel& kernel, image::ZImageOptions op
     throw UsageError(fmt::format("{} serves to choose a codec", platform.front().option),
                      "add --codec auto, or leave it out");
   }
+  if (const auto filter = request.settings.filter;
+      filter && options.codec == compress::Codec::armz) {
+    diagnostics.note(fmt::format("armz codes branches itself, so {} changes nothing",
+                                 *filter ? "--filter" : "--no-filter"),
+                     "for a payload that a standard tool unpacks, use --codec zstd --no-filter");
+  }
   options.progress =
       request.workers.progress(compress::name_of(options.codec), kernel.image.size());
   image::ZImage zimage = within(request.input.path(),
