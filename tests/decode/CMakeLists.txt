@@ -44,3 +44,5 @@ foreach(codec IN LISTS PIGGY_CODECS ITEMS faulty)
     add_dependencies(${test} ${runners})
   endif()
 endforeach()
+
+piggy_test(decode_armz_page_test SOURCES armz/reference_test.cc LINKS piggy_decoder_checks COST 2)

@@ -62,6 +62,15 @@ Bytes kernel_code(size_t size, uint32_t seed) {
   return read_file(kernel_path("debian/armhf.Image")).bytes().slice(start, size).copy();
 }
 
+Bytes code_of(abi::Filter instruction_set, size_t size, uint32_t seed) {
+  if (instruction_set == abi::Filter::arm) return kernel_code(size, seed);
+  const bool is_thumb = instruction_set == abi::Filter::thumb;
+  const FileContent file =
+      read_file(kernel_path(is_thumb ? "thumb.vmlinux" : "debian/arm64.vmlinuz"));
+  const size_t start = (1 << 18) + std::mt19937(seed)() % (1 << 16) * 4;
+  return file.bytes().slice(start, size).copy();
+}
+
 std::vector<Sample> standard_samples() {
   std::vector<Sample> samples = {{"nothing", {}}, {"zeros", Bytes(70'001)}};
   const auto add = [&](const char* kind, Bytes (*make)(size_t, uint32_t), size_t size) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/payload.h"
 #include "base/bytes.h"
 
 namespace piggy::test {
@@ -15,6 +16,8 @@ Bytes repetitive(size_t size, uint32_t seed);
 Bytes mixed(size_t size, uint32_t seed);
 // Part of a real kernel's code; the seed chooses which. At most 1 MiB.
 Bytes kernel_code(size_t size, uint32_t seed);
+// The same in any instruction set. At most 512 KiB.
+Bytes code_of(abi::Filter instruction_set, size_t size, uint32_t seed);
 
 struct Sample {
   std::string name;
