@@ -161,7 +161,7 @@ class Boot {
   // It is unpacked to a place of the environment's, and copied back.
   bool unpack_for_booti(const Entry& entry) {
     if (!subject_.is_codec_for_u_boot) {
-      refuse(Knob::none, "U-Boot's booti unpacks neither xz nor lz4's legacy container", {},
+      refuse(Knob::none, "U-Boot's booti unpacks none of xz, armz and lz4's legacy container", {},
              "make the file with piggy compress --for u-boot");
       return false;
     }

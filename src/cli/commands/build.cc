@@ -94,7 +94,7 @@ Report run_build(CommandLine& line, Diagnostics& diagnostics) {
 
 Command build_command() {
   return {"build", "Make Image, zImage and uImage from a kernel, redoing only what changed",
-          "piggy build vmlinux -o out --codec xz --load 0x40008000", run_build};
+          "piggy build vmlinux -o out --load 0x40008000", run_build};
 }
 
 }  // namespace piggy::cli

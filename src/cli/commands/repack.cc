@@ -66,7 +66,7 @@ Report run_repack(CommandLine& line, Diagnostics& diagnostics) {
 
 Command repack_command() {
   return {"repack", "Change an image's kernel, device tree or codec, and keep all else",
-          "piggy repack uImage -o uImage.new --kernel Image --codec xz", run_repack};
+          "piggy repack uImage -o uImage.new --kernel Image --codec armz", run_repack};
 }
 
 }  // namespace piggy::cli

@@ -25,7 +25,7 @@ Report run_zimage(CommandLine& line, Diagnostics& diagnostics) {
 }  // namespace
 
 Command zimage_command() {
-  return {"zimage", "Make a self-decompressing kernel", "piggy zimage vmlinux -o zImage --codec xz",
+  return {"zimage", "Make a self-decompressing kernel", "piggy zimage vmlinux -o zImage",
           run_zimage};
 }
 

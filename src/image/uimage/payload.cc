@@ -32,8 +32,7 @@ std::optional<Diagnostic> damage_of_zimage(ByteView bytes) {
 Payload from_first_bytes(ByteView bytes) {
   if (identify(bytes) == Kind::bzip2) return {bytes, Compression::bzip2};
   if (identify(bytes) == Kind::stream) {
-    return {bytes,
-            named<Compression>(compress::name_of(codec_of(bytes).value_or(abi::Codec::none)))};
+    return {bytes, named<Compression>(Payload{bytes}.codec_name())};
   }
   Payload payload{bytes, Compression::none, bytes.size(), has_arm64_header(bytes)};
   if (is_zimage(bytes)) payload.damage = damage_of_zimage(bytes);
@@ -41,6 +40,10 @@ Payload from_first_bytes(ByteView bytes) {
 }
 
 }  // namespace
+
+std::string_view Payload::codec_name() const {
+  return compress::name_of(codec_of(bytes).value_or(abi::Codec::none));
+}
 
 Payload payload_of(const Part& part) {
   const auto* stream = part.as<StreamFacts>();

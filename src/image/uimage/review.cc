@@ -88,7 +88,8 @@ class Reviewer {
 
   void review_label() {
     if (!payload_.compression) {
-      fail("the payload is compressed with xz, which U-Boot cannot unpack",
+      fail(fmt::format("the payload is compressed with {}, which U-Boot cannot unpack",
+                       payload_.codec_name()),
            "unpack it, and use --codec lzma; or wrap a zImage");
     } else if (header_.compression != *payload_.compression) {
       fail(fmt::format("the label says {}, but the payload is {}",

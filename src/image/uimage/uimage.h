@@ -124,12 +124,14 @@ Bytes remake(ByteView old, Compression compression, const std::vector<ByteView>&
 // What a look inside a payload shows.
 struct Payload {
   ByteView bytes;
-  std::optional<Compression> compression;  // unset for xz, which has no label
+  std::optional<Compression> compression;  // unset for xz and armz, which have no label
   std::optional<size_t> unpacked_size;
   bool is_arm64 = false;
   std::string release;               // of the kernel in it, if there is one
   FileContent unpacked;              // empty unless it is a stream, and has been unpacked
   std::optional<Diagnostic> damage;  // of the stream or the zImage
+
+  std::string_view codec_name() const;
 };
 
 // Throws for a stream or a zImage that is cut or corrupt.

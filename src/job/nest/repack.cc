@@ -365,7 +365,7 @@ RepackResult repack(const RepackRequest& request, Diagnostics& diagnostics) {
   if (const auto limit = request.settings.max_size; limit && bytes.size() > *limit) {
     throw Error(fmt::format("the new image has {} bytes, {} more than --max-size allows",
                             with_commas(bytes.size()), with_commas(bytes.size() - *limit)),
-                "try --codec xz --best; piggy advise shows the size with each codec");
+                "try --codec armz --best; piggy advise shows the size with each codec");
   }
 
   write_file(request.output, bytes);

@@ -37,7 +37,7 @@ Node image_node(std::string name, std::string_view type, std::string_view archit
 
 void describe_kernel(Node& node, const uimage::Payload& kernel, const HeaderSettings& settings) {
   if (!kernel.compression) {
-    throw Error("U-Boot cannot unpack xz in a FIT",
+    throw Error(fmt::format("U-Boot cannot unpack {} in a FIT", kernel.codec_name()),
                 "give the uncompressed Image with --codec lzma, or a zImage");
   }
   if (!settings.load) {

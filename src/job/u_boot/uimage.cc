@@ -54,7 +54,7 @@ Header choose_fields(const Payload& payload, const UImageRequest& request,
   const bool is_kernel = !type || type == Type::kernel || type == Type::kernel_noload;
   const std::optional<Compression> label = request.label;
   if (is_kernel && !label && !payload.compression) {
-    throw Error("U-Boot cannot unpack xz in a uImage",
+    throw Error(fmt::format("U-Boot cannot unpack {} in a uImage", payload.codec_name()),
                 "give the uncompressed Image with --codec lzma, or wrap a zImage");
   }
 
