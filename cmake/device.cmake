@@ -6,7 +6,8 @@ set(PIGGY_DEVICE_CPUS armv5 armv6 armv7 arm64)
 set(PIGGY_DEVICE_FLAGS_armv5 --target=armv5te-none-eabi -marm -mfloat-abi=soft -mno-unaligned-access)
 set(PIGGY_DEVICE_FLAGS_armv6 --target=armv6-none-eabi -marm -mfloat-abi=soft -munaligned-access)
 set(PIGGY_DEVICE_FLAGS_armv7 --target=armv7a-none-eabi -marm -mfloat-abi=soft -munaligned-access)
-set(PIGGY_DEVICE_FLAGS_arm64 --target=aarch64-none-elf -mgeneral-regs-only -mcmodel=tiny)
+set(PIGGY_DEVICE_FLAGS_arm64 --target=aarch64-none-elf -mgeneral-regs-only -mcmodel=tiny
+  -mfix-cortex-a53-835769)
 set(PIGGY_DEVICE_FLAGS
   -O2 -ffreestanding -nostdlibinc -fPIE -fvisibility=hidden -fomit-frame-pointer
   -fno-exceptions -fno-rtti -fno-unwind-tables -fno-asynchronous-unwind-tables -fno-stack-protector

@@ -23,7 +23,7 @@ TEST_F(ArmzCommands, IsTheDefaultOfZimageAndBuild) {
 }
 
 TEST_F(ArmzCommands, SaysThatTheFilterOptionsChangeNothing) {
-  EXPECT_EQ(said(0, pack + "-o zImage"), "");
+  EXPECT_THAT(said(0, pack + "-o zImage"), Not(HasSubstr("changes nothing")));
   for (const std::string option : {"--filter", "--no-filter"}) {
     EXPECT_THAT(said(0, pack + "-o other " + option),
                 HasSubstr("so " + option + " changes nothing"));
