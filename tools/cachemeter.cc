@@ -83,14 +83,15 @@ struct {
   const Execution& run = meter.run;
   for (const auto& [model, caches] : meter.cores) {
     const Misses& misses = caches.misses();
+    const Cycles cycles = model->cycles(run, misses);
     std::printf(R"({"cycles": %.0f, "instructions": %.0f, "mispredictions": %.0f, )"
                 R"("l2_hits": %.0f, "streamed_lines": %.0f, "scattered_lines": %.0f, )"
                 R"("written_lines": %.0f, "accesses": %.0f, "taken_branches": %.0f, )"
-                R"("model": "%s"})"
+                R"("waiting_cycles": %.0f, "model": "%s"})"
                 "\n",
-                model->cycles(run, misses), run.instructions, run.mispredictions, misses.l2_hits,
+                cycles.total(), run.instructions, run.mispredictions, misses.l2_hits,
                 misses.streamed_lines, misses.scattered_lines, misses.written_lines, run.accesses,
-                run.taken_branches, model->name.data());
+                run.taken_branches, cycles.waiting, model->name.data());
   }
   _exit(std::fflush(stdout) == 0 ? 0 : 1);
 }

@@ -63,6 +63,14 @@ std::string human_time(double seconds) {
                           : fmt::format("{:.2f} s", seconds);
 }
 
+std::string alternatives(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) {
+    text += (text.empty() ? "" : &word == &words.back() ? " or " : ", ") + word;
+  }
+  return text;
+}
+
 uint64_t parse_decimal(std::string_view text) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.h"
 
@@ -20,6 +21,9 @@ std::string human_size(uint64_t bytes);
 
 // "48 ms", "1.27 s"
 std::string human_time(double seconds);
+
+// "a, b or c"
+std::string alternatives(const std::vector<std::string>& words);
 
 // Throws a UsageError for anything but digits that fit.
 uint64_t parse_decimal(std::string_view text);

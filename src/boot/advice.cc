@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "boot/timing/time_model.h"
 
 namespace piggy::boot {
 namespace {
@@ -16,15 +15,52 @@ Candidate try_codec(Codec codec, const image::Kernel& kernel, image::ZImageOptio
                     const Platform& platform) {
   options.codec = codec;
   options.threads = 1;  // the codecs run side by side
-  Candidate candidate = {codec};
+  Candidate candidate = {{codec}};
   candidate.zimage = image::make_zimage(kernel, options, candidate.diagnostics);
-  const size_t size = candidate.zimage.bytes.size();
-  const Work work = count_work(candidate.zimage.bytes);
-  candidate.instructions = estimate_instructions(work);
-  candidate.load_seconds = size / platform.storage_rate;
-  candidate.unpack_seconds = estimate_seconds(work, platform.core, platform.mhz);
-  candidate.fits = size <= platform.max_size.value_or(size);
+  candidate.size = candidate.zimage.bytes.size();
+  candidate.load_seconds = candidate.size / platform.storage_rate;
+  candidate.unpacking = estimate(count_work(candidate.zimage.bytes, *platform.core.model),
+                                 platform.core, platform.mhz);
+  candidate.fits = candidate.size <= platform.max_size.value_or(candidate.size);
   return candidate;
+}
+
+// Piggy's stream with default options is much like kbuild's, so it stands in for that.
+Work work_like_kbuilds(Codec codec, const image::Kernel& kernel,
+                       const image::ZImageOptions& options, const Advice& advice,
+                       const CycleModel& model) {
+  const auto same = std::ranges::find(advice.candidates, codec, &Candidate::codec);
+  if (same != advice.candidates.end() && !options.best && !options.filter &&
+      options.stub.initrd.empty()) {
+    return count_work(same->zimage.bytes, model);
+  }
+  Diagnostics ignored;
+  return count_work(
+      image::make_zimage(kernel, {.codec = codec, .threads = options.threads}, ignored).bytes,
+      model);
+}
+
+Baseline price_shipped(const Shipped& shipped, const image::Kernel& kernel,
+                       const image::ZImageOptions& options, const Platform& platform,
+                       const Advice& advice) {
+  const Core& core = platform.core;
+  Baseline baseline = {
+      {shipped.codec, shipped.size.value_or(0)}, shipped.unpacker, shipped.size.has_value()};
+  if (shipped.unpacker == Unpacker::piggy) {
+    baseline.unpacking = estimate(count_work(shipped.zimage, *core.model), core, platform.mhz);
+  } else if (shipped.unpacker != Unpacker::none) {
+    // A loader's decoders are plain C like the kernel's, and several have the same origin.
+    const Work work = work_like_kbuilds(shipped.codec, kernel, options, advice, *core.model);
+    baseline.unpacking = estimate_kernels_stub(work, core, platform.mhz);
+    if (!shipped.size) {
+      baseline.size = estimate_kernels_payload_size(work) +
+                      (shipped.unpacker == Unpacker::kernel ? kernels_stub_size(shipped.codec) : 0);
+    }
+  }
+  // What the candidates carry has to be loaded now too.
+  baseline.size += options.stub.dtb.size() + options.stub.initrd.size();
+  baseline.load_seconds = baseline.size / platform.storage_rate;
+  return baseline;
 }
 
 void calibrate(Advice& advice, const Measurement& measured) {
@@ -34,11 +70,27 @@ void calibrate(Advice& advice, const Measurement& measured) {
         fmt::format("this piggy was built without {}", compress::name_of(measured.codec)),
         "measure another codec");
   }
-  advice.calibration = measured.seconds / same->unpack_seconds;
-  for (Candidate& candidate : advice.candidates) candidate.unpack_seconds *= advice.calibration;
+  advice.calibration = measured.seconds / same->unpacking.time.likely;
+  const auto scale = [&](Time& time) { time = Time::exactly(time.likely * advice.calibration); };
+  for (Candidate& candidate : advice.candidates) scale(candidate.unpacking.time);
+  if (advice.shipped) scale(advice.shipped->unpacking.time);
 }
 
 }  // namespace
+
+Time BootCost::gain_over(const BootCost& other) const {
+  const double if_fast = other.total().least - total().least;
+  const double if_slow = other.total().most - total().most;
+  return {std::min(if_fast, if_slow), other.total().likely - total().likely,
+          std::max(if_fast, if_slow)};
+}
+
+Sooner is_sooner(const BootCost& cost, const BootCost& other) {
+  constexpr double kLeastGain = 0.01;  // as a share of the boot; the estimates cannot tell less
+  const Time gain = cost.gain_over(other);
+  const double margin = kLeastGain * other.total().likely;
+  return gain.least > margin ? Sooner::yes : gain.most > margin ? Sooner::maybe : Sooner::no;
+}
 
 const Candidate* Advice::winner() const {
   const auto first = std::ranges::find(candidates, true, &Candidate::fits);
@@ -46,8 +98,7 @@ const Candidate* Advice::winner() const {
 }
 
 const Candidate& Advice::smallest() const {
-  return *std::ranges::min_element(candidates, {},
-                                   [](const Candidate& each) { return each.zimage.bytes.size(); });
+  return *std::ranges::min_element(candidates, {}, &Candidate::size);
 }
 
 std::vector<Codec> candidate_codecs() {
@@ -62,7 +113,7 @@ std::vector<Codec> candidate_codecs() {
 }
 
 Advice advise(const image::Kernel& kernel, const image::ZImageOptions& options,
-              const Platform& platform) {
+              const Platform& platform, const std::optional<Shipped>& shipped) {
   if (platform.core.architecture < kernel.cpu) {
     throw Error(fmt::format("this {} kernel cannot run on {}", image::name_of(kernel.cpu),
                             platform.core.name),
@@ -73,8 +124,10 @@ Advice advise(const image::Kernel& kernel, const image::ZImageOptions& options,
   parallel_for(codecs.size(), options.threads, [&](size_t index) {
     advice.candidates[index] = try_codec(codecs[index], kernel, options, platform);
   });
+  if (shipped) advice.shipped = price_shipped(*shipped, kernel, options, platform, advice);
   if (platform.measured) calibrate(advice, *platform.measured);
-  std::ranges::stable_sort(advice.candidates, {}, &Candidate::total_seconds);
+  std::ranges::stable_sort(advice.candidates, {},
+                           [](const Candidate& each) { return each.total().likely; });
   return advice;
 }
 

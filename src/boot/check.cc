@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "boot/timing/time_model.h"
 #include "image/kernel/kernel.h"
 
 namespace piggy::boot {
@@ -141,8 +140,7 @@ std::optional<Estimate> judge_speed(const Subject& subject, const Setup& setup,
     list_slow_causes(*setup.core, diagnostics);
     return std::nullopt;
   }
-  const Work work = count_work(subject.payload);
-  return Estimate{estimate_instructions(work), estimate_seconds(work, *setup.core, setup.mhz)};
+  return estimate(count_work(subject.payload, *setup.core->model), *setup.core, setup.mhz);
 }
 
 }  // namespace

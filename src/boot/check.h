@@ -2,7 +2,7 @@
 #pragma once
 
 #include "boot/rehearsal/remedy.h"
-#include "boot/timing/cores.h"
+#include "boot/timing/time_model.h"
 
 namespace piggy::boot {
 
@@ -14,11 +14,6 @@ struct Setup {
   const Core* core = nullptr;
   unsigned mhz = 0;
   Loader loader;
-};
-
-struct Estimate {
-  uint64_t instructions;
-  double seconds;
 };
 
 struct Omission {

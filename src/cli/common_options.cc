@@ -2,19 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace piggy::cli {
-namespace {
-
-// "a, b or c"
-std::string alternatives(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) {
-    text += (text.empty() ? "" : &word == &words.back() ? " or " : ", ") + word;
-  }
-  return text;
-}
-
-}  // namespace
 
 Option input_operand(std::string name, Field field, std::string help) {
   return {.name = std::move(name),

@@ -1,3 +1,6 @@
+#include <filesystem>
+
+#include "base/text.h"
 #include "cli/shell.h"
 
 namespace piggy::test {
@@ -9,7 +12,10 @@ class Advise : public Shell {
 
   // The value of a Python expression over the report `r` and its codecs by name, `c`.
   std::string ask(const std::string& options, const std::string& expression) const {
-    return run("piggy advise" + std::string(kKernel) + options +
+    return ask_of(kKernel + options, expression);
+  }
+  std::string ask_of(const std::string& arguments, const std::string& expression) const {
+    return run("piggy advise " + arguments +
                " --json | python3 -c 'import json, sys; r = json.load(sys.stdin); "
                "c = {each[\"codec\"]: each for each in r[\"codecs\"]}; print(" +
                expression + ", end=\"\")'")
@@ -22,15 +28,81 @@ TEST_F(Advise, SlowStorageWantsTheSmallestAndFastStorageTheQuickest) {
   EXPECT_EQ(ask("--storage 1kB/s", R"(r["winner"] == min(c, key=lambda n: c[n]["size"]))"), "True");
   EXPECT_THAT(winner("--storage 10GB/s --mhz 100"), testing::AnyOf("none", "lz4"));
   EXPECT_EQ(ask("--storage 1MB/s", "sorted(c)"),
-            "['gzip', 'lz4', 'lzma', 'lzo', 'none', 'xz', 'zstd']");
+            "['armz', 'gzip', 'lz4', 'lzma', 'lzo', 'none', 'xz', 'zstd']");
 }
 
 TEST_F(Advise, ShowsATableAndLabelsItsTimes) {
   const std::string text = must(std::string("piggy advise") + kKernel + "--storage 12MB/s");
   EXPECT_THAT(text, HasSubstr("on cortex-a7 (assumed) at 800 MHz (assumed), read at 12 MB/s"));
   EXPECT_THAT(text, HasSubstr("(estimates)"));
-  EXPECT_THAT(text, testing::ContainsRegex("\n\\* [a-z0-9]+ +[0-9,]+ +[0-9]+ ms .* =+#*\n"));
+  EXPECT_THAT(text, testing::ContainsRegex("\n  \\* [a-z0-9]+ +[0-9,]+ +[0-9]+ ms .* =+#*\n"));
   EXPECT_THAT(text, HasSubstr("The speed of this core is an assumption"));
+}
+
+TEST_F(Advise, ShowsARangeWhereTheCoresSpeedIsAssumed) {
+  const auto range = testing::ContainsRegex("[0-9]-[0-9]+ ms");
+  const std::string advise = std::string("piggy advise") + kKernel + "--storage 12MB/s ";
+  EXPECT_THAT(must(advise + "--core cortex-a7"), range);
+  EXPECT_THAT(must(advise + "--core cortex-a9"), Not(range));
+  EXPECT_THAT(must(advise + "--core cortex-a7 --measured xz:50ms"), Not(range));
+  must("piggy zimage vmlinux --codec lz4 -o z");
+  EXPECT_THAT(must("piggy check z --core cortex-a7"), range);
+  EXPECT_THAT(must("piggy check z --core cortex-a9"), Not(range));
+  EXPECT_EQ(ask("--storage 1M", R"(c["xz"]["unpack_seconds_range"][0] < c["xz"]["unpack_seconds"])"
+                                R"( < c["xz"]["unpack_seconds_range"][1])"),
+            "True");
+}
+
+TEST_F(Advise, ItsFirstRowIsTheInputsOwnStubAndCodec) {
+  const std::string stock = kernel_path("stock/small.xz.zImage");
+  const std::string text = must("piggy advise --storage 12MB/s " + stock);
+  const std::string size = with_commas(std::filesystem::file_size(stock));
+  EXPECT_THAT(text, testing::ContainsRegex("\\(estimates\\)\nnow xz +" + size +
+                                           " [^\n]* the kernel's stub\n"));
+  EXPECT_THAT(text, HasSubstr("s sooner than what you ship now.\n"));
+}
+
+TEST_F(Advise, OrTheKernelsStubWithTheCodecThatIsNamed) {
+  const std::string advise = std::string("piggy advise") + kKernel + "--storage 12MB/s ";
+  EXPECT_THAT(must(advise), HasSubstr("add --shipped CODEC"));
+  EXPECT_EQ(ask("--storage 12MB/s", R"(r["shipped"], r["gain"])"), "None None");
+  EXPECT_THAT(must(advise + "--shipped gzip"),
+              testing::ContainsRegex("\nnow gzip +~[^\n]* the kernel's stub\n"));
+  const std::string slower = R"(r["shipped"]["cycles"] > c["xz"]["cycles"])";
+  EXPECT_EQ(ask("--storage 1M --shipped xz", slower), "True");
+  EXPECT_EQ(ask("--storage 1M --shipped xz --filter --best", slower), "True");
+  EXPECT_THAT(said(2, advise + "--shipped zstd"), HasSubstr("--shipped"));
+}
+
+TEST_F(Advise, SaysWhenPiggyWouldNotBeSooner) {
+  const std::string verdict = "piggy would not be sooner than what you ship now.\n";
+  const std::string advise = std::string("piggy advise") + kKernel;
+  EXPECT_THAT(must(advise + "--storage 10GB/s --shipped none"), HasSubstr(verdict));
+  EXPECT_THAT(must(advise + "--storage 100kB/s --shipped none -o best"), Not(HasSubstr(verdict)));
+  EXPECT_THAT(must("piggy advise best --storage 100kB/s"), HasSubstr(verdict));
+  EXPECT_EQ(ask_of("best --storage 100kB/s",
+                   R"(r["shipped"]["unpacker"], r["gain"]["seconds"], r["gain"]["sooner"])"),
+            "piggy 0.0 no");
+}
+
+TEST_F(Advise, SaysWhenThatDependsOnTheCoresSpeed) {
+  // Only the smallest fit, and at this rate the winner saves as much reading as it takes to unpack.
+  const std::string limit = " --max-size " + ask("--storage 1M", R"(c["xz"]["size"])");
+  const std::string rate = ask(
+      "--storage 1M --shipped none" + limit,
+      R"(int((r["shipped"]["size"] - c[r["winner"]]["size"]) / c[r["winner"]]["unpack_seconds"]))");
+  EXPECT_THAT(must(std::string("piggy advise") + kKernel + "--shipped none --storage " + rate +
+                   "B/s" + limit),
+              HasSubstr("piggy may not be sooner than what you ship now"));
+}
+
+TEST_F(Advise, ALoaderUnpacksWhatHasNoStub) {
+  must("gzip -k piece && piggy compress piece --codec zstd -o piece.zst");
+  const std::string board = " --text-offset 0x8000 --cpu armv7 --storage 1M";
+  EXPECT_EQ(ask_of("piece.gz" + board, R"(r["shipped"]["unpacker"], r["shipped"]["size"])"),
+            "loader " + std::to_string(read("piece.gz").size()));
+  EXPECT_THAT(said(0, "piggy advise piece.zst" + board),
+              HasSubstr("its time with zstd is not known"));
 }
 
 TEST_F(Advise, ItsFiguresAreThoseOfTheZImageThatPiggyMakes) {
@@ -68,6 +140,9 @@ TEST_F(Advise, AMeasuredTimeScalesEveryCodec) {
       ask("--storage 1MB/s --measured 'ZSTD:153 ms'", R"(round(c["zstd"]["unpack_seconds"], 6))"),
       "0.153");
   EXPECT_EQ(ask("--storage 1MB/s --measured zstd:1.5s", ratio), ask("--storage 1MB/s", ratio));
+  const std::string now = R"(round(r["shipped"]["unpack_seconds"] / c["xz"]["unpack_seconds"], 6))";
+  EXPECT_EQ(ask("--storage 1MB/s --shipped xz --measured zstd:1.5s", now),
+            ask("--storage 1MB/s --shipped xz", now));
 }
 
 TEST_F(Advise, ReadsRatesAsPeopleWriteThem) {

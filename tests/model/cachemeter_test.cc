@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "model/report.h"
 #include "support/kernels.h"
 #include "support/scratch.h"
 
@@ -35,9 +36,7 @@ class Cachemeter : public testing::Test, public test::Scratch {
 
   void measure(const std::string& arguments) { report_ = must("cachemeter " + arguments); }
 
-  double count(const std::string& name) const {
-    return std::stod(report_.substr(report_.find('"' + name + '"') + name.size() + 3));
-  }
+  double count(const std::string& name) const { return test::number_in(report_, name); }
 
  private:
   std::string report_;

@@ -1,8 +1,9 @@
-// model_sample FILE CPU CODEC FILTER CHECK ZIMAGE
+// model_sample FILE CPU CODEC CODE FILTER CHECK ZIMAGE
 //
 // For tools/fit-time-model: puts any file behind the stub, as if it were a kernel, and prints what
-// that makes the stub do. CPU, CODEC and FILTER are the numbers of target/abi; CHECK is 0 or 1.
-#include <fmt/core.h>
+// that makes the stub do, as JSON. CPU, CODEC and CODE are the numbers of target/abi; FILTER and
+// CHECK are 0 or 1.
+#include <fmt/format.h>
 
 #include "base/file.h"
 #include "boot/timing/work.h"
@@ -20,20 +21,30 @@ void make_sample(char** words) {
       .text_offset = abi::Cpu{number(2)} == abi::Cpu::arm64 ? 0U : 0x8000};
   Diagnostics ignored;
   const image::ZImage zimage = image::make_zimage(
-      kernel, {.codec = abi::Codec{number(3)}, .filter = true, .check = number(5) != 0}, ignored);
-  write_file(words[6], zimage.bytes);
+      kernel, {.codec = abi::Codec{number(3)}, .filter = number(5) != 0, .check = number(6) != 0},
+      ignored);
+  write_file(words[7], zimage.bytes);
 
-  const boot::Work work = boot::count_work(zimage.bytes);
-  fmt::print("{} {} {}", work.filtered_words, work.zimage.image_size, work.zimage.payload.size);
-  for (const uint64_t count : work.events) fmt::print(" {}", count);
-  fmt::print("\n");
+  boot::Work work;
+  std::vector<std::string> miss_cycles;
+  for (const boot::CycleModel* model : boot::kCycleModels) {
+    work = boot::count_work(zimage.bytes, *model);
+    const boot::Cycles cycles = model->cycles({}, work.misses);
+    miss_cycles.push_back(fmt::format(R"("{0} busy": {1}, "{0} waiting": {2})", model->name,
+                                      cycles.busy, cycles.waiting));
+  }
+  fmt::print(R"({{"filtered_words": {}, "image_size": {}, "payload_offset": {}, )"
+             R"("payload_size": {}, "events": [{}], "miss_cycles": {{{}}}}})"
+             "\n",
+             work.filtered_words, work.zimage.image_size, work.zimage.payload.offset,
+             work.zimage.payload.size, fmt::join(work.events, ", "), fmt::join(miss_cycles, ", "));
 }
 
 }  // namespace
 }  // namespace piggy
 
 int main(int argc, char** argv) try {
-  if (argc != 7) return 2;
+  if (argc != 8) return 2;
   piggy::make_sample(argv);
   return 0;
 } catch (const std::exception& error) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "abi/cpu.h"
+#include "boot/timing/cycle_model.h"
 
 namespace piggy::boot {
 
@@ -18,9 +19,10 @@ struct Core {
   uint32_t midr;  // of a usual revision
   unsigned features;
   unsigned usual_mhz;
-  double cycles_per_instruction;  // of a decoder's loop, with its data in the cache
-  double nanoseconds_per_byte;    // waiting for RAM, for each byte that passes through the cache
-  bool is_calibrated = false;     // against published times; otherwise its speed is assumed
+  const CycleModel* model;     // the nearest
+  double pace;                 // its own cycles for each of the model's that is not a wait for RAM
+  double line_nanoseconds;     // for a scattered line from RAM; other lines are in proportion
+  bool is_calibrated = false;  // against published times; otherwise its speed is assumed
   Trap trap = Trap::none;
 };
 

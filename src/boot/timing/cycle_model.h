@@ -1,4 +1,4 @@
-// Three models of a core, each a set of caches and a price in cycles for each thing that happens.
+// Models of a core, each a set of caches and a price in cycles for each thing that happens.
 // tools/cachemeter applies them to a real run, and the time model to an estimate of one.
 //
 // Every figure is an assumption in the region of the core that it is named after. No model knows a
@@ -34,27 +34,28 @@ struct CacheGeometry {
   bool allocates_on_write;
 };
 
+struct Cycles {
+  double busy = 0;     // the part that follows the core's clock
+  double waiting = 0;  // for RAM
+
+  constexpr double total() const { return busy + waiting; }
+};
+
 struct CycleModel {
   std::string_view name;
   CacheGeometry caches;
   Execution execution_prices;
   Misses miss_prices;
 
-  // The part that follows the core's clock.
-  constexpr double core_cycles(const Execution& run, const Misses& misses) const {
-    return run.instructions * execution_prices.instructions +
-           run.accesses * execution_prices.accesses +
-           run.taken_branches * execution_prices.taken_branches +
-           run.mispredictions * execution_prices.mispredictions +
-           misses.l2_hits * miss_prices.l2_hits;
-  }
-  constexpr double ram_cycles(const Misses& misses) const {
-    return misses.streamed_lines * miss_prices.streamed_lines +
-           misses.scattered_lines * miss_prices.scattered_lines +
-           misses.written_lines * miss_prices.written_lines;
-  }
-  constexpr double cycles(const Execution& run, const Misses& misses) const {
-    return core_cycles(run, misses) + ram_cycles(misses);
+  constexpr Cycles cycles(const Execution& run, const Misses& misses) const {
+    return {run.instructions * execution_prices.instructions +
+                run.accesses * execution_prices.accesses +
+                run.taken_branches * execution_prices.taken_branches +
+                run.mispredictions * execution_prices.mispredictions +
+                misses.l2_hits * miss_prices.l2_hits,
+            misses.streamed_lines * miss_prices.streamed_lines +
+                misses.scattered_lines * miss_prices.scattered_lines +
+                misses.written_lines * miss_prices.written_lines};
   }
 };
 
@@ -79,6 +80,10 @@ inline constexpr CycleModel kA53Like = {
     {.instructions = 0.75, .mispredictions = 8},
     {.l2_hits = 14, .streamed_lines = 32, .scattered_lines = 150, .written_lines = 32}};
 
-inline constexpr const CycleModel* kCycleModels[] = {&kA7Like, &kArm926Like, &kA53Like};
+// Its L2 cache is a separate controller, which is off until Linux runs.
+inline constexpr CycleModel kA9Like = {
+    "a9", {32, 32, 4, 0, 0, 0, true}, kA7Like.execution_prices, kA7Like.miss_prices};
+
+inline constexpr const CycleModel* kCycleModels[] = {&kA7Like, &kArm926Like, &kA53Like, &kA9Like};
 
 }  // namespace piggy::boot

@@ -2,39 +2,74 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/limits.h"
+#include "boot/timing/replay.h"
 #include "compress/device_run.h"
 #include "compress/filter.h"
 
 namespace piggy::boot {
 namespace {
 
-// Both directions of a filter change the same words, so `code` may be filtered or not.
-uint64_t words_changed_by(abi::Filter filter, const Bytes& code) {
-  if (filter == abi::Filter::none) return 0;
-  Bytes changed = code;
-  compress::apply_filter(changed, filter);
-  uint64_t count = 0;
-  for (size_t at = 0; at + 4 <= code.size(); at += 4) {
-    count += std::memcmp(&code[at], &changed[at], 4) != 0 ? 1 : 0;
+void replay_decoder(ByteView payload, Bytes& image, Replay& replay, Work& work) {
+  decode::CountingMeter meter = replay.meter();
+  const decode::Result result = compress::decode_portably(
+      work.zimage.codec, {payload.data(), payload.size(), image.data(), image.size()}, meter);
+  if (result.status != decode::Status::ok || result.out_size != work.zimage.image_size) {
+    throw Error("the zImage's own stub cannot unpack its payload", "make it again");
   }
-  return count;
+  replay.finish_decoding();
+  std::ranges::copy(meter.counts, work.events.begin());
+}
+
+// As in target/stub/unpacker.cc: on ARMv5, nothing shares the pass of a decoder that has tables.
+bool decoder_works_alone(const abi::Descriptor& zimage) {
+  return zimage.cpu == abi::Cpu::armv5 && zimage.decoder_workspace != 0;
+}
+
+// A filter follows the decoder by as far as a match may reach: up to 64 KiB, which only a second
+// cache holds, or the whole Image.
+bool filter_reads_from_ram(const Work& work) {
+  using abi::Codec;
+  const Codec codec = work.zimage.codec;
+  if (codec == Codec::none) return false;
+  const bool has_window = codec == Codec::gzip || codec == Codec::lzo || codec == Codec::lz4;
+  return !has_window || work.model->caches.l2_kib == 0 || decoder_works_alone(work.zimage);
+}
+
+// Both directions of a filter change the same words, so `image` may be filtered or not.
+void replay_filter(const Bytes& image, Replay& replay, Work& work) {
+  if (work.zimage.filter == abi::Filter::none) return;
+  Bytes other = image;
+  compress::apply_filter(other, work.zimage.filter);
+  const bool is_a_pass = filter_reads_from_ram(work);
+  for (size_t at = 0; at + 4 <= image.size(); at += 4) {
+    const bool changes = std::memcmp(&image[at], &other[at], 4) != 0;
+    if (changes) ++work.filtered_words;
+    if (is_a_pass) replay.touch_image(at, 4, false);
+    if (is_a_pass && changes) replay.touch_image(at, 4, true);
+  }
 }
 
 }  // namespace
 
-Work count_work(ByteView zimage) {
-  Work work = {zimage.read<abi::Descriptor>(PIGGY_DESCRIPTOR_OFFSET, "the zImage's table")};
+Work count_work(ByteView zimage, const CycleModel& model) {
+  Work work = {
+      .zimage = zimage.read<abi::Descriptor>(PIGGY_DESCRIPTOR_OFFSET, "the zImage's table"),
+      .model = &model};
   const abi::Descriptor& table = work.zimage;
   const ByteView payload = zimage.slice(table.payload.offset, table.payload.size, "the payload");
-  const auto [image, meter, lead] = compress::run_device_decoder(
-      payload, table.codec, std::min<uint64_t>(table.image_size, kMaxUnpackedSize));
+  Bytes image(std::min<uint64_t>(table.image_size, kMaxUnpackedSize));
 
-  std::copy(std::begin(meter.counts), std::end(meter.counts), work.events.begin());
+  Replay replay(model.caches, payload, image);
   if ((table.options & abi::kCheckPayload) != 0) {
     work.checked_bytes = uint64_t{table.payload.size} + table.initrd.size;
+    const uint64_t apart = decoder_works_alone(table) ? work.checked_bytes : table.initrd.size;
+    replay.read_elsewhere(std::min<uint64_t>(apart, zimage.size()));
   }
-  work.filtered_words = words_changed_by(table.filter, image);
+  replay_decoder(payload, image, replay, work);
+  replay_filter(image, replay, work);
+  work.misses = replay.misses();
   return work;
 }
 

@@ -5,6 +5,7 @@
 
 #include "abi/zimage.h"
 #include "base/bytes.h"
+#include "boot/timing/cycle_model.h"
 #include "decode/decode.h"
 
 namespace piggy::boot {
@@ -14,9 +15,11 @@ struct Work {
   std::array<uint64_t, decode::kEventKinds> events = {};
   uint64_t checked_bytes = 0;   // under the checksums
   uint64_t filtered_words = 0;  // that the branch filter changes
+  const CycleModel* model = &kA7Like;
+  Misses misses;  // in that model's caches
 };
 
 // `zimage` has piggy's stub. Throws if that stub could not unpack it.
-Work count_work(ByteView zimage);
+Work count_work(ByteView zimage, const CycleModel& model);
 
 }  // namespace piggy::boot

@@ -183,7 +183,7 @@ std::string conclusion_of(const job::CheckResult& result, const boot::Core* core
   std::string text;
   if (verdict.unpacking) {
     text = fmt::format("Unpacking takes about {} on {} at {} MHz (an estimate).\n",
-                       human_time(verdict.unpacking->seconds), core->name, result.mhz);
+                       to_string(verdict.unpacking->time), core->name, result.mhz);
   }
   return text + last_line_of(verdict, result.outlook);
 }
@@ -218,7 +218,10 @@ Json::Fields fields_of(const Verdict& verdict) {
       {"ram", ram}, {"stages", stages}, {"safe_addresses", safe}, {"not_judged", not_judged}};
   if (verdict.unpacking) {
     fields.emplace_back("instructions", verdict.unpacking->instructions);
-    fields.emplace_back("unpack_seconds", verdict.unpacking->seconds);
+    const boot::Time& time = verdict.unpacking->time;
+    fields.emplace_back("cycles", verdict.unpacking->cycles);
+    fields.emplace_back("unpack_seconds", time.likely);
+    fields.emplace_back("unpack_seconds_range", Json::List{time.least, time.most});
   }
   return fields;
 }

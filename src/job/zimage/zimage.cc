@@ -36,11 +36,13 @@ Error nothing_fits(const boot::Advice& advice, const ZImageSettings& settings) {
 }
 
 boot::Advice try_every_codec(const image::Kernel& kernel, const boot::Platform& platform,
-                             const ZImageRequest& request) {
+                             const ZImageRequest& request,
+                             const std::optional<boot::Shipped>& shipped = {}) {
   image::ZImageOptions options = zimage_options(kernel, request);
   options.progress = request.workers.progress(
       "every codec", boot::candidate_codecs().size() * kernel.image.size());
-  return within(request.input.path(), [&] { return boot::advise(kernel, options, platform); });
+  return within(request.input.path(),
+                [&] { return boot::advise(kernel, options, platform, shipped); });
 }
 
 // Leaves the winner's codec in `options`.
@@ -54,7 +56,7 @@ image::ZImage make_soonest(const image::Kernel& kernel, image::ZImageOptions& op
   diagnostics.note(
       fmt::format("{} boots soonest on {} at {} MHz: about {} to load and {} to unpack",
                   compress::name_of(winner->codec), platform.core.name, platform.mhz,
-                  human_time(winner->load_seconds), human_time(winner->unpack_seconds)));
+                  human_time(winner->load_seconds), to_string(winner->unpacking.time)));
   options.codec = winner->codec;
   return winner->zimage;
 }
@@ -124,10 +126,15 @@ ZImageResult write_zimage(const ZImageRequest& request, Diagnostics& diagnostics
   return result;
 }
 
-AdviceResult advise(const ZImageRequest& request, Diagnostics& diagnostics) {
+AdviceResult advise(const ZImageRequest& request, std::optional<compress::Codec> shipped,
+                    Diagnostics& diagnostics) {
   AdviceResult result = {read_kernel(request, diagnostics)};
   result.platform = platform_of(request.settings, result.kernel.cpu);
-  result.advice = try_every_codec(result.kernel, result.platform, request);
+  result.advice = try_every_codec(
+      result.kernel, result.platform, request,
+      shipped ? boot::shipped_with(*shipped, result.kernel)
+              : boot::shipped_in(request.input.bytes(), request.settings.configuration.value_or(""),
+                                 diagnostics));
   const boot::Candidate* winner = result.advice.winner();
   if (winner == nullptr) {
     diagnostics.add(nothing_fits(result.advice, request.settings).diagnostic());

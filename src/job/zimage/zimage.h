@@ -48,7 +48,9 @@ struct AdviceResult {
 };
 
 // Tries every codec, and writes the winner's zImage if the request names an output. If none is
-// small enough, that is an error among the diagnostics.
-AdviceResult advise(const ZImageRequest& request, Diagnostics& diagnostics);
+// small enough, that is an error among the diagnostics. `shipped` is the codec that the user says
+// they ship without piggy; if it is unset, the input shows what they ship, or nothing does.
+AdviceResult advise(const ZImageRequest& request, std::optional<compress::Codec> shipped,
+                    Diagnostics& diagnostics);
 
 }  // namespace piggy::job
