@@ -1,5 +1,4 @@
 """What the parts of the benchmark share: the inputs, a timer, and the way a ratio is judged."""
-import json
 import os
 import resource
 import subprocess
@@ -54,17 +53,13 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def meter(zimage: Path, image: Path, *options: str) -> tuple[int, int]:
-    """The instructions up to the kernel's first, and the size of the zImage."""
-    report = json.loads(output_of([TOOLS / "bootmeter", zimage, image, *options]))
-    return report["instructions"], report["bytes"]
-
-
 def millions(count: int) -> str:
     return f"{count / 1e6:,.1f} M"
 
 
-def judged(value: float, limit: float, digits: int = 3) -> str:
+def judged(value: float, limit: float | None, digits: int = 3) -> str:
+    if limit is None:
+        return f"{value:.{digits}f}"
     return f"{value:.{digits}f} ({'at most' if value <= limit else MISSED + ':'} {limit:g})"
 
 
@@ -72,7 +67,7 @@ def judged(value: float, limit: float, digits: int = 3) -> str:
 class Bench:
     piggy: Path
     image_name: str
-    codecs: list[str]
+    codecs: tuple[str, ...]
     runs: int
     work: Path  # an empty folder
 

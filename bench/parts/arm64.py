@@ -1,13 +1,21 @@
 """Debian's cloud kernel on QEMU's Cortex-A53: the whole of piggy's stub, beside the usual route,
-which is U-Boot unpacking a `gzip -9` Image.gz. Only U-Boot's `unzip` command is counted.
+which is U-Boot unpacking a `gzip -9` Image.gz. Only U-Boot's `unzip` command is counted, and
+only in instructions. Each second figure is for a byte of the Image.
 """
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import TOOLS, Bench, judged, kernel_path, meter, millions, output_of
+from boots import image_of, piggys_boot
+from comparison import Limits
+from harness import TOOLS, Bench, judged, millions, output_of
 
-LARGEST_XZ = 0.25
+# For each byte of the Image. The cycles are the a7 model's, as in every other target.
+TARGETS = {
+    "armz": Limits(size=0.25, instructions=8, cycles=13),
+    "xz": Limits(size=0.25),
+    "lz4": Limits(instructions=2.377),  # 0.7 of the 93.2 M for 27.43 MB that it takes in C++ alone
+}
 
 
 def count_u_boot(packed: Path) -> int:
@@ -21,18 +29,19 @@ def count_u_boot(packed: Path) -> int:
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:
-    image = kernel_path("debian/arm64.vmlinuz")
+    image = image_of(bench, "arm64")
     image_size, packed = image.stat().st_size, bench.work / "Image.gz"
     output_of(["sh", "-c", 'gzip -n -9 <"$0" >"$1"', image, packed])
     peer_count, peer_size = count_u_boot(packed), packed.stat().st_size
 
-    yield ["Route", "Instructions", "Ratio", "Bytes", "Of the Image"]
-    yield ["U-Boot, gzip", millions(peer_count), "1", f"{peer_size:,}",
-           f"{peer_size / image_size:.3f}"]
+    yield ["Route", "Bytes", "A byte", "Instructions", "A byte", "Cycles", "A byte", "Cycles, a53"]
+    yield ["U-Boot, gzip", f"{peer_size:,}", f"{peer_size / image_size:.3f}", millions(peer_count),
+           f"{peer_count / image_size:.2f}", "", "", ""]
     for codec in bench.codecs:
-        zimage = bench.work / "zImage"
-        output_of([bench.piggy, "zimage", image, "--codec", codec, "-o", zimage])
-        count, size = meter(zimage, image)
-        share = size / image_size
-        yield [f"piggy, {codec}", millions(count), f"{count / peer_count:.3f}", f"{size:,}",
-               judged(share, LARGEST_XZ) if codec == "xz" else f"{share:.3f}"]
+        boot, limits = piggys_boot(bench, "arm64", codec), TARGETS.get(codec, Limits())
+        yield [f"piggy, {codec}", f"{boot.size:,}", judged(boot.size / image_size, limits.size),
+               millions(boot.instructions),
+               judged(boot.instructions / image_size, limits.instructions, digits=2),
+               millions(boot.cycles["a7"]),
+               judged(boot.cycles["a7"] / image_size, limits.cycles, digits=2),
+               millions(boot.cycles["a53"])]

@@ -1,30 +1,28 @@
-"""Instructions from the zImage's first to the kernel's first, on QEMU's Cortex-A15, and the size of
-the zImage. piggy has its default options, with the check on. zstd is set against the kernel's gzip.
+"""The size of the zImage, and the instructions and modelled cycles from its first instruction to
+the kernel's first, on QEMU's Cortex-A15. piggy has its default options, with the check on. zstd is
+set against the kernel's gzip, and armz against its xz.
 """
 from collections.abc import Iterator
 
-from harness import Bench, judged, kernel_path, meter, millions, output_of
+from boots import kernels_boot, piggys_boot
+from comparison import Limits, compared, headings
+from harness import Bench
 
-# codec: (the kernel's codec to beat, most instructions, largest size), as shares of the kernel's
+# codec: (the kernel's codec to beat, by how much)
 TARGETS = {
-    "lzma": ("lzma", 0.50, 1.0),
-    "xz": ("xz", 0.55, 1.0),
-    "gzip": ("gzip", 0.60, 1.0),
-    "lzo": ("lzo", 0.65, 1.002),
-    "lz4": ("lz4", 0.85, 1.002),
-    "zstd": ("gzip", 1.0, 0.81),
+    "armz": ("xz", Limits(size=1.0, instructions=0.075, cycles=0.11)),
+    "lzma": ("lzma", Limits(size=1.0, instructions=0.50)),
+    "xz": ("xz", Limits(size=1.0, instructions=0.55)),
+    "gzip": ("gzip", Limits(size=1.0, instructions=0.60)),
+    "lzo": ("lzo", Limits(size=1.002, instructions=0.65)),
+    "lz4": ("lz4", Limits(size=1.002, instructions=0.85, cycles=0.73)),
+    "zstd": ("gzip", Limits(size=0.81, instructions=1.0)),
 }
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:
-    yield ["Codec", "piggy, instructions", "Kernel", "Ratio", "piggy, bytes", "Kernel", "Ratio"]
+    yield ["Codec", *headings("Kernel")]
     for codec in bench.codecs:
-        peer, most_instructions, largest_size = TARGETS[codec]
-        zimage = bench.work / f"{codec}.zImage"
-        output_of(bench.zimage_command(codec, zimage))
-        count, size = meter(zimage, bench.image)
-        stock = kernel_path(f"stock/{bench.image_name}.{peer}.zImage")
-        peer_count, peer_size = meter(stock, bench.image)
-        yield [codec, millions(count), millions(peer_count),
-               judged(count / peer_count, most_instructions),
-               f"{size:,}", f"{peer_size:,}", judged(size / peer_size, largest_size, digits=4)]
+        peer, limits = TARGETS[codec]
+        yield [codec, *compared(piggys_boot(bench, bench.image_name, codec),
+                                kernels_boot(bench, peer), limits)]

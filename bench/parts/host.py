@@ -1,5 +1,5 @@
 """The time and memory of `piggy zimage` on two cores, beside kbuild's compression command alone.
-zstd is set against kbuild's xz.
+zstd and armz are set against kbuild's xz.
 """
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from harness import Bench, judged
 KBUILD_XZ = "xz --check=crc32 --arm --lzma2=,dict=32MiB"
 # codec: (kbuild's command, the longest time as a share of that command's)
 TARGETS = {
+    "armz": (KBUILD_XZ, 0.75),
     "lzma": ("lzma -9", 1.0),
     "xz": (KBUILD_XZ, 0.75),
     "gzip": ("gzip -n -f -9", 0.7),

@@ -1,5 +1,5 @@
 """The time of `piggy info` on a compressed kernel, beside the codec library's own tool when it only
-decodes and verifies the same stream. Both run on one core.
+decodes and verifies the same stream. Both run on one core. No other tool reads armz.
 """
 import json
 import os
@@ -23,7 +23,7 @@ def times_of(bench: Bench, commands: Sequence[str]) -> list[float]:
 
 def measure(bench: Bench) -> Iterator[list[str]]:
     yield ["Codec", "Stub", "piggy info", "The library's tool", "Ratio"]
-    for codec in bench.codecs:
+    for codec in filter(TESTERS.__contains__, bench.codecs):
         # The kernel's own stub has no zstd.
         if codec == "zstd":
             zimage = bench.work / "zImage"
