@@ -14,6 +14,7 @@ piggy_module(compress
     $<$<BOOL:${PIGGY_LZO}>:lib::lzo2>)
 target_include_directories(piggy_compress PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(piggy_compress PRIVATE PIGGY_LZO=$<BOOL:${PIGGY_LZO}>)
+piggy_share_batch(compress/armz compress/armz/codes)
 
 piggy_module(elf LINKS piggy_base)
 piggy_optimise_less(piggy_elf elf)

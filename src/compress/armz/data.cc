@@ -43,7 +43,8 @@ std::array<Spans, 3> sort_by_cost(const Spans& spans, const Group& bytes, const 
   std::array<Spans, 3> sorted;
   for (const Span& span : spans) {
     sort_pieces(span, sorted, kChangeOfKind, [&](size_t offset, size_t kind) {
-      if (kind == 2) return Cost{8 * kPieceSize * kBit} + cost_of_cycles(kPieceSize);
+      const uint32_t size = std::min<size_t>(kPieceSize, span.end - offset);
+      if (kind == 2) return 8 * size * kBit + cost_of_cycles(size);
       return (kind == 0 ? bytes : records).cost_at(offset).value_or(kOutOfTheQuestion);
     });
   }

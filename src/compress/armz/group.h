@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "compress/armz/codebook.h"
+#include "compress/armz/codes/codebook.h"
 #include "compress/armz/view.h"
 
 namespace piggy::compress::armz {

@@ -13,8 +13,8 @@
 //   void emit_in_copy(index, distance, Items&);
 #pragma once
 
+#include "compress/armz/codes/numbers.h"
 #include "compress/armz/matches.h"
-#include "compress/armz/numbers.h"
 
 namespace piggy::compress::armz {
 
@@ -111,8 +111,9 @@ class Parser {
       }
       const Coded head = code_copy(kind, length);
       Cost total = cost + heads_[head.symbol] + head.raw_bits * kBit;
-      if (kind == format::kNewDistance)
+      if (kind == format::kNewDistance) {
         total += prices_[format::kDistance].in(head.symbol)[coded.symbol];
+      }
       arrive(at + length, total, head.symbol, length, distance);
     }
   }

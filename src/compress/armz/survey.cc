@@ -86,6 +86,8 @@ Survey survey(ByteView input, Mode code) {
   for (size_t at = 0; at + kPieceSize <= input.size(); at += kPieceSize) {
     looks.push_back(looks_of(input.data() + at, code));
   }
+  // Only about half the words of Thumb code look like it.
+  const Cost vote_for_code = code == Mode::thumb ? 2 * kBit : kBit;
   std::array<Spans, 3> sorted;
   sort_pieces({0, input.size()}, sorted, 150 * kBit, [&](size_t offset, size_t kind) -> Cost {
     if (input.size() - offset < kPieceSize) return kind == kData ? 0 : kOutOfTheQuestion;
@@ -93,7 +95,7 @@ Survey survey(ByteView input, Mode code) {
     const auto [likely, set] = looks[offset / kPieceSize];
     if (set == 0) return kind == kZeros ? 0 : 4 * kBit;
     if (kind == kZeros) return kOutOfTheQuestion;
-    return kind == kData ? likely * kBit : (kPieceSize / 4 - likely) * kBit;
+    return kind == kData ? likely * vote_for_code : (kPieceSize / 4 - likely) * kBit;
   });
   return {std::move(sorted[kZeros]), std::move(sorted[kCode]), std::move(sorted[kData])};
 }

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "base/bytes.h"
-#include "compress/armz/model.h"
+#include "compress/armz/codes/model.h"
 #include "compress/armz/span.h"
 
 namespace piggy::compress::armz {

@@ -65,10 +65,12 @@ Targets::Target Targets::choose(size_t index, std::span<const uint32_t> recent,
   const uint16_t* const copy = prices[format::kTarget].in(target.context + format::kInCopy);
   target.as_in_source = {plain(format::kSameDisplacement), copy[format::kSameDisplacement]};
   const auto weigh = [&](Coded coded, Cost rest) {
-    if (const Cost cost = literal[coded.symbol] + rest; cost < target.in_literal.cost)
+    if (const Cost cost = literal[coded.symbol] + rest; cost < target.in_literal.cost) {
       target.in_literal = {coded, cost};
-    if (const Cost cost = copy[coded.symbol] + rest; cost < target.in_copy.cost)
+    }
+    if (const Cost cost = copy[coded.symbol] + rest; cost < target.in_copy.cost) {
       target.in_copy = {coded, cost};
+    }
   };
 
   Coded step = code_step(pointer.displacement(word));

@@ -1,7 +1,7 @@
 // The targets of calls, jumps and pages, in ARM and arm64 code. Indexes count words.
 #pragma once
 
-#include "compress/armz/numbers.h"
+#include "compress/armz/codes/numbers.h"
 #include "compress/armz/span.h"
 #include "decode/armz/instructions.h"
 

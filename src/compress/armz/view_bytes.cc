@@ -33,8 +33,9 @@ class ByteMode : public View {
       : View(Mode::bytes),
         input_(input),
         matches_(std::span(input.data(), input.size()), spans, threads) {
-    for (uint32_t byte = 0; byte < 256; ++byte)
+    for (uint32_t byte = 0; byte < 256; ++byte) {
       alphabets_.heads.push_back(format::kFirstKey + byte);
+    }
   }
 
   PriceList first_prices() const override {

@@ -81,9 +81,10 @@ class CodeMode : public View {
     };
     escape_of_op_.resize(op_times.size());
     for (uint32_t op = 0; op < op_times.size(); ++op) {
-      if (op_times[op] != 0)
+      if (op_times[op] != 0) {
         escape_of_op_[op] =
             add(format::kFirstEscape + op, whole - log2_cost(op_times[op]) + 2 * kBit);
+      }
     }
     std::vector<Count> keys;
     for (uint32_t key = 0; key < times.size(); ++key) {

@@ -1,4 +1,4 @@
-#include "compress/armz/model.h"
+#include "compress/armz/codes/model.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,8 +1,8 @@
-#include "compress/armz/codebook.h"
+#include "compress/armz/codes/codebook.h"
 
 #include <map>
 
-#include "compress/armz/numbers.h"
+#include "compress/armz/codes/numbers.h"
 #include "decode/armz/instructions.h"
 
 namespace piggy::compress::armz {
@@ -104,10 +104,12 @@ class Codebook::Describer {
 
   void write_maps(BitWriter& writer) const {
     const format::Shape& shape = shape_of(alphabets_.mode);
-    if (shape.op_bits != 0)
+    if (shape.op_bits != 0) {
       write_map(format::kHead, alphabets_.op_context(0), 1 << shape.op_bits, writer);
-    if (shape.max_tables[format::kTarget] != 0)
+    }
+    if (shape.max_tables[format::kTarget] != 0) {
       write_map(format::kTarget, 0, format::kTargetContexts, writer);
+    }
   }
 
   // As runs of one table. A context that does not occur joins the run before it.
@@ -115,8 +117,9 @@ class Codebook::Describer {
     const Clusters& clusters = book_.model_[family];
     for (size_t at = first, end = first; at < first + count; at = end) {
       const uint8_t table = clusters.table_of[at];
-      while (end < first + count && (clusters.table_of[end] == table || !clusters.occurs[end]))
+      while (end < first + count && (clusters.table_of[end] == table || !clusters.occurs[end])) {
         ++end;
+      }
       writer.put_below(table, tables(family));
       writer.put_gamma(end - at - 1);
     }
@@ -154,8 +157,9 @@ void Codebook::write_description(BitWriter& writer) const { Describer(*this).wri
 
 void Codebook::write_items(const Items& items, BitWriter& writer) const {
   std::array<size_t, kFamilies> symbols;
-  for (size_t family = 0; family < kFamilies; ++family)
+  for (size_t family = 0; family < kFamilies; ++family) {
     symbols[family] = alphabets_.symbols(static_cast<Family>(family));
+  }
   for (const Item& item : items) {
     const size_t table = model_[item.family].table_of[item.context];
     const Codeword word = words_[item.family][table * symbols[item.family] + item.symbol];

@@ -2,7 +2,7 @@
 // only 64 roots for a table of any size, and no branch.
 #pragma once
 
-#include "compress/armz/clusters.h"
+#include "compress/armz/codes/clusters.h"
 
 namespace piggy::compress::armz {
 

@@ -1,4 +1,4 @@
-#include "compress/armz/cost.h"
+#include "compress/armz/codes/cost.h"
 
 #include <array>
 #include <bit>

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "compress/armz/model.h"
+#include "compress/armz/codes/model.h"
 
 namespace piggy::compress::armz {
 

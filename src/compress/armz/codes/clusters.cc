@@ -1,12 +1,12 @@
 // k-means, with the bits that a table needs for a context as their distance; then tables are merged
 // for as long as that saves more in descriptions than it loses in fit.
-#include "compress/armz/clusters.h"
+#include "compress/armz/codes/clusters.h"
 
 #include <algorithm>
 #include <numeric>
 #include <optional>
 
-#include "compress/armz/cost.h"
+#include "compress/armz/codes/cost.h"
 
 namespace piggy::compress::armz {
 namespace {
@@ -114,8 +114,9 @@ class Clusterer {
       sizes.assign(count, 0);
       for (const Count c : contexts_[context]) {
         const uint16_t* row = &prices[c.symbol * count];
-        for (size_t table = 0; table < count; ++table)
+        for (size_t table = 0; table < count; ++table) {
           sizes[table] += uint64_t{c.times} * row[table];
+        }
       }
       table_of_[context] = std::ranges::min_element(sizes) - sizes.begin();
     }

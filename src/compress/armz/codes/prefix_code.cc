@@ -1,4 +1,4 @@
-#include "compress/armz/prefix_code.h"
+#include "compress/armz/codes/prefix_code.h"
 
 #include <algorithm>
 #include <array>

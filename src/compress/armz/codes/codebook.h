@@ -1,9 +1,9 @@
 // A model with its prefix codes: writes its own description, and the symbols of a parse.
 #pragma once
 
-#include "compress/armz/bit_writer.h"
-#include "compress/armz/model.h"
-#include "compress/armz/prefix_code.h"
+#include "compress/armz/codes/bit_writer.h"
+#include "compress/armz/codes/model.h"
+#include "compress/armz/codes/prefix_code.h"
 
 namespace piggy::compress::armz {
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <span>
 
-#include "compress/armz/clusters.h"
-#include "compress/armz/cost.h"
+#include "compress/armz/codes/clusters.h"
+#include "compress/armz/codes/cost.h"
 #include "decode/armz/format.h"
 
 namespace piggy::compress::armz {
