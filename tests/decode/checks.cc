@@ -21,7 +21,7 @@ using decode::Status;
 constexpr size_t kMiB = 1 << 20;
 
 // Says what is wrong with the result of the trial with that index; nothing if it is right.
-using Judge = std::function<std::string(size_t, const Decoded&)>;
+using Judge = std::function<std::string(size_t, const MachineResults&)>;
 
 void judge_everywhere(const Decoder& decoder, const std::vector<Trial>& trials,
                       const Judge& judge) {
@@ -29,7 +29,7 @@ void judge_everywhere(const Decoder& decoder, const std::vector<Trial>& trials,
   for (const MachineResults& machine : run_everywhere(decoder, trials)) {
     int failures = 0;
     for (size_t i = 0; i < trials.size() && failures < kMostFailuresShown; ++i) {
-      const std::string fault = judge(i, machine.results[i]);
+      const std::string fault = judge(i, machine);
       if (fault.empty()) continue;
       ++failures;
       ADD_FAILURE() << machine.machine << ": " << trials[i].name << ": " << fault;
@@ -56,14 +56,19 @@ void expect_as_placed(const Decoder& decoder, const std::vector<Expectation>& ex
   std::vector<Trial> trials;
   trials.reserve(expectations.size());
   for (const Expectation& expectation : expectations) trials.push_back(expectation.trial);
-  judge_everywhere(decoder, trials, [&](size_t index, const Decoded& decoded) {
-    return fault_of(expectations[index], decoded);
+  judge_everywhere(decoder, trials, [&](size_t index, const MachineResults& machine) {
+    const Expectation& expected = expectations[index];
+    const Decoded& decoded = machine.results[index];
+    return machine.is_foreign(expected.content) ? fault_of({{}, Status::unsupported}, decoded)
+                                                : fault_of(expected, decoded);
   });
 }
 
-Bytes pack(const Decoder& decoder, Filter filter, const Bytes& data) {
-  return compress::compress(
-      data, {.codec = decoder.codec, .dialect = compress::Dialect::stub, .filter = filter});
+Bytes pack(const Decoder& decoder, Filter filter, Filter content, const Bytes& data) {
+  return compress::compress(data, {.codec = decoder.codec,
+                                   .dialect = compress::Dialect::stub,
+                                   .filter = filter,
+                                   .content = content});
 }
 
 void add_variants(std::vector<Expectation>& all, const Expectation& exact, Codec codec,
@@ -95,11 +100,13 @@ void add_variants(std::vector<Expectation>& all, const Expectation& exact, Codec
   for (const size_t capacity : capacities) {
     all.push_back(fails_with(fmt::format("{}, with room for {}", exact.trial.name, capacity),
                              exact.trial.stream, capacity, Status::output_full));
+    all.back().content = exact.content;
   }
 }
 
 // Small enough to decode hundreds of times, large enough to reach the fast loops.
-std::vector<Sample> samples_to_damage() {
+std::vector<Sample> samples_to_damage(Filter content) {
+  if (content != Filter::none) return {{"a small kernel", small_kernel(content, 9000, 1)}};
   return {{"mixed bytes", mixed(700, 1)},
           {"code", kernel_code(5000, 2)},
           {"repetitive bytes", repetitive(9000, 3)},
@@ -123,9 +130,10 @@ void damage(Bytes& stream, std::mt19937& random) {
 // In place, damage may bring the output over input that is still to be read. So does too short a
 // lead, and at a known place. The sample is long enough for the loops that start after a window.
 void add_overtaken_streams(std::vector<Expectation>& all, const Decoder& decoder, Filter filter,
-                           std::mt19937& random) {
-  const Bytes data = kernel_code(200'000, 5);
-  const Bytes stream = pack(decoder, filter, data);
+                           Filter content, std::mt19937& random) {
+  const Bytes data =
+      content == Filter::none ? kernel_code(200'000, 5) : small_kernel(content, 200'000, 5);
+  const Bytes stream = pack(decoder, filter, content, data);
   if (stream.size() >= data.size()) return;
   for (int i = 0; i < 40; ++i) {
     Trial trial = {fmt::format("overtaken stream {}", i), stream, data.size()};
@@ -155,30 +163,33 @@ void expect_all(const Decoder& decoder, const std::vector<Expectation>& expectat
   expect_as_placed(decoder, both_ends);
 }
 
-void expect_agrees_with_library(const Decoder& decoder, Filter filter) {
+void expect_agrees_with_library(const Decoder& decoder, Filter filter, Filter content) {
   std::mt19937 random(1);
   std::vector<Expectation> all;
   const auto round_trip = [&](const std::string& name, const Bytes& data) {
-    return decodes_to(name, pack(decoder, filter, data), data);
+    Expectation expectation = decodes_to(name, pack(decoder, filter, content, data), data);
+    expectation.content = content;
+    return expectation;
   };
-  for (const Sample& sample : standard_samples()) {
+  for (const Sample& sample :
+       content == Filter::none ? standard_samples() : small_kernels(content)) {
     add_variants(all, round_trip(sample.name, sample.data), decoder.codec, random);
   }
-  all.push_back(round_trip("3 MiB of zeros", Bytes(3 * kMiB + 5)));
+  if (content == Filter::none) all.push_back(round_trip("3 MiB of zeros", Bytes(3 * kMiB + 5)));
   // Every other format stores such data, on a path that needs a heartbeat of its own.
-  if (decoder.codec != Codec::lzma) {
+  if (content == Filter::none && decoder.codec != Codec::lzma) {
     all.push_back(round_trip("2 MiB of noise", incompressible(2 * kMiB + 3, 1)));
   }
   expect_as_placed(decoder, all);
 }
 
-void expect_rejects_truncation(const Decoder& decoder, Filter filter) {
+void expect_rejects_truncation(const Decoder& decoder, Filter filter, Filter content) {
   constexpr size_t kEdge = 80;  // near either end, every length is tried
-  const std::vector<Sample> samples = samples_to_damage();
+  const std::vector<Sample> samples = samples_to_damage(content);
   std::vector<Trial> trials;
   std::vector<const Bytes*> originals;
   for (const Sample& sample : samples) {
-    const Bytes stream = pack(decoder, filter, sample.data);
+    const Bytes stream = pack(decoder, filter, content, sample.data);
     for (size_t size = 0; size < stream.size(); ++size) {
       if (size > kEdge && size + kEdge < stream.size() && size % 29 != 0) continue;
       trials.push_back({fmt::format("{}, cut to {} of {}", sample.name, size, stream.size()),
@@ -186,7 +197,8 @@ void expect_rejects_truncation(const Decoder& decoder, Filter filter) {
       originals.push_back(&sample.data);
     }
   }
-  judge_everywhere(decoder, trials, [&](size_t index, const Decoded& decoded) {
+  judge_everywhere(decoder, trials, [&](size_t index, const MachineResults& machine) {
+    const Decoded& decoded = machine.results[index];
     const bool lost_whole_chunk = decoder.codec == Codec::lz4 && decoded.output.empty();
     const bool is_right =
         decoded.status != Status::ok || decoded.output == *originals[index] || lost_whole_chunk;
@@ -194,12 +206,12 @@ void expect_rejects_truncation(const Decoder& decoder, Filter filter) {
   });
 }
 
-void expect_survives_corruption(const Decoder& decoder, Filter filter) {
+void expect_survives_corruption(const Decoder& decoder, Filter filter, Filter content) {
   constexpr int kTrialsPerSample = 250;
   std::mt19937 random(2);
   std::vector<Expectation> all;
-  for (const Sample& sample : samples_to_damage()) {
-    const Bytes stream = pack(decoder, filter, sample.data);
+  for (const Sample& sample : samples_to_damage(content)) {
+    const Bytes stream = pack(decoder, filter, content, sample.data);
     for (int i = 0; i < kTrialsPerSample; ++i) {
       Trial trial = {fmt::format("{}, damage {}", sample.name, i), stream, sample.data.size()};
       for (int faults = 1 + i % 3; faults != 0; --faults) damage(trial.stream, random);
@@ -208,7 +220,7 @@ void expect_survives_corruption(const Decoder& decoder, Filter filter) {
       all.push_back({std::move(trial), std::nullopt});
     }
   }
-  add_overtaken_streams(all, decoder, filter, random);
+  add_overtaken_streams(all, decoder, filter, content, random);
   expect_as_placed(decoder, all);
 }
 

@@ -39,6 +39,8 @@ struct Expectation {
   Trial trial;
   std::optional<decode::Status> status;  // unset: any, so long as the decoder keeps to its buffers
   Bytes output = {};                     // when the status is ok
+  // The stream is coded for this instruction set, so other architectures answer `unsupported`.
+  abi::Filter content = abi::Filter::none;
 };
 
 // The capacity is exactly the output's size.
@@ -50,18 +52,22 @@ Expectation fails_with(std::string name, Bytes stream, size_t capacity, decode::
 void expect_all(const Decoder& decoder, const std::vector<Expectation>& expectations);
 
 // These three take their streams from compress::compress, in the stub's dialect. With a filter, the
-// decoder must undo it.
+// decoder must undo it. `content` is for a codec with a mode for each instruction set: the samples
+// are then small kernels in that one.
 
 // Every sample of samples.h, at odd alignments, with exact, spare and too little capacity, with
 // other bytes after the stream, and with several MiB of output for the heartbeat.
-void expect_agrees_with_library(const Decoder& decoder, abi::Filter filter = abi::Filter::none);
+void expect_agrees_with_library(const Decoder& decoder, abi::Filter filter = abi::Filter::none,
+                                abi::Filter content = abi::Filter::none);
 
 // A cut stream is refused, unless only its trailer is cut and the whole output is there. LZ4's
 // container has no end mark, so a cut between its chunks may give a shorter output.
-void expect_rejects_truncation(const Decoder& decoder, abi::Filter filter = abi::Filter::none);
+void expect_rejects_truncation(const Decoder& decoder, abi::Filter filter = abi::Filter::none,
+                               abi::Filter content = abi::Filter::none);
 
 // A damaged stream may get any status, but the decoder ends and keeps to its buffers. So it
 // does when its output runs over the stream.
-void expect_survives_corruption(const Decoder& decoder, abi::Filter filter = abi::Filter::none);
+void expect_survives_corruption(const Decoder& decoder, abi::Filter filter = abi::Filter::none,
+                                abi::Filter content = abi::Filter::none);
 
 }  // namespace piggy::test

@@ -145,7 +145,7 @@ std::vector<MachineResults> run_everywhere(const Decoder& decoder,
   const Scratch scratch;
   scratch.write("trials", batch_of(trials));
   for (const Machine& machine : kMachines) {
-    all.push_back({machine.name, run_on(machine, decoder, trials, scratch)});
+    all.push_back({machine.name, run_on(machine, decoder, trials, scratch), machine.cpu});
   }
   return all;
 }

@@ -50,6 +50,13 @@ struct Decoded {
 struct MachineResults {
   std::string machine;
   std::vector<Decoded> results;  // one for each trial
+  std::string_view cpu = {};     // empty for the host
+
+  // Whether that instruction set is another architecture's.
+  bool is_foreign(abi::Filter code) const {
+    return !cpu.empty() && code != abi::Filter::none &&
+           (cpu == "arm64") != (code == abi::Filter::arm64);
+  }
 };
 
 // Throws, naming the machine and the trial, if the decoder crashes, hangs or breaks a rule above.

@@ -71,6 +71,29 @@ Bytes code_of(abi::Filter instruction_set, size_t size, uint32_t seed) {
   return file.bytes().slice(start, size).copy();
 }
 
+Bytes records(size_t size, uint32_t seed) {
+  std::mt19937 random(seed);
+  Bytes data;
+  for (uint32_t pointer = 0xc0008000; data.size() < size;) {
+    pointer += 4 * any_magnitude(random, 8);
+    for (const size_t word :
+         {size_t{pointer}, any_magnitude(random, 3), size_t{0}, size_t{0x1a4}}) {
+      append(data, bytes_of(static_cast<uint32_t>(word)));
+    }
+  }
+  data.resize(size);
+  return data;
+}
+
+Bytes small_kernel(abi::Filter instruction_set, size_t size, uint32_t seed) {
+  const size_t eighth = size / 32 * 4;
+  Bytes data = code_of(instruction_set, 4 * eighth, seed);
+  append(data, records(2 * eighth, seed));
+  append(data, Bytes(eighth));
+  append(data, mixed(size - data.size(), seed));
+  return data;
+}
+
 std::vector<Sample> standard_samples() {
   std::vector<Sample> samples = {{"nothing", {}}, {"zeros", Bytes(70'001)}};
   const auto add = [&](const char* kind, Bytes (*make)(size_t, uint32_t), size_t size) {
@@ -91,6 +114,15 @@ std::vector<Sample> standard_samples() {
   append(changing, incompressible(140'000, 2));
   append(changing, mixed(30'000, 3));
   samples.push_back({"code, then noise, then mixed bytes", changing});
+  return samples;
+}
+
+std::vector<Sample> small_kernels(abi::Filter instruction_set) {
+  std::vector<Sample> samples;
+  for (const size_t size : {1001, 9000, 9003, 200'002}) {
+    samples.push_back({fmt::format("a kernel of {} bytes", size),
+                       small_kernel(instruction_set, size, samples.size())});
+  }
   return samples;
 }
 

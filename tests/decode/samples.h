@@ -18,6 +18,10 @@ Bytes mixed(size_t size, uint32_t seed);
 Bytes kernel_code(size_t size, uint32_t seed);
 // The same in any instruction set. At most 512 KiB.
 Bytes code_of(abi::Filter instruction_set, size_t size, uint32_t seed);
+// Rows of words, as in a kernel's tables: pointers that rise, small numbers, and zeros.
+Bytes records(size_t size, uint32_t seed);
+// Code, records, zeros and mixed bytes.
+Bytes small_kernel(abi::Filter instruction_set, size_t size, uint32_t seed);
 
 struct Sample {
   std::string name;
@@ -26,5 +30,6 @@ struct Sample {
 
 // Each kind in several sizes, from nothing to a few hundred KiB.
 std::vector<Sample> standard_samples();
+std::vector<Sample> small_kernels(abi::Filter instruction_set);
 
 }  // namespace piggy::test

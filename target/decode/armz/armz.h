@@ -6,7 +6,7 @@
 
 #include "decode/armz/description.h"
 #include "decode/armz/tokens.h"
-#include "decode/filter.h"
+#include "decode/trailing_unfilter.h"
 
 namespace piggy::decode::armz {
 
@@ -34,9 +34,11 @@ constexpr bool is_built_in(Mode code) {
 inline Status check_header(const Job& job, Header& header) {
   if (job.in_size < sizeof header) return Status::truncated;
   header = load<Header>(job.in);
-  if (header.magic != kMagic || header.stream_size < sizeof header + kPadding)
+  if (header.magic != kMagic || header.stream_size < sizeof header + kPadding) {
     return Status::corrupt;
+  }
   if (header.version != kVersion) return Status::unsupported;
+  if (header.unused != 0) return Status::corrupt;
   if (header.code != Mode::bytes && !is_built_in(header.code)) return Status::unsupported;
   if (header.stream_size > job.in_size) return Status::truncated;
   return header.size > job.out_capacity ? Status::output_full : Status::ok;
@@ -104,8 +106,9 @@ class BlockReader {
     auto* const scratch = reinterpret_cast<Scratch*>(workspace + kScratchOffset);
     block_.model = {workspace + kModelOffsets[slot] + kBytesBeforeModel};
     if (has_model) {
-      if (!DescriptionReader(mode, block_.model, *scratch, block_.bits, meter_).read())
+      if (!DescriptionReader(mode, block_.model, *scratch, block_.bits, meter_).read()) {
         return false;
+      }
       modelled_ |= 1U << slot;
     }
     return (modelled_ >> slot & 1) != 0 && !block_.bits.is_past_bound() && run_(mode, block_);
@@ -121,12 +124,24 @@ class BlockReader {
   unsigned modelled_ = 0;  // a bit for each kind
 };
 
+// A copy may reach all earlier output, so this is a pass of its own, and needs its own heartbeats.
+inline void undo_thumb_filter(const Job& job, size_t size) {
+  constexpr size_t kBetweenBeats = 256 << 10;
+  TrailingUnfilter unfilter(0,
+                            [&](size_t end, size_t start) { unfilter_thumb(job.out, end, start); });
+  for (size_t done = kBetweenBeats; done < size; done += kBetweenBeats) {
+    unfilter.pass(done);
+    job.beat();
+  }
+  unfilter.finish(size);
+}
+
 template <class Meter, class Loop>
 Result decode_stream(const Job& job, Meter& meter, Loop run) {
   Header header;
   if (const Status status = check_header(job, header); status != Status::ok) return {status, 0};
   if (!BlockReader(job, header, meter, run).read_all()) return {Status::corrupt, 0};
-  if (is_built_in(Mode::thumb) && header.code == Mode::thumb) unfilter_thumb(job.out, header.size);
+  if (is_built_in(Mode::thumb) && header.code == Mode::thumb) undo_thumb_filter(job, header.size);
   return {Status::ok, header.size};
 }
 

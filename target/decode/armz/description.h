@@ -44,8 +44,9 @@ class DescriptionReader {
       }
     }
     if (shape_.op_bits != 0) read_context_map();
-    if (shape_.max_tables[kTarget] != 0)
+    if (shape_.max_tables[kTarget] != 0) {
       read_map(kTarget, model_.target_map(), kTargetContexts, kFirstTable[kTarget]);
+    }
     return !careful_.has_failed();
   }
 
@@ -157,8 +158,9 @@ class DescriptionReader {
           return false;
         const Root root = {model_.name_of(list_ + size),
                            ((1U << further) - 1) << kRootBits << 16 | length};
-        for (const unsigned stop = taken + width; taken < stop; ++taken)
+        for (const unsigned stop = taken + width; taken < stop; ++taken) {
           roots[reversed(taken)] = root;
+        }
       }
       ends[length] = size;
     }
@@ -220,8 +222,9 @@ class DescriptionReader {
   [[gnu::noinline]] void read_map(Family family, uint8_t* map, uint32_t size, int first_table) {
     for (uint32_t at = 0; at < size && !careful_.has_failed();) {
       const uint8_t table = first_table + careful_.take_below(tables_[family]);
-      for (const uint32_t end = at + 1 + careful_.take_gamma(size - at); at < end; ++at)
+      for (const uint32_t end = at + 1 + careful_.take_gamma(size - at); at < end; ++at) {
         map[at] = table;
+      }
     }
   }
 

@@ -135,9 +135,10 @@ class TokenReader {
     if (distance_ > index() || length > (end_ - out_) / kUnit) return false;
     meter_.count(kind == ARMZ_NEW_COPY ? Event::match : Event::repeat_match);
     meter_.count(kMode == Mode::bytes ? Event::copy_byte : Event::copy_round, length);
-    if (kind != ARMZ_ZEROS)
+    if (kind != ARMZ_ZEROS) {
       meter_.touch(out_ - distance_ * kUnit, (length < distance_ ? length : distance_) * kUnit,
                    false);
+    }
 
 #pragma GCC unroll 1
     for (; length != 0; --length) {

@@ -68,11 +68,13 @@ TEST(Xz, UndoesTheFiltersOfItsOwnCpu) {
     const Bytes stream = made_by_xz(data, "--block-size=7001 --" + filter + " --lzma2=preset=0");
     trials.push_back({filter, stream, data.size()});
   }
-  for (const auto& [machine, results] : test::run_everywhere(kDecoder, trials)) {
+  for (const test::MachineResults& run : test::run_everywhere(kDecoder, trials)) {
     for (size_t i = 0; i < filters.size(); ++i) {
-      const bool own = machine == "host" || (machine == "arm64") == (filters[i] == "arm64");
-      EXPECT_EQ(results[i].status, own ? Status::ok : Status::unsupported) << machine << " " << i;
-      EXPECT_TRUE(results[i].output == (own ? data : Bytes())) << machine << " " << i;
+      SCOPED_TRACE(run.machine + " " + filters[i]);
+      const bool own =
+          !run.is_foreign(filters[i] == "arm64" ? abi::Filter::arm64 : abi::Filter::arm);
+      EXPECT_EQ(run.results[i].status, own ? Status::ok : Status::unsupported);
+      EXPECT_TRUE(run.results[i].output == (own ? data : Bytes()));
     }
   }
 }

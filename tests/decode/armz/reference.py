@@ -34,6 +34,7 @@ def require(condition: bool, fault: str) -> None:
 class Reader:
     def __init__(self, data: bytes) -> None:
         self.data = data
+        self.end = 8 * (len(data) - PADDING)
         self.position = 0  # in bits
 
     def peek(self, count: int) -> int:
@@ -43,7 +44,7 @@ class Reader:
     def bits(self, count: int) -> int:
         value = self.peek(count)
         self.position += count
-        require(self.position <= 8 * len(self.data), "the blocks run into the padding")
+        require(self.position <= self.end, "the blocks run into the padding")
         return value
 
     def below(self, limit: int) -> int:
@@ -272,23 +273,27 @@ class Block:
         self.reader = model.reader
         self.output = output
         self.end = len(output) + size
+        self.head_table = 0
         self.last_distance = 1
         self.recent_targets = [0] * 16
 
     def decode(self) -> None:
-        table = 0
         while len(self.output) < self.end:
-            head = self.model.heads[self.symbol("head", table)]
-            if head.kind is not None:
-                self.copy(head)
-            elif head.key is not None and self.mode is RECORDS:
-                self.put(self.record(head.key, self.low(head)))
-            else:
-                self.put(self.literal(head))
-            if head.next is not None:
-                table = head.next
-            else:
-                table = self.model.context_map[self.mode.op.of(self.mode.bare(self.unit_back(1)))]
+            self.token()
+
+    def token(self) -> None:
+        head = self.model.heads[self.symbol("head", self.head_table)]
+        if head.kind is not None:
+            self.copy(head)
+        elif head.key is not None and self.mode is RECORDS:
+            self.put(self.record(head.key, self.low(head)))
+        else:
+            self.put(self.literal(head))
+        if head.next is not None:
+            self.head_table = head.next
+        else:
+            op = self.mode.op.of(self.mode.bare(self.unit_back(1)))
+            self.head_table = self.model.context_map[op]
 
     def symbol(self, family: str, table: int) -> int:
         return self.model.tables[family][table].read(self.reader)
@@ -412,19 +417,18 @@ def undo_thumb_filter(output: bytearray) -> None:
                              0xf000 | number >> 11 & 0x7ff, 0xf800 | number & 0x7ff)
 
 
-def decode(stream: bytes) -> tuple[bytes, set[str]]:
+def unpack(stream: bytes) -> tuple[bytes, set[str]]:
     """Returns the output, and the kinds of its blocks, with code under the name of its mode."""
     require(len(stream) >= HEADER.size, "the header is cut")
-    magic, version, mode, zero, size, out_size, crc = HEADER.unpack_from(stream)
+    magic, version, mode, zero, size, out_size, _ = HEADER.unpack_from(stream)
     require((magic, version, zero) == (b"armz", 1, 0) and mode in CODE_MODES, "a bad header")
     require(HEADER.size + PADDING <= size <= len(stream), "the stream's size is wrong")
-    reader = Reader(stream[HEADER.size:size - PADDING])
+    reader = Reader(stream[HEADER.size:size])
     output, seen = read_blocks(reader, CODE_MODES[mode], out_size)
     reader.finish_byte()
-    require(reader.position == 8 * len(reader.data), "the blocks end before the padding")
+    require(reader.position == reader.end, "the blocks end before the padding")
     if CODE_MODES[mode] is THUMB:
         undo_thumb_filter(output)
-    require(zlib.crc32(output) == crc, "the CRC is wrong")
     return bytes(output), seen
 
 
@@ -433,7 +437,9 @@ def main() -> None:
     parser.add_argument("streams", nargs="+", type=Path, metavar="STREAM")
     for path in parser.parse_args().streams:
         try:
-            output, seen = decode(path.read_bytes())
+            stream = path.read_bytes()
+            output, seen = unpack(stream)
+            require(zlib.crc32(output) == HEADER.unpack_from(stream)[-1], "the CRC is wrong")
             Path(f"{path}.out").write_bytes(output)
             print(*sorted(seen))
         except Corrupt as fault:

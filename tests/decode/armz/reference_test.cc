@@ -1,5 +1,5 @@
 // The decoder that was written from docs/armz.md reads what the encoder writes.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "base/file.h"
 #include "compress/compress.h"
@@ -45,6 +45,16 @@ TEST(ArmzPage, DescribesData) {
   append(data, incompressible(70'000, 1));
   append(data, mixed(30'001, 2));
   EXPECT_EQ(expect_page_decodes(data, Filter::none), "bytes records stored zeros\n");
+}
+
+// The decoder's tests count on this.
+TEST(ArmzPage, SmallKernelsUseEachLoop) {
+  const auto kinds_of = [](Filter content) {
+    return expect_page_decodes(small_kernel(content, 9000, 1), content);
+  };
+  EXPECT_THAT(kinds_of(Filter::arm), testing::StartsWith("ARM bytes records"));
+  EXPECT_THAT(kinds_of(Filter::thumb), testing::StartsWith("Thumb bytes records"));
+  EXPECT_THAT(kinds_of(Filter::arm64), testing::StartsWith("arm64 bytes records"));
 }
 
 }  // namespace
