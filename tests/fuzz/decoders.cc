@@ -102,6 +102,20 @@ struct DeviceDecoder {
         input);                                                                                    \
   }
 
+// The encoder decodes its own stream, and reports a difference as an Error.
+void run_armz_encoder(ByteView input) {
+  try {
+    for (const Filter content : {Filter::arm, Filter::thumb, Filter::arm64}) {
+      compress::compress(input, {.codec = Codec::armz,
+                                 .dialect = compress::Dialect::stub,
+                                 .content = content,
+                                 .threads = 1});
+    }
+  } catch (const Error&) {
+    require(false, "any bytes survive the round trip");
+  }
+}
+
 void run_filters(ByteView input) {
   for (const Filter filter : kFilters) {
     Bytes data = input.copy();
@@ -172,6 +186,8 @@ std::vector<Target> decoder_targets() {
           {"xz", PIGGY_DECODER(xz), 2000},
           {"lz4", PIGGY_DECODER(lz4), 3000},
           {"zstd", PIGGY_DECODER(zstd), 3000},
+          {"armz", PIGGY_DECODER(armz), 3000},
+          {"armz-encoder", run_armz_encoder, 20},
           {"filters", run_filters, 3000},
           {"overlay-lz4", run_overlay_lz4, 5000},
           {"overlay-deflate", run_overlay_deflate, 3000},
