@@ -37,11 +37,18 @@ bool filter_reads_from_ram(const Work& work) {
   return !has_window || work.model->caches.l2_kib == 0 || decoder_works_alone(work.zimage);
 }
 
+// armz codes other branches itself, but filters Thumb code without the descriptor saying so.
+abi::Filter filter_of(const abi::Descriptor& zimage) {
+  const bool is_implied = zimage.codec == abi::Codec::armz && zimage.code == abi::Filter::thumb;
+  return is_implied ? zimage.code : zimage.filter;
+}
+
 // Both directions of a filter change the same words, so `image` may be filtered or not.
 void replay_filter(const Bytes& image, Replay& replay, Work& work) {
-  if (work.zimage.filter == abi::Filter::none) return;
+  const abi::Filter filter = filter_of(work.zimage);
+  if (filter == abi::Filter::none) return;
   Bytes other = image;
-  compress::apply_filter(other, work.zimage.filter);
+  compress::apply_filter(other, filter);
   const bool is_a_pass = filter_reads_from_ram(work);
   for (size_t at = 0; at + 4 <= image.size(); at += 4) {
     const bool changes = std::memcmp(&image[at], &other[at], 4) != 0;
