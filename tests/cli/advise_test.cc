@@ -37,6 +37,8 @@ TEST_F(Advise, ShowsATableAndLabelsItsTimes) {
   EXPECT_THAT(text, HasSubstr("(estimates)"));
   EXPECT_THAT(text, testing::ContainsRegex("\n  \\* [a-z0-9]+ +[0-9,]+ +[0-9]+ ms .* =+#*\n"));
   EXPECT_THAT(text, HasSubstr("The speed of this core is an assumption"));
+  EXPECT_THAT(must(std::string("piggy advise") + kKernel + "--storage 1GB/s"),
+              HasSubstr("read at 1000 MB/s"));
 }
 
 TEST_F(Advise, ShowsARangeWhereTheCoresSpeedIsAssumed) {

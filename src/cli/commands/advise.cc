@@ -23,11 +23,12 @@ using boot::Sooner;
 std::string heading_of(const image::Kernel& kernel, const boot::Platform& platform,
                        const job::PlatformSettings& given) {
   const auto assumed = [](bool is_given) { return is_given ? "" : " (assumed)"; };
-  return fmt::format("{}, {} bytes\non {}{} at {} MHz{}, read at {:.3g} MB/s\n\n",
+  const double rate = platform.storage_rate / 1e6;
+  return fmt::format("{}, {} bytes\non {}{} at {} MHz{}, read at {} MB/s\n\n",
                      kernel.release.empty() ? "A kernel" : "Linux " + printable(kernel.release),
                      with_commas(kernel.image.size()), platform.core.name,
                      assumed(given.core != nullptr), platform.mhz, assumed(given.mhz.has_value()),
-                     platform.storage_rate / 1e6);
+                     rate < 100 ? fmt::format("{:.3g}", rate) : fmt::format("{:.0f}", rate));
 }
 
 std::string bar_of(const BootCost& cost, double longest) {

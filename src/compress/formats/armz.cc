@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "base/pages.h"
 #include "compress/armz/encoder.h"

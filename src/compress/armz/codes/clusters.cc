@@ -206,6 +206,7 @@ std::vector<uint32_t> commonest(std::vector<Count> counts, uint32_t least, size_
   std::ranges::sort(counts, {}, [](Count count) { return std::pair(~count.times, count.symbol); });
   counts.resize(std::min(counts.size(), most));
   std::vector<uint32_t> values;
+  values.reserve(counts.size());
   for (const Count count : counts) values.push_back(count.symbol);
   std::ranges::sort(values);
   return values;
