@@ -1,12 +1,12 @@
 """The size of the zImage, and the instructions and modelled cycles from its first instruction to
 the kernel's first, on QEMU's Cortex-A15. piggy has its default options, with the check on. zstd is
-set against the kernel's gzip, and armz against its xz.
+set against the kernel's gzip, and armz against its xz. The a9 model has no second cache.
 """
 from collections.abc import Iterator
 
 from boots import kernels_boot, piggys_boot
 from comparison import Limits, compared, headings
-from harness import Bench
+from harness import Bench, millions
 
 # codec: (the kernel's codec to beat, by how much)
 TARGETS = {
@@ -21,8 +21,9 @@ TARGETS = {
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:
-    yield ["Codec", *headings("Kernel")]
+    yield ["Codec", *headings("Kernel"), "Cycles, a9", "Ratio"]
     for codec in bench.codecs:
         peer, limits = TARGETS[codec]
-        yield [codec, *compared(piggys_boot(bench, bench.image_name, codec),
-                                kernels_boot(bench, peer), limits)]
+        ours, theirs = piggys_boot(bench, bench.image_name, codec), kernels_boot(bench, peer)
+        yield [codec, *compared(ours, theirs, limits), millions(ours.cycles["a9"]),
+               f"{ours.cycles['a9'] / theirs.cycles['a9']:.3f}"]

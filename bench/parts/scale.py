@@ -15,7 +15,7 @@ def steps(bench: Bench, image: Path) -> dict[str, Command]:
     zimage = image.with_suffix(".zImage")
     pack: list[str | Path] = [bench.piggy, "zimage", image, "--text-offset", bench.text_offset,
                               "-o", zimage, "--codec"]
-    return {**{f"zimage, {codec}": [*pack, codec] for codec in ("lz4", "gzip", "zstd")},
+    return {**{f"zimage, {codec}": [*pack, codec] for codec in ("lz4", "gzip", "armz", "zstd")},
             "info": [bench.piggy, "info", zimage],
             "unpack": [bench.piggy, "unpack", zimage, "-o", image.with_suffix(".parts")]}
 
