@@ -82,5 +82,12 @@ TEST(Demo, BootsTheUsersKernel) {
       HasSubstr("Linux version " + release_of("small.Image")));
 }
 
+TEST(Demo, BootsAnArm64KernelOnSuchABoard) {
+  const BootFolder folder;
+  EXPECT_THAT(folder.must(R"("$SOURCE"/examples/hello-kernel/demo out kernels/debian/arm64.vmlinuz \
+                               --codec lz4)"),
+              HasSubstr("Linux version " + release_of("debian/arm64.vmlinuz")));
+}
+
 }  // namespace
 }  // namespace piggy::test
