@@ -19,8 +19,8 @@ Candidate try_codec(Codec codec, const image::Kernel& kernel, image::ZImageOptio
   candidate.zimage = image::make_zimage(kernel, options, candidate.diagnostics);
   candidate.size = candidate.zimage.bytes.size();
   candidate.load_seconds = candidate.size / platform.storage_rate;
-  candidate.unpacking = estimate(count_work(candidate.zimage.bytes, *platform.core.model),
-                                 platform.core, platform.mhz);
+  candidate.work = count_work(candidate.zimage.bytes, *platform.core.model);
+  candidate.unpacking = estimate(candidate.work, platform.core, platform.mhz);
   candidate.fits = candidate.size <= platform.max_size.value_or(candidate.size);
   return candidate;
 }
@@ -32,7 +32,7 @@ Work work_like_kbuilds(Codec codec, const image::Kernel& kernel,
   const auto same = std::ranges::find(advice.candidates, codec, &Candidate::codec);
   if (same != advice.candidates.end() && !options.best && !options.filter &&
       options.stub.initrd.empty()) {
-    return count_work(same->zimage.bytes, model);
+    return same->work;
   }
   Diagnostics ignored;
   return count_work(

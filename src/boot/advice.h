@@ -40,6 +40,7 @@ struct BootCost {
 struct Candidate : BootCost {
   image::ZImage zimage;
   Diagnostics diagnostics;  // from making it
+  Work work;
   bool fits = true;
 };
 

@@ -36,18 +36,23 @@ decode::Result decode_portably(abi::Codec codec, decode::Job job, decode::Counti
   return decoder.run(job, meter);
 }
 
-DeviceRun run_device_decoder(ByteView stream, abi::Codec codec, size_t size) {
-  DeviceRun run = {Bytes(std::min<uint64_t>(size, kMaxUnpackedSize))};
-  decode::LeadGauge gauge;
-  decode::Job job = {stream.data(), stream.size(), run.output.data(), run.output.size()};
-  job.tell_milestones_to(gauge);
-  const decode::Result result = decode_portably(codec, job, run.meter);
+void decode_whole(abi::Codec codec, const decode::Job& job, size_t size,
+                  decode::CountingMeter& meter) {
+  const decode::Result result = decode_portably(codec, job, meter);
   if (result.status != decode::Status::ok || result.out_size != size) {
     throw Error("the zImage's own stub cannot unpack its payload", "make it again");
   }
+}
+
+size_t lead_of(ByteView stream, abi::Codec codec, size_t size) {
+  Bytes output(std::min<uint64_t>(size, kMaxUnpackedSize));
+  decode::LeadGauge gauge;
+  decode::Job job = {stream.data(), stream.size(), output.data(), output.size()};
+  job.tell_milestones_to(gauge);
+  decode::CountingMeter meter;
+  decode_whole(codec, job, size, meter);
   gauge.pass(stream.size(), size);
-  run.lead = gauge.lead();
-  return run;
+  return gauge.lead();
 }
 
 }  // namespace piggy::compress

@@ -10,13 +10,11 @@ namespace piggy::compress {
 // Supplies the job's workspace.
 decode::Result decode_portably(abi::Codec codec, decode::Job job, decode::CountingMeter& meter);
 
-struct DeviceRun {
-  Bytes output;  // still filtered, unless the stream names its filter
-  decode::CountingMeter meter;
-  size_t lead = 0;  // see decode/lead.h
-};
+// The same, but throws unless the stream unpacks to exactly `size` bytes.
+void decode_whole(abi::Codec codec, const decode::Job& job, size_t size,
+                  decode::CountingMeter& meter);
 
-// Throws unless the stream unpacks to exactly `size` bytes.
-DeviceRun run_device_decoder(ByteView stream, abi::Codec codec, size_t size);
+// See decode/lead.h. Throws likewise.
+size_t lead_of(ByteView stream, abi::Codec codec, size_t size);
 
 }  // namespace piggy::compress

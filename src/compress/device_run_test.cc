@@ -45,7 +45,7 @@ TEST(Lead, IsEnoughAndLittleMore) {
       const Filter filter = codec == Codec::xz ? Filter::arm64 : Filter::none;
       const Bytes stream =
           compress(image, {.codec = codec, .dialect = Dialect::stub, .filter = filter});
-      const size_t lead = run_device_decoder(stream, codec, image.size()).lead;
+      const size_t lead = lead_of(stream, codec, image.size());
       EXPECT_TRUE(unpacks_in_place(codec, stream, lead, image));
       EXPECT_LE(lead + stream.size(), image.size() + (280 << 10));
       if (codec != Codec::none) {

@@ -10,6 +10,8 @@ class Pace {
   // The output from one milestone to the next. The input for it, which the stub reads first, stays
   // in a first-level cache until the decoder wants it.
   static constexpr size_t kStride = 8 << 10;
+  // A hook may be slow, as when its watchdog is on a serial bus.
+  static constexpr size_t kBetweenBeats = 256 << 10;
 
   explicit Pace(const Job& job) : job_(job) {}
 
@@ -22,9 +24,6 @@ class Pace {
   }
 
  private:
-  // A hook may be slow, as when its watchdog is on a serial bus.
-  static constexpr size_t kBetweenBeats = 256 << 10;
-
   [[gnu::noinline]] void pass(const uint8_t* read, size_t size) {
     next_milestone_ = size + kStride;
     job_.milestone(read, job_.out + size);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/limits.h"
 #include "boot/timing/replay.h"
 #include "compress/device_run.h"
@@ -13,11 +12,9 @@ namespace {
 
 void replay_decoder(ByteView payload, Bytes& image, Replay& replay, Work& work) {
   decode::CountingMeter meter = replay.meter();
-  const decode::Result result = compress::decode_portably(
-      work.zimage.codec, {payload.data(), payload.size(), image.data(), image.size()}, meter);
-  if (result.status != decode::Status::ok || result.out_size != work.zimage.image_size) {
-    throw Error("the zImage's own stub cannot unpack its payload", "make it again");
-  }
+  compress::decode_whole(work.zimage.codec,
+                         {payload.data(), payload.size(), image.data(), image.size()},
+                         work.zimage.image_size, meter);
   replay.finish_decoding();
   std::ranges::copy(meter.counts, work.events.begin());
 }

@@ -201,9 +201,8 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
   descriptor.file_size = file.size();
   size_t appended_size = 0;
   if (kernel.cpu == Cpu::arm64) {
-    descriptor.payload_lead = compress::run_device_decoder({payload.data(), stream_size},
-                                                           options.codec, kernel.image.size())
-                                  .lead;
+    descriptor.payload_lead =
+        compress::lead_of({payload.data(), stream_size}, options.codec, kernel.image.size());
     appended_size = tree.empty() && stub.appended_dtb ? kRoomForLaterTree : tree.size();
   }
   descriptor.claimed_size =

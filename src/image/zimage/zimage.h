@@ -41,7 +41,7 @@ struct StubOptions {
 struct ZImageOptions {
   compress::Codec codec = compress::Codec::armz;
   std::optional<bool> filter;  // unset: on for xz and zstd; armz never has one
-  bool check = true;           // verify the payload before unpacking it
+  bool check = true;           // verify the payload before entering the kernel
   StubOptions stub;
   bool best = false;
   unsigned threads = 0;

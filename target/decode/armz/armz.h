@@ -6,6 +6,7 @@
 
 #include "decode/armz/description.h"
 #include "decode/armz/tokens.h"
+#include "decode/pace.h"
 #include "decode/trailing_unfilter.h"
 
 namespace piggy::decode::armz {
@@ -126,10 +127,9 @@ class BlockReader {
 
 // A copy may reach all earlier output, so this is a pass of its own, and needs its own heartbeats.
 inline void undo_thumb_filter(const Job& job, size_t size) {
-  constexpr size_t kBetweenBeats = 256 << 10;
   TrailingUnfilter unfilter(0,
                             [&](size_t end, size_t start) { unfilter_thumb(job.out, end, start); });
-  for (size_t done = kBetweenBeats; done < size; done += kBetweenBeats) {
+  for (size_t done = Pace::kBetweenBeats; done < size; done += Pace::kBetweenBeats) {
     unfilter.pass(done);
     job.beat();
   }

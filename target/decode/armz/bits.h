@@ -13,12 +13,10 @@ struct Bits {
   const uint8_t* bound;  // aligned to a word
   int32_t position;
 
-  static constexpr unsigned kWindow = 25;
-
   const uint8_t* byte() const { return bound + (position >> 3); }
   bool is_past_bound() const { return position >= 0; }
 
-  // At least kWindow bits.
+  // At least 25 bits.
   uint32_t peek() const { return load<uint32_t>(byte()) >> (position & 7); }
 
   uint32_t take(unsigned count) {

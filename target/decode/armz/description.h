@@ -159,19 +159,14 @@ class DescriptionReader {
         const Root root = {model_.name_of(list_ + size),
                            ((1U << further) - 1) << kRootBits << 16 | length};
         for (const unsigned stop = taken + width; taken < stop; ++taken) {
-          roots[reversed(taken)] = root;
+          roots[reversed_root(taken)] = root;
         }
       }
       ends[length] = size;
     }
-    for (; taken < kRoots; ++taken) roots[reversed(taken)] = roots[0];
+    for (; taken < kRoots; ++taken) roots[reversed_root(taken)] = roots[0];
     list_ += size;
     return true;
-  }
-
-  static unsigned reversed(unsigned root) {
-    constexpr uint32_t kOfThreeBits = 0x73516240;
-    return (kOfThreeBits >> 4 * (root & 7) & 7) << 3 | (kOfThreeBits >> 4 * (root >> 3) & 7);
   }
 
   void read_heads() {

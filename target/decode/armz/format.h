@@ -23,7 +23,7 @@ struct Header {
   uint32_t crc32;
 };
 
-// Zeros that end a stream, so that a reader may look at its bound once for each token.
+// Bytes that end a stream, so that a reader may look at its bound once for each token.
 constexpr size_t kPadding = 32;
 
 enum class BlockKind : uint8_t { bytes, records, code, zeros, stored };
@@ -35,6 +35,12 @@ constexpr size_t kPieceSize = 32;  // most blocks are whole pieces
 constexpr unsigned kRootBits = 6;
 constexpr unsigned kRoots = 1 << kRootBits;
 constexpr unsigned kMaxCodeBits = 16;
+
+// Roots are handed out with their first bit highest, and read with it lowest.
+constexpr unsigned reversed_root(unsigned root) {
+  constexpr uint32_t kOfThreeBits = 0x73516240;
+  return (kOfThreeBits >> 4 * (root & 7) & 7) << 3 | (kOfThreeBits >> 4 * (root >> 3) & 7);
+}
 
 // An entry of a table's description: the width of the gap before its symbol, and its code's length.
 constexpr unsigned kMaxGapBits = 25;

@@ -33,7 +33,6 @@ class BitWriter {
     append(bytes_, bytes);
   }
 
-  size_t size_in_bits() const { return 8 * bytes_.size() + count_; }
   Bytes take() { return std::move(bytes_); }
 
  private:

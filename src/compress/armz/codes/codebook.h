@@ -17,9 +17,6 @@ class Codebook {
   void write_description(BitWriter& writer) const;
   void write_items(const Items& items, BitWriter& writer) const;
 
-  const Model& model() const { return model_; }
-  const std::vector<PrefixCode>& codes(size_t family) const { return codes_[family]; }
-
  private:
   class Describer;
 

@@ -12,6 +12,7 @@ namespace {
 using decode::armz::kMaxCodeBits;
 using decode::armz::kRootBits;
 using decode::armz::kRoots;
+using decode::armz::reversed_root;
 
 // A short code takes several roots. Long codes of one length share a root.
 constexpr unsigned roots_taken(unsigned length) { return kRoots >> std::min(length, kRootBits); }
@@ -62,12 +63,6 @@ std::vector<uint8_t> best_lengths(const std::vector<uint32_t>& times) {
     left -= roots_taken(length);
   }
   return lengths;
-}
-
-unsigned reversed_root(unsigned root) {
-  unsigned result = 0;
-  for (unsigned bit = 0; bit < kRootBits; ++bit) result = result << 1 | (root >> bit & 1);
-  return result;
 }
 
 }  // namespace
