@@ -21,8 +21,7 @@ LaidOut settle(LaidOut program, std::span<Maker* const> makers, const Options& o
 // It takes a layout to see which sections share addresses.
 LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options,
                      Diagnostics& diagnostics) {
-  program.inputs.apply(
-      overlay::trim_manager(options.overlays, runtime, program.inputs, program.symbols));
+  program.inputs.apply(overlay::trim_manager(runtime, program.inputs, program.symbols));
   Maker* const got[] = {&program.makers->got};
   program = settle(std::move(program), got, options, diagnostics);
 
@@ -31,7 +30,7 @@ LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& o
       program.inputs, std::move(program.symbols), program.placement, program.layout, diagnostics);
   program.symbols = std::move(planned.symbols);
   program.inputs.apply(std::move(planned.edits));
-  program.redirections = std::move(planned.redirections);
+  program.redirections = Redirections(program.inputs, planned.redirections);
   program.makers->overlays = std::make_unique<overlay::Overlays>(std::move(planned.plan));
   return program;
 }

@@ -15,7 +15,8 @@ Loaded load_objects(const Options& options, const FileReader& read, Diagnostics&
   const arm::Processor processor = arm::processor_of(loader.so_far().inputs);
   for (Object& object : overlay::runtime_objects(processor.cortex)) loader.add(std::move(object));
   Loaded loaded{std::move(loader).finish()};
-  loaded.runtime = overlay::adopt_runtime(processor, loaded.inputs, loaded.symbols);
+  loaded.runtime =
+      overlay::adopt_runtime(options.overlays, processor, loaded.inputs, loaded.symbols);
   return loaded;
 }
 

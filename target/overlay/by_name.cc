@@ -1,4 +1,4 @@
-// The functions of piggy/overlay.h that take an overlay, and the start-up copy.
+// The functions of piggy/overlay.h that take an overlay.
 #include "overlay/core.h"
 #include "overlay/manager.h"
 
@@ -65,15 +65,4 @@ extern "C" void __piggy_overlay_wipe_if_done(uint32_t id) {
 
 uint32_t piggy_overlay_load_count(const Row* overlay) {
   return reinterpret_cast<const uint32_t*>(table().counters)[abi::overlay_index(overlay->id)];
-}
-
-// The program's hooks may be in the data or need it. So the read hook is not used, and the sync
-// hook only once all is there.
-void piggy_unpack_data() {
-  const Row* const first = rows() + table().overlay_count;
-  const Row* const end = first + table().data_count;
-  for (const Row* row = first; row != end; ++row) {
-    if (const int error = fetch(*row, copy_memory)) fail(error, nullptr);
-  }
-  for (const Row* row = first; row != end; ++row) piggy_overlay_sync(start_of(*row), row->size);
 }

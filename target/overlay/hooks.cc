@@ -1,7 +1,7 @@
 // The hooks that a program may replace.
 #include "overlay/caches.h"
 #include "overlay/core.h"
-#include "overlay/manager.h"
+#include "overlay/fetch.h"
 
 namespace piggy::overlay {
 namespace {

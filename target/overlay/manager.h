@@ -17,7 +17,6 @@ extern "C" void _ovly_debug_event();
 namespace piggy::overlay {
 
 using Row = piggy_overlay;
-using Reader = int (*)(void* to, uint32_t load_address, size_t size);
 
 inline const abi::OverlayTable& table() { return __piggy_overlay_table; }
 inline abi::OverlayState& state() { return __piggy_overlay_state; }
@@ -48,22 +47,9 @@ inline void use_context(abi::OverlayContext* context, uint32_t depth) {
 int evict_for(const Row& row, bool may_evict);
 int load(const Row& row, bool in_handler);
 
-// Brings an image to its run address, unpacked and checked.
-[[gnu::always_inline]] inline int fetch(const Row& row, Reader read) {
-  if (row.flags & abi::kOverlayPacked) {
-    const auto unpack = reinterpret_cast<int (*)(const Row&, Reader)>(table().unpack);
-    if (const int error = unpack(row, read)) return error;
-  } else if (read(start_of(row), row.load_address, row.size) != 0) {
-    return PIGGY_OVERLAY_READ_FAILED;
-  }
-  const auto verify = reinterpret_cast<bool (*)(const Row&)>(table().verify);
-  return verify == nullptr || verify(row) ? PIGGY_OVERLAY_OK : PIGGY_OVERLAY_CORRUPT;
-}
-
 // Loads with the scheduler kept away.
 int load_locked(const Row& row);
 
-int copy_memory(void* to, uint32_t from, size_t size);
 void zero(const Row& row);
 
 [[noreturn]] void fail(int error, const Row* row);

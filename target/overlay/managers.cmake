@@ -7,13 +7,16 @@ set(PIGGY_DEVICE_FLAGS_v7em --target=thumbv7em-none-eabi)
 set(PIGGY_DEVICE_FLAGS_bti --target=thumbv7m-none-eabi -mbranch-protection=bti)
 set(PIGGY_DEVICE_FLAGS_v7ar --target=thumbv7a-none-eabi -mthumb)
 
+file(GLOB_RECURSE manager_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  overlay/*.S overlay/*.cc)
+list(FILTER manager_sources EXCLUDE REGEX "_test\\.cc$")
+
 # Unwind tables make a function that never returns save its return address, so that the fault hook
 # has a backtrace. The tables themselves are not linked.
 set(manager_files)
 foreach(cpu IN ITEMS v6m v7m v7em bti v7ar)
   piggy_device_objects(objects CPU ${cpu} NAME overlay
-    SOURCES overlay/calls.S overlay/floats.S overlay/load.cc overlay/by_name.cc overlay/threads.cc
-            overlay/hooks.cc overlay/unpack.cc
+    SOURCES ${manager_sources}
     FLAGS -Oz -fno-PIE -fvisibility=default -mfloat-abi=soft -mno-unaligned-access -mno-outline
           -mno-movt -ffixed-r9 -fno-jump-tables -fno-addrsig -funwind-tables -I${PROJECT_SOURCE_DIR}/include)
   set(manager ${PROJECT_BINARY_DIR}/device/${cpu}/manager.o)
@@ -24,7 +27,7 @@ foreach(cpu IN ITEMS v6m v7m v7em bti v7ar)
   list(APPEND manager_files ${manager})
 endforeach()
 
-set(embedder ${PROJECT_SOURCE_DIR}/src/link/overlay/managers.cc)
+set(embedder ${PROJECT_SOURCE_DIR}/src/link/overlay/runtime/managers.cc)
 add_library(piggy_managers STATIC ${embedder})
 target_link_libraries(piggy_managers PUBLIC piggy_base)
 set_source_files_properties(${embedder} PROPERTIES OBJECT_DEPENDS "${manager_files}")
@@ -33,7 +36,7 @@ set_target_properties(piggy_managers PROPERTIES CXX_COMPILER_LAUNCHER "")
 target_compile_options(piggy_managers PRIVATE -Wa,-I${PROJECT_BINARY_DIR})
 
 piggy_test(manager_test SANITIZED LINKS piggy_compress
-  SOURCES overlay/caches_test.cc overlay/unpack_test.cc ${PROJECT_SOURCE_DIR}/src/link/overlay/streams.cc)
+  SOURCES overlay/caches_test.cc overlay/unpack_test.cc ${PROJECT_SOURCE_DIR}/src/link/overlay/packing/streams.cc)
 
 # gcc -B looks for headers beside the linker, so piggy/overlay.h needs no -I.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/piggy)

@@ -1,5 +1,5 @@
 // Packed images. They come through the read hook a piece at a time, so they need not be mapped.
-#include "overlay/manager.h"
+#include "overlay/fetch.h"
 #include "overlay/small_deflate.h"
 #include "overlay/small_lz4.h"
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "link/overlay/streams.h"
+#include "link/overlay/packing/streams.h"
 #include "overlay/small_deflate.h"
 #include "overlay/small_lz4.h"
 

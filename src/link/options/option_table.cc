@@ -116,17 +116,13 @@ void overlay_depth(State& state, Value value) {
   state.options.overlays.depth = depth;
 }
 
-template <auto kField>
+template <auto kField, auto kCodec>
 void compress(State& state, Value value) {
   overlay::Options& options = state.options.overlays;
   options.*kField = true;
   if (value.empty()) return;
   const auto codec = choice<abi::OverlayCodec>(value, {"auto", "lz4", "deflate"});
-  if (codec == abi::OverlayCodec::none) return;
-  if (options.codec.value_or(codec) != codec) {
-    throw UsageError("a program has one decoder, and another is already named");
-  }
-  options.codec = codec;
+  if (codec != abi::OverlayCodec::none) options.*kCodec = codec;
 }
 
 uint32_t page_size(std::string_view text) {
@@ -279,8 +275,8 @@ constexpr OptionEntry kTable[] = {
     {"overlay-wipe", "OVERLAY", "Wipe it after its first use", collect_overlay<&overlay::Options::wiped>},
     {"overlay-checksum", "", "Check each image as it is loaded", set_overlay<&overlay::Options::checksums>},
     {"overlay-counters", "", "Count the loads of each overlay", set_overlay<&overlay::Options::counters>},
-    {"compress-overlays", "[CODEC]", "Pack their load images: lz4, deflate or auto", compress<&overlay::Options::compress_overlays>},
-    {"compress-data", "[CODEC]", "Pack what piggy_unpack_data sets up", compress<&overlay::Options::compress_data>},
+    {"compress-overlays", "[CODEC]", "Pack their load images: lz4, deflate or auto", compress<&overlay::Options::compress_overlays, &overlay::Options::overlay_codec>},
+    {"compress-data", "[CODEC]", "Pack what piggy_unpack_data sets up", compress<&overlay::Options::compress_data, &overlay::Options::data_codec>},
 
     {"orphan-handling", "MODE", "place, warn, error or discard",
      [](State& state, Value value) {

@@ -20,7 +20,9 @@ struct Options {
   bool counters = false;
   bool compress_overlays = false;
   bool compress_data = false;
-  std::optional<abi::OverlayCodec> codec;  // none: whichever saves most
+  // Without one, the linker chooses for each image.
+  std::optional<abi::OverlayCodec> overlay_codec;
+  std::optional<abi::OverlayCodec> data_codec;
 };
 
 }  // namespace piggy::link::overlay

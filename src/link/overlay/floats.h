@@ -3,7 +3,7 @@
 #pragma once
 
 #include "link/overlay/analysis/graph.h"
-#include "link/overlay/runtime.h"
+#include "link/overlay/runtime/runtime.h"
 
 namespace piggy::link::overlay {
 

@@ -8,8 +8,6 @@
 namespace piggy::link::overlay {
 namespace {
 
-using abi::OverlayCodec;
-
 ImageSummary summary_of(const OutputSection& section) {
   return {section.name, section.address, section.size, section.load_address, section.stored_size};
 }
@@ -29,12 +27,12 @@ Layout Overlays::layout_of_file(const Addresses& addresses) const {
 Summary Overlays::summarize(const Addresses& addresses) const {
   const Inputs& inputs = addresses.inputs();
   const MemberSections sections(addresses.layout());
-  const auto manager_sections = [&](OverlayCodec codec) {
-    return needed_sections(plan_.options, codec, plan_.runtime, inputs, addresses.symbols());
+  const auto manager_sections = [&](const Parts& more) {
+    return needed_sections(plan_.runtime, more, inputs, addresses.symbols());
   };
   const auto image_of = [&](const Member& member) {
     ImageSummary image = summary_of(sections[member]);
-    if (packer_.is_packed(member)) image.codec = name_of(packer_.codec());
+    if (packer_.is_packed(member)) image.codec = name_of(packer_.codec_of(member));
     image.pinned = member.pinned;
     image.wiped_after_use = member.wiped_after_use;
     return image;
@@ -59,8 +57,8 @@ Summary Overlays::summarize(const Addresses& addresses) const {
   }
   for (const Member& member : plan_.members.data) summary.data.push_back(image_of(member));
 
-  std::vector<SectionId> bare = manager_sections(OverlayCodec::none);
-  std::vector<SectionId> all = manager_sections(packer_.codec());
+  std::vector<SectionId> bare = manager_sections({});
+  std::vector<SectionId> all = manager_sections(packer_.parts());
   std::ranges::sort(bare);
   std::ranges::sort(all);
   summary.manager_code = size_of(bare, true, inputs);

@@ -24,7 +24,7 @@ class Overlays {
 
  private:
   const Plan plan_;
-  Packer packer_{plan_.options, plan_.members, plan_.runtime};
+  Packer packer_{plan_.options, plan_.members, plan_.runtime, plan_.traffic};
   VeneerSection veneers_{plan_.veneers, plan_.members, plan_.runtime};
   TableSection table_{plan_.members, plan_.parts, plan_.runtime, packer_};
 };

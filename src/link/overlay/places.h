@@ -2,7 +2,7 @@
 #pragma once
 
 #include "link/overlay/analysis/members.h"
-#include "link/overlay/runtime.h"
+#include "link/overlay/runtime/runtime.h"
 
 namespace piggy::link::overlay {
 

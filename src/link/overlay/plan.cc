@@ -2,6 +2,7 @@
 
 #include "link/overlay/checks.h"
 #include "link/overlay/floats.h"
+#include "link/overlay/packing/start_up.h"
 #include "link/overlay/places.h"
 
 namespace piggy::link::overlay {
@@ -24,20 +25,17 @@ void plan_calls(Planned& planned, std::string_view entry, bool has_threads, cons
   plan.evicting_calls = check_program(graph, members, handlers, evictions,
                                       graph.named(entry, symbols), inputs, symbols, diagnostics);
   protect_floats(graph, plan.runtime, has_threads, symbols);
-  edits.fates = trim_manager(plan.options, plan.runtime, inputs, symbols).fates;
 
   Routing routing = route_calls(graph, members, handlers, evictions, plan.runtime, inputs, symbols);
   plan.veneers = std::move(routing.veneers);
   edits.sizes.emplace_back(plan.runtime.veneers, routing.size);
-  redirections = Redirections(inputs, routing.redirections);
+  redirections.insert(redirections.end(), routing.redirections.begin(), routing.redirections.end());
 }
 
 }  // namespace
 
-Edits trim_manager(const Options& options, const Runtime& runtime, const Inputs& inputs,
-                   const SymbolTable& symbols) {
-  return keep_only(needed_sections(options, abi::OverlayCodec::none, runtime, inputs, symbols),
-                   runtime, inputs);
+Edits trim_manager(const Runtime& runtime, const Inputs& inputs, const SymbolTable& symbols) {
+  return keep_only(needed_sections(runtime, {}, inputs, symbols), runtime, inputs);
 }
 
 Planned plan_overlays(const Options& options, const Runtime& runtime, std::string_view entry,
@@ -52,18 +50,13 @@ Planned plan_overlays(const Options& options, const Runtime& runtime, std::strin
                 .counters = options.counters || uses(kLoadCount),
                 .checksums = options.checksums};
   plan.members = find_members(layout, placement, inputs, runtime.table, options, diagnostics);
-  if (!uses(kUnpackData)) {
-    plan.members.data.clear();
-    if (options.compress_data) {
-      diagnostics.add(
-          {.message = "--compress-data is given, but nothing calls piggy_unpack_data",
-           .help = "call it in the start-up code, in place of the loop that copies .data"});
-    }
-  }
+  planned.redirections = plan_start_up({options, entry, is_used, inputs, placement, layout},
+                                       plan.members, plan.runtime, planned.symbols, diagnostics);
   name_rows(plan.members, runtime, is_used, planned.symbols, diagnostics);
   check_manager_is_resident(plan.members, runtime, inputs);
   planned.edits = size_table(plan.members, plan.parts, runtime, planned.symbols);
   if (options.automatic) plan_calls(planned, entry, uses(kSwitch), inputs, layout, diagnostics);
+  planned.edits.fates = trim_manager(plan.runtime, inputs, planned.symbols).fates;
   return planned;
 }
 

@@ -17,18 +17,18 @@ struct Plan {
   TableParts parts = {};
   std::vector<Veneer> veneers = {};
   std::vector<EvictingCall> evicting_calls = {};
+  Traffic traffic = {};
 };
 
 struct Planned {
   Plan plan;
   SymbolTable symbols;  // with those of the table and the veneers
   Edits edits = {};     // size the linker's own sections, and choose among the manager's
-  Redirections redirections = {};
+  std::vector<Redirection> redirections = {};
 };
 
 // Drops what the program does not need of the manager, as far as is known before a layout.
-Edits trim_manager(const Options& options, const Runtime& runtime, const Inputs& inputs,
-                   const SymbolTable& symbols);
+Edits trim_manager(const Runtime& runtime, const Inputs& inputs, const SymbolTable& symbols);
 
 // `layout` is a first one, with that manager. `entry` names the entry point.
 Planned plan_overlays(const Options& options, const Runtime& runtime, std::string_view entry,

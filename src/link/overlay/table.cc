@@ -89,7 +89,7 @@ abi::OverlayRow TableSection::row_for(const Member& member, const OutputSection&
           .flags = static_cast<uint8_t>((is_packed ? abi::kOverlayPacked : 0) |
                                         (member.is_buffer ? abi::kOverlayBuffer : 0) |
                                         (member.pinned ? abi::kOverlayPinnedOnLoad : 0)),
-          .codec = is_packed ? packer_.codec() : abi::OverlayCodec::none};
+          .codec = packer_.codec_of(member)};
 }
 
 // Those of the overlays, then those of the data.
@@ -114,13 +114,12 @@ void TableSection::write(const View& view, Made& made) const {
   const auto function = [&](std::string_view name) {
     return addresses.of_global(addresses.symbols().find(name)).value();
   };
-  const abi::OverlayCodec codec = packer_.codec();
   const abi::OverlayTable table{
       .version = abi::kOverlayVersion,
       .overlay_count = static_cast<uint16_t>(row_count(members_)),
       .data_count = static_cast<uint16_t>(members_.data.size()),
       .depth = parts_.depth,
-      .unpack = codec != abi::OverlayCodec::none ? function(decoder_of(codec)) : 0,
+      .unpack = packer_.unpacker().empty() ? 0 : function(packer_.unpacker()),
       .verify = parts_.checksums ? function(kVerify) : 0,
       .counters =
           parts_.counters ? addresses.of_section(runtime_.state) + counters_offset(members_) : 0};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "link/overlay/analysis/members.h"
-#include "link/overlay/packing.h"
+#include "link/overlay/packing/packer.h"
 
 namespace piggy::link::overlay {
 

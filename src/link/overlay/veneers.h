@@ -13,7 +13,7 @@
 #include "link/overlay/analysis/graph.h"
 #include "link/overlay/analysis/handlers.h"
 #include "link/overlay/analysis/rivals.h"
-#include "link/overlay/runtime.h"
+#include "link/overlay/runtime/runtime.h"
 
 namespace piggy::link::overlay {
 

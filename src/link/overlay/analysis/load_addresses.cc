@@ -1,8 +1,7 @@
-#include "link/overlay/copies.h"
+#include "link/overlay/analysis/load_addresses.h"
 
 #include <fmt/core.h>
 
-#include <map>
 #include <set>
 
 namespace piggy::link::overlay {
@@ -10,7 +9,7 @@ namespace {
 
 using script::Operation;
 
-// The ways in which a program can learn where the images are. An image is an index in `members`.
+// An image is an index in `members`.
 class LoadAddresses {
  public:
   using Images = std::set<size_t>;
@@ -86,9 +85,9 @@ class LoadAddresses {
 
 }  // namespace
 
-void check_copies(std::span<const Member* const> members, const Addresses& addresses,
-                  const Placement& placement, std::string_view help, Diagnostics& diagnostics) {
-  if (members.empty()) return;
+std::map<size_t, std::vector<std::string>> uses_of_load_addresses(
+    std::span<const Member* const> members, const Addresses& addresses,
+    const Placement& placement) {
   const Layout& layout = addresses.layout();
   const Inputs& inputs = addresses.inputs();
   const LoadAddresses images(members, layout, placement);
@@ -110,13 +109,7 @@ void check_copies(std::span<const Member* const> members, const Addresses& addre
           fmt::format("the script stores {} in a table", to_string((*data)->value)));
     }
   }
-  for (auto& [image, lines] : uses) {
-    diagnostics.add({Severity::error,
-                     fmt::format("{} is to be compressed, but the program copies from its load "
-                                 "address itself",
-                                 members[image]->name),
-                     std::move(lines), std::string(help)});
-  }
+  return uses;
 }
 
 }  // namespace piggy::link::overlay

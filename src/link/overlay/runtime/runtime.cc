@@ -1,4 +1,4 @@
-#include "link/overlay/runtime.h"
+#include "link/overlay/runtime/runtime.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "elf/attributes.h"
 #include "link/arm/abi/sections.h"
 #include "link/input/referent.h"
-#include "link/overlay/managers.h"
+#include "link/overlay/runtime/managers.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -59,11 +59,6 @@ void for_each_use(const Runtime& runtime, const Inputs& inputs, const SymbolTabl
 
 }  // namespace
 
-std::string_view decoder_of(abi::OverlayCodec codec) {
-  return codec == abi::OverlayCodec::lz4 ? "__piggy_overlay_unpack_lz4"
-                                         : "__piggy_overlay_unpack_deflate";
-}
-
 SymbolId define(SymbolTable& symbols, const Runtime& runtime, std::string_view name,
                 SectionId section, uint32_t offset, uint32_t size, elf::SymbolType type) {
   const SymbolId id = symbols.intern_copy(name);
@@ -94,10 +89,14 @@ std::array<Object, 2> runtime_objects(arm::Cortex cortex) {
   return {manager_object(cortex), generated_object()};
 }
 
-Runtime adopt_runtime(arm::Processor processor, const Inputs& inputs, SymbolTable& symbols) {
+Runtime adopt_runtime(const Options& options, arm::Processor processor, const Inputs& inputs,
+                      SymbolTable& symbols) {
   const FileId generated = inputs.synthetic_file() - 1;
   const std::vector<SectionId>& sections = inputs.files[generated].sections;
-  const Runtime runtime{processor, generated - 1, generated, sections[0], sections[1], sections[2]};
+  Runtime runtime{processor, generated - 1, generated, sections[0], sections[1], sections[2]};
+  if (options.automatic) runtime.parts.push_back(kEnter);
+  if (options.automatic && !options.wiped.empty()) runtime.parts.push_back(kAfterUse);
+  if (options.checksums) runtime.parts.push_back(kVerify);
   define(symbols, runtime, kTable, runtime.table, 0, 0, elf::SymbolType::object);
   define(symbols, runtime, kState, runtime.state, 0, 0, elf::SymbolType::object);
   define(symbols, runtime, kFirstContext, runtime.state, 0, 0, elf::SymbolType::object);
@@ -116,21 +115,16 @@ std::vector<bool> used_symbols(const Runtime& runtime, const Inputs& inputs,
   return is_used;
 }
 
-std::vector<SectionId> needed_sections(const Options& options, abi::OverlayCodec codec,
-                                       const Runtime& runtime, const Inputs& inputs,
-                                       const SymbolTable& symbols) {
+std::vector<SectionId> needed_sections(const Runtime& runtime, const Parts& more,
+                                       const Inputs& inputs, const SymbolTable& symbols) {
   std::vector<SectionId> needed;
   const auto need = [&](SectionId id) {
     if (id == kNone || inputs.sections[id].file != runtime.manager) return;
     if (std::ranges::find(needed, id) == needed.end()) needed.push_back(id);
   };
-  const auto need_function = [&](std::string_view name) {
-    need(symbols[symbols.find(name)].section);
-  };
-  if (options.automatic) need_function(kEnter);
-  if (options.automatic && !options.wiped.empty()) need_function(kAfterUse);
-  if (options.checksums) need_function(kVerify);
-  if (codec != abi::OverlayCodec::none) need_function(decoder_of(codec));
+  for (const Parts* parts : {&runtime.parts, &more}) {
+    for (const std::string_view name : *parts) need(symbols[symbols.find(name)].section);
+  }
   for_each_use(runtime, inputs, symbols, [&](SymbolId id) { need(symbols[id].section); });
   for (size_t next = 0; next < needed.size(); ++next) {
     for (const Relocation each : inputs.relocations_of(inputs.sections[needed[next]])) {

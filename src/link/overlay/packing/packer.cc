@@ -1,10 +1,10 @@
-#include "link/overlay/packing.h"
+#include "link/overlay/packing/packer.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "link/overlay/copies.h"
+#include "link/overlay/packing/copies.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -32,11 +32,16 @@ OutputSection section_of_stream(const OutputSection& section, const Bytes& strea
           .patches = {{0, static_cast<uint32_t>(stream.size()), stream}}};
 }
 
+Parts parts_for(OverlayCodec codec) {
+  return codec != OverlayCodec::none ? Parts{decoder_of(codec)} : Parts();
+}
+
 }  // namespace
 
 // Without automatic calls, an overlay that the program does not name is still copied by hand.
-Packer::Packer(const Options& options, const Members& members, const Runtime& runtime)
-    : options_(options), members_(members), runtime_(runtime) {
+Packer::Packer(const Options& options, const Members& members, const Runtime& runtime,
+               const Traffic& traffic)
+    : options_(options), members_(members), runtime_(runtime), traffic_(traffic) {
   for (const Member& member : members.overlays) {
     if (options.compress_overlays && !member.is_buffer && (options.automatic || member.is_named)) {
       overlays_.push_back(&member);
@@ -50,6 +55,8 @@ Packer::Packer(const Options& options, const Members& members, const Runtime& ru
   }
 }
 
+Parts Packer::parts() const { return parts_for(codec_); }
+
 const Bytes& Packer::Image::stream(OverlayCodec codec) {
   const auto [known, is_new] = streams.try_emplace(codec);
   if (is_new) known->second = pack(bytes, codec);
@@ -57,7 +64,7 @@ const Bytes& Packer::Image::stream(OverlayCodec codec) {
 }
 
 std::vector<OutputId> Packer::reads(Step step, const Layout& layout) const {
-  if (step == Step::write || images_.empty() || (!has_started_ && options_.codec)) return {};
+  if (step == Step::write || images_.empty() || (!has_started_ && named_codec())) return {};
   const MemberSections sections(layout);
   std::vector<OutputId> ids;
   ids.reserve(images_.size());
@@ -96,7 +103,7 @@ void Packer::take_images(const std::vector<Bytes>& rendered) {
 
 Changes Packer::add_decoder(const View& view, Diagnostics& diagnostics) {
   const Addresses& addresses = view.addresses;
-  codec_ = options_.codec ? *options_.codec : best_codec(addresses);
+  codec_ = named_codec() ? *named_codec() : best_codec(addresses);
   if (codec_ == OverlayCodec::none) {
     diagnostics.note(fmt::format(
         "nothing is compressed: that would save less than the {} bytes of the smallest decoder",
@@ -105,14 +112,14 @@ Changes Packer::add_decoder(const View& view, Diagnostics& diagnostics) {
     return {};
   }
   const Inputs& inputs = addresses.inputs();
-  return {keep_only(needed_sections(options_, codec_, runtime_, inputs, addresses.symbols()),
-                    runtime_, inputs)};
+  return {
+      keep_only(needed_sections(runtime_, parts(), inputs, addresses.symbols()), runtime_, inputs)};
 }
 
 uint32_t Packer::decoder_size(OverlayCodec codec, const Addresses& addresses) const {
   const auto size_with = [&](OverlayCodec each) {
     const Inputs& inputs = addresses.inputs();
-    return size_of(needed_sections(options_, each, runtime_, inputs, addresses.symbols()), true,
+    return size_of(needed_sections(runtime_, parts_for(each), inputs, addresses.symbols()), true,
                    inputs);
   };
   return size_with(codec) - size_with(OverlayCodec::none);

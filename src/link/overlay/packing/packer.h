@@ -9,20 +9,30 @@
 
 #include "link/layout/maker.h"
 #include "link/overlay/analysis/members.h"
-#include "link/overlay/runtime.h"
-#include "link/overlay/streams.h"
+#include "link/overlay/packing/streams.h"
+#include "link/overlay/runtime/runtime.h"
+#include "link/overlay/traffic/traffic.h"
 
 namespace piggy::link::overlay {
 
 class Packer : public Maker {
  public:
-  Packer(const Options& options, const Members& members, const Runtime& runtime);
+  Packer(const Options& options, const Members& members, const Runtime& runtime,
+         const Traffic& traffic);
 
   std::vector<OutputId> reads(Step step, const Layout& layout) const override;
   Changes resize(const View& view, Diagnostics& diagnostics) override;
 
   // These hold once the layout has settled.
-  abi::OverlayCodec codec() const { return codec_; }
+  abi::OverlayCodec codec_of(const Member& member) const {
+    return is_packed(member) ? codec_ : abi::OverlayCodec::none;
+  }
+  // The manager's function that unpacks any of the images; empty if none is linked.
+  std::string_view unpacker() const {
+    return codec_ != abi::OverlayCodec::none ? decoder_of(codec_) : "";
+  }
+  // What the manager needs for that.
+  Parts parts() const;
   bool is_packed(const Member& member) const { return packed_.contains(&member); }
   // In the file, a packed section keeps its address and its symbols but has no content, and a new
   // section NAME.packed has the stream. So whatever loads sections or segments gets it right.
@@ -38,6 +48,9 @@ class Packer : public Maker {
     const Bytes& stream(abi::OverlayCodec codec);
   };
 
+  std::optional<abi::OverlayCodec> named_codec() const {
+    return options_.overlay_codec ? options_.overlay_codec : options_.data_codec;
+  }
   void check(const View& view, Diagnostics& diagnostics) const;
   void take_images(const std::vector<Bytes>& rendered);
   Changes add_decoder(const View& view, Diagnostics& diagnostics);
@@ -48,6 +61,7 @@ class Packer : public Maker {
   const Options& options_;
   const Members& members_;
   const Runtime& runtime_;
+  const Traffic& traffic_;
   std::vector<const Member*> overlays_, data_;  // those that are to be packed
   std::vector<Image> images_;                   // of those, the ones that may yet shrink
   bool has_started_ = false;

@@ -1,4 +1,4 @@
-#include "link/overlay/streams.h"
+#include "link/overlay/packing/streams.h"
 
 #include "compress/compress.h"
 
@@ -8,6 +8,16 @@ using abi::OverlayCodec;
 
 std::string_view name_of(OverlayCodec codec) {
   return codec == OverlayCodec::lz4 ? "lz4" : codec == OverlayCodec::deflate ? "deflate" : "none";
+}
+
+std::string_view decoder_of(OverlayCodec codec) {
+  return codec == OverlayCodec::lz4 ? "__piggy_overlay_unpack_lz4"
+                                    : "__piggy_overlay_unpack_deflate";
+}
+
+uint64_t instructions_to_load(OverlayCodec codec, uint32_t size) {
+  const int per_byte = codec == OverlayCodec::lz4 ? 20 : codec == OverlayCodec::deflate ? 220 : 1;
+  return 100 + uint64_t{size} * per_byte;
 }
 
 Bytes pack(ByteView image, OverlayCodec codec) {

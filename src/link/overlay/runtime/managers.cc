@@ -1,4 +1,4 @@
-#include "link/overlay/managers.h"
+#include "link/overlay/runtime/managers.h"
 
 #include "base/embed.h"
 

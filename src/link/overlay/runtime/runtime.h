@@ -33,8 +33,8 @@ constexpr std::string_view kHooks[] = {"piggy_overlay_read", kFaultHook,
                                        "piggy_overlay_lock", "piggy_overlay_unlock",
                                        "piggy_overlay_sync", "_ovly_debug_event"};
 
-// The function that unpacks it.
-std::string_view decoder_of(abi::OverlayCodec codec);
+// Functions of the manager, by name.
+using Parts = std::vector<std::string_view>;
 
 struct Runtime {
   arm::Processor processor;
@@ -43,6 +43,7 @@ struct Runtime {
   SectionId veneers = kNone;
   SectionId table = kNone;
   SectionId state = kNone;
+  Parts parts = {};  // those that the linker's own code and tables refer to
 
   bool owns(const InputSection& section) const {
     return section.file == manager || section.file == generated;
@@ -56,16 +57,16 @@ bool wants_runtime(const Options& options, const SymbolTable& symbols);
 std::array<Object, 2> runtime_objects(arm::Cortex cortex);
 
 // Finds them among the inputs, and defines the symbols of the table and the state.
-Runtime adopt_runtime(arm::Processor processor, const Inputs& inputs, SymbolTable& symbols);
+Runtime adopt_runtime(const Options& options, arm::Processor processor, const Inputs& inputs,
+                      SymbolTable& symbols);
 
 // For each symbol, whether live code or data outside the manager refers to it.
 std::vector<bool> used_symbols(const Runtime& runtime, const Inputs& inputs,
                                const SymbolTable& symbols);
 
-// The manager's sections that the options, the codec and the program's own references lead to.
-std::vector<SectionId> needed_sections(const Options& options, abi::OverlayCodec codec,
-                                       const Runtime& runtime, const Inputs& inputs,
-                                       const SymbolTable& symbols);
+// The manager's sections that its parts, `more` of them and the program's own references lead to.
+std::vector<SectionId> needed_sections(const Runtime& runtime, const Parts& more,
+                                       const Inputs& inputs, const SymbolTable& symbols);
 
 // Makes those live, and drops the manager's other sections.
 Edits keep_only(const std::vector<SectionId>& needed, const Runtime& runtime, const Inputs& inputs);

@@ -1,0 +1,23 @@
+// How often the overlays of a program are loaded, as far as the linker can foresee it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "link/overlay/analysis/members.h"
+
+namespace piggy::link::overlay {
+
+// Of one run of the program. All is empty without automatic calls.
+struct Traffic {
+  // The run is that of the user's profile. Otherwise it is made up from the call graph, and only
+  // tells which overlays are likely to be busier than others.
+  bool is_profiled = false;
+  uint64_t instructions = 0;         // that the run takes without overlays, roughly
+  std::vector<uint64_t> loads = {};  // by overlay
+  // How often the second overlay was loaded again because the first had evicted it.
+  std::map<std::pair<MemberId, MemberId>, uint64_t> evictions = {};
+};
+
+}  // namespace piggy::link::overlay
