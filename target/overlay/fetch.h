@@ -7,7 +7,8 @@ namespace piggy::overlay {
 
 using Reader = int (*)(void* to, uint32_t load_address, size_t size);
 
-int copy_memory(void* to, uint32_t from, size_t size);
+// In bursts if both addresses are multiples of 4. Returns 0.
+int copy_memory(void* to, uint32_t from, size_t size) asm("__piggy_overlay_copy");
 
 // Brings an image to its run address, unpacked and checked.
 [[gnu::always_inline]] inline int fetch(const Row& row, Reader read) {

@@ -10,15 +10,21 @@ set(PIGGY_DEVICE_FLAGS_v7ar --target=thumbv7a-none-eabi -mthumb)
 file(GLOB_RECURSE manager_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   overlay/*.S overlay/*.cc)
 list(FILTER manager_sources EXCLUDE REGEX "_test\\.cc$")
+# Only the decoders have loops that are worth a few bytes more.
+set(manager_decoders overlay/unpack/unpack.cc)
+list(REMOVE_ITEM manager_sources ${manager_decoders})
 
 # Unwind tables make a function that never returns save its return address, so that the fault hook
 # has a backtrace. The tables themselves are not linked.
+set(manager_flags -fno-PIE -fvisibility=default -mfloat-abi=soft -mno-unaligned-access -mno-outline
+  -mno-movt -ffixed-r9 -fno-jump-tables -fno-addrsig -funwind-tables -I${PROJECT_SOURCE_DIR}/include)
 set(manager_files)
 foreach(cpu IN ITEMS v6m v7m v7em bti v7ar)
   piggy_device_objects(objects CPU ${cpu} NAME overlay
-    SOURCES ${manager_sources}
-    FLAGS -Oz -fno-PIE -fvisibility=default -mfloat-abi=soft -mno-unaligned-access -mno-outline
-          -mno-movt -ffixed-r9 -fno-jump-tables -fno-addrsig -funwind-tables -I${PROJECT_SOURCE_DIR}/include)
+    SOURCES ${manager_sources} FLAGS -Oz ${manager_flags})
+  piggy_device_objects(decoders CPU ${cpu} NAME overlay
+    SOURCES ${manager_decoders} FLAGS -Os -fno-unroll-loops ${manager_flags})
+  list(APPEND objects ${decoders})
   set(manager ${PROJECT_BINARY_DIR}/device/${cpu}/manager.o)
   add_custom_command(OUTPUT ${manager}
     COMMAND ${PIGGY_LLD} -r ${objects} -o ${manager}
@@ -36,7 +42,8 @@ set_target_properties(piggy_managers PROPERTIES CXX_COMPILER_LAUNCHER "")
 target_compile_options(piggy_managers PRIVATE -Wa,-I${PROJECT_BINARY_DIR})
 
 piggy_test(manager_test SANITIZED LINKS piggy_compress
-  SOURCES overlay/caches_test.cc overlay/unpack_test.cc ${PROJECT_SOURCE_DIR}/src/link/overlay/packing/streams.cc)
+  SOURCES overlay/caches_test.cc overlay/unpack/unpack_test.cc
+    ${PROJECT_SOURCE_DIR}/src/link/overlay/packing/streams.cc)
 
 # gcc -B looks for headers beside the linker, so piggy/overlay.h needs no -I.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/piggy)

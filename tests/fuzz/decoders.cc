@@ -11,8 +11,8 @@
 #include "compress/filter.h"
 #include "fuzz/target.h"
 #include "image/nest/identify.h"
-#include "overlay/small_deflate.h"
-#include "overlay/small_lz4.h"
+#include "overlay/unpack/deflate.h"
+#include "overlay/unpack/lz4.h"
 
 namespace piggy::fuzz {
 namespace {
@@ -125,23 +125,23 @@ void run_filters(ByteView input) {
   }
 }
 
-class OverlaySource {
- public:
-  explicit OverlaySource(ByteView input) : input_(input) {}
-  uint32_t next() { return ++taken_ <= input_.size() ? input_.data()[taken_ - 1] : 0; }
-  bool failed() const { return taken_ > input_.size(); }
+struct OverlayReader {
+  ByteView input;
 
- private:
-  ByteView input_;
-  size_t taken_ = 0;
+  int operator()(void* to, uint32_t from, size_t size) const {
+    require(input.holds(from, size), "only the stream is read");
+    std::memcpy(to, input.data() + from, size);
+    return 0;
+  }
 };
+using OverlaySource = overlay::Source<OverlayReader>;
 
 // The manager is told the size. That is the library's, if it can unpack the stream.
 template <class Unpack>
 void check_overlay_decoder(ByteView input, std::optional<ByteView> expected, const Unpack& unpack) {
   const size_t size = expected ? expected->size() : 4 * input.size();
   const auto out = block_of(size, 0);
-  OverlaySource source(input);
+  OverlaySource source({input}, 0, input.size());
   if (!unpack(source, out.get(), size) || !expected) return;
   require(expected == ByteView(out.get(), size), "the codec's library gives the same bytes");
 }
@@ -164,7 +164,7 @@ void run_overlay_deflate(ByteView input) {
   check_overlay_decoder(input, is_sound ? std::optional(ByteView(out.get(), size)) : std::nullopt,
                         [](OverlaySource& source, uint8_t* to, uint32_t wanted) {
                           overlay::DeflateWorkspace workspace;
-                          return overlay::SmallDeflate(source, workspace).unpack(to, wanted);
+                          return overlay::Deflate(source, workspace).unpack(to, wanted);
                         });
 }
 

@@ -30,7 +30,7 @@ TEST_F(OverlayPacking, PacksDataAndRamFunctionsBehindOneCall) {
     const uint32_t plain = size_of_flat_image();
     for (const std::string codec : {"", "=lz4", "=deflate"}) {
       EXPECT_EQ(link("-Wl,--compress-data" + codec), "");
-      EXPECT_LT(size_of_flat_image(), plain - 5000);
+      EXPECT_LT(size_of_flat_image(), plain - 4500);
       EXPECT_EQ(boot(), "12 the end\n") << core << codec;
     }
   }

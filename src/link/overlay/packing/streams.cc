@@ -1,5 +1,7 @@
 #include "link/overlay/packing/streams.h"
 
+#include <algorithm>
+
 #include "compress/compress.h"
 
 namespace piggy::link::overlay {
@@ -15,9 +17,13 @@ std::string_view decoder_of(OverlayCodec codec) {
                                     : "__piggy_overlay_unpack_deflate";
 }
 
+// Fitted to Thumb code on a Cortex-M3, as bench/parts/unpacking.py measures it.
 uint64_t instructions_to_load(OverlayCodec codec, uint32_t size) {
-  const int per_byte = codec == OverlayCodec::lz4 ? 20 : codec == OverlayCodec::deflate ? 220 : 1;
-  return 100 + uint64_t{size} * per_byte;
+  const uint64_t bytes = size;
+  if (codec == OverlayCodec::none) return 30 + bytes / 8;
+  if (codec == OverlayCodec::lz4) return 100 + bytes * 7;
+  const uint64_t tables = std::min<uint64_t>(13000 + bytes * 10, 23000);
+  return tables + bytes * 37;
 }
 
 Bytes pack(ByteView image, OverlayCodec codec) {

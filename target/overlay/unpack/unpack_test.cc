@@ -1,31 +1,32 @@
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cstring>
 #include <random>
 
 #include "link/overlay/packing/streams.h"
-#include "overlay/small_deflate.h"
-#include "overlay/small_lz4.h"
+#include "overlay/unpack/deflate.h"
+#include "overlay/unpack/lz4.h"
 
 namespace piggy::overlay {
 namespace {
 
 using abi::OverlayCodec;
 
-struct Source {
-  const Bytes& stream;
-  size_t at = 0;
-
-  uint32_t next() { return at++ < stream.size() ? stream[at - 1] : 0; }
-  bool failed() const { return at > stream.size(); }
-};
-
-std::optional<Bytes> unpack(const Bytes& stream, OverlayCodec codec, size_t size) {
+// The stream is stored at `address`, and reads fail from the offset `readable` on.
+std::optional<Bytes> unpack(const Bytes& stream, OverlayCodec codec, size_t size,
+                            uint32_t address = 0, size_t readable = SIZE_MAX) {
+  const auto read = [&](void* to, uint32_t from, size_t count) {
+    std::memcpy(to, ByteView(stream).slice(from - address, count).data(), count);
+    return from - address + count > readable ? 1 : 0;
+  };
   Bytes out(size);
-  Source source{stream};
+  Source source(read, address, stream.size());
   DeflateWorkspace workspace;
   const bool done = codec == OverlayCodec::lz4
                         ? unpack_lz4(source, out.data(), size)
-                        : SmallDeflate(source, workspace).unpack(out.data(), size);
+                        : Deflate(source, workspace).unpack(out.data(), size);
+  EXPECT_EQ(source.has_read_failed(), readable < stream.size());
   return done ? std::optional(out) : std::nullopt;
 }
 
@@ -71,6 +72,26 @@ TEST_P(Unpack, RefusesACutStreamOrTheWrongSize) {
   EXPECT_FALSE(unpack(stream, GetParam(), image.size() + 1));
 }
 
+TEST_P(Unpack, ReadsFromAnyAddressAndStopsAtAFailedRead) {
+  std::mt19937 random(4);
+  const Bytes image = sample(random, 600, 20, 10);
+  const Bytes stream = link::overlay::pack(image, GetParam());
+  for (const uint32_t address : {1, 2, 3}) {
+    EXPECT_EQ(unpack(stream, GetParam(), image.size(), address), image);
+  }
+  for (size_t readable = 0; readable < stream.size(); readable += 7) {
+    EXPECT_FALSE(unpack(stream, GetParam(), image.size(), 0, readable)) << readable;
+  }
+}
+
+// Each byte is half as common as the one before, which gives deflate codes of every length.
+TEST_P(Unpack, ReadsRareSymbols) {
+  std::mt19937 random(5);
+  Bytes image(40000);
+  for (uint8_t& byte : image) byte = std::countr_zero(random() | 1U << 20) * 8 + random() % 8;
+  EXPECT_EQ(unpack(link::overlay::pack(image, GetParam()), GetParam(), image.size()), image);
+}
+
 // The sanitizers are the judge. Erased flash is all ones, and a dead bus all zeros.
 TEST_P(Unpack, StaysInsideItsBuffersOnDamage) {
   std::mt19937 random(3);
@@ -87,7 +108,7 @@ TEST_P(Unpack, StaysInsideItsBuffersOnDamage) {
   EXPECT_FALSE(unpack(Bytes(300, 0), GetParam(), 600));
 }
 
-INSTANTIATE_TEST_SUITE_P(Small, Unpack, testing::Values(OverlayCodec::lz4, OverlayCodec::deflate),
+INSTANTIATE_TEST_SUITE_P(Codecs, Unpack, testing::Values(OverlayCodec::lz4, OverlayCodec::deflate),
                          [](const auto& each) {
                            return std::string(link::overlay::name_of(each.param));
                          });
