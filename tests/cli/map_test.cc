@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cli/shell.h"
 
 namespace piggy::test {
@@ -29,6 +33,12 @@ class Map : public Shell {
   }
   static std::string link_with_piggy(const std::string& flags) {
     return link("-B$BUILD/libexec/piggy " + flags);
+  }
+
+  // The page's totals as lines of plain text.
+  std::string totals() const {
+    return must(R"(sed -n '/<h2>Libraries/,/<h2>Sections/p' page | sed -E -e '/^<h2>|^<table>/d' \
+      -e 's/<.summary>.*//; s/<td class="n">/ /g; s/<[^>]*>//g; s/,([0-9])/\1/g')");
   }
 };
 
@@ -107,6 +117,85 @@ TEST_F(Map, NamesTheImagesThatFillAGapInTheFlash) {
   EXPECT_THAT(must(link + " --compress-data=lz4 && " + gaps),
               ContainsRegex("11 KiB unused\n[0-9][0-9] bytes image of .data\n4.0 KiB unused\n"));
   EXPECT_THAT(must("cat map"), ContainsRegex("\n.data.packed +0x00004000 +0x[0-9a-f]{2}\n"));
+}
+
+TEST_F(Map, TotalsEachLibraryAndObject) {
+  write("parts.s", R"(.text; .space CODE; .section .rodata; .space 20; .data; .space 8; .bss
+    .space 300; .section .init_array, "aw"; .word 0; .section .fast, "ax"; .space 16
+    .section .noinit, "aw"; .space 12; .section .comment; .space 999)");
+  write("board.ld", R"(
+    MEMORY { FLASH : ORIGIN = 0, LENGTH = 64K  RAM : ORIGIN = 0x20000000, LENGTH = 64K }
+    SECTIONS {
+      .text : { LONG(0) *(.text .rodata) } >FLASH
+      .init_array : { *(.init_array) } >FLASH
+      .data : { *(.data .fast) } >RAM AT>FLASH
+      .bss (NOLOAD) : { *(.bss .noinit) . += 1000; } >RAM })");
+  must(R"(for each in main:400 small:4 '<large>':1200; do
+      arm-none-eabi-as parts.s --defsym CODE=${each#*:} -o ${each%:*}.o; done
+    arm-none-eabi-as /dev/null -o empty.o && arm-none-eabi-ar rc 'lib&.a' small.o empty.o '<large>.o'
+    piggy link main.o --whole-archive 'lib&.a' -T board.ld -e 0 --map-html=page -o a.elf)");
+  EXPECT_EQ(totals(),
+            "lib&#38;.a 1236 40 24 624 1300 672\n"
+            "main.o 416 20 12 312 448 336\n"
+            "padding, and the script's own 4 0 0 1000 4 1000\n"
+            "Total 1656 60 36 1936 1752 2008\n"
+            "members of lib&#38;.a\n"
+            "&#60;large&#62;.o 1216 20 12 312 1248 336\n"
+            "small.o 20 20 12 312 52 336\n");
+}
+
+TEST_F(Map, TotalsAgreeWithGnuLdsMapAndSize) {
+  write("main.c", "#include <stdio.h>\nint main(int n) { return printf(\"%d %f\", n, 1.0 / n); }");
+  write("board.ld", R"(ENTRY(main) SECTIONS {
+    .text 0 : { *(.text*) } .ARM.exidx : { *(.ARM.exidx*) } .rodata : { *(.rodata*) }
+    .data 0x20000000 : AT(0x20000) { *(.data*) } .bss : { *(.bss*) end = .; } })");
+  must("arm-none-eabi-gcc -mcpu=cortex-m3 -c main.c && " +
+       link("--specs=nosys.specs -Wl,-Map=theirs") + " && " +
+       link_with_piggy("--specs=nosys.specs -Wl,--map-html=page"));
+  write("totals", totals());
+  const std::string code_by_member = must(R"(sed -n '/^.text /,/^$/p' theirs |
+    sed -nE 's/.* (0x\w+) \S+\((\S+)\)$/\2 \1/p' |
+    { declare -A sum; while read -r name size; do ((sum[$name] += size)); done
+      for name in "${!sum[@]}"; do ((sum[$name])) && echo "$name ${sum[$name]}"; done; } | sort)");
+  EXPECT_GT(std::ranges::count(code_by_member, '\n'), 30);
+  EXPECT_EQ(must("sed '1,/^Total/d' totals | awk '$2 > 0 && NF == 7 {print $1, $2}' | sort"),
+            code_by_member);
+  EXPECT_EQ(must("awk '/^Total/ {print $6, $7}' totals"),
+            must("arm-none-eabi-size a.elf | awk 'NR == 2 {print $1 + $2, $2 + $3}'"));
+}
+
+TEST_F(Map, TotalsShareOutPackedImagesAndCountAWindowOnce) {
+  write("main.s", R"(.thumb; .global main; .thumb_func; main: bl one
+    .section .one, "ax"; .thumb_func; one: .space 3000; .section .two, "ax"; .space 2000)");
+  write("other.s", R"(.section .one, "ax"; .space 1000)");
+  write("board.ld", R"(ENTRY(main) SECTIONS {
+    .text 0 : { *(.text*) } .bss 0x20000000 : { *(.bss*) }
+    OVERLAY 0x20001000 : AT(0x4000) { .one { *(.one) } .two { *(.two) } } })");
+  must(R"(for name in main other; do arm-none-eabi-as -mcpu=cortex-m3 $name.s -o $name.o; done
+    piggy link main.o other.o -T board.ld --overlay-manager --compress-overlays=lz4 \
+      --map-html=page -o a.elf)");
+  const auto size_of = [&](const std::string& section) {
+    return std::stoi(
+        must("arm-none-eabi-size -A a.elf | awk '$1 == \"" + section + "\" {print $2}'"));
+  };
+  const int one = size_of(".one.packed"), stored = size_of(".text") + one + size_of(".two.packed");
+  EXPECT_THAT(totals(),
+              AllOf(HasSubstr(fmt::format("other.o 1000 0 0 0 {} 0 1000\n", one - one * 3 / 4)),
+                    HasSubstr("overlay windows 0 0 0 0 0 4000 0\n"),
+                    HasSubstr(fmt::format(" {} {} 6000\n", stored, size_of(".bss") + 4000))));
+}
+
+TEST_F(Map, TotalsFoldAwayTheSmallestOfManyFiles) {
+  write("board.ld", "SECTIONS { .text 0 : { *(.text) } }");
+  must(
+      R"(echo '.space 4' | arm-none-eabi-as -o small.o && echo '.space 8' | arm-none-eabi-as -o last.o
+    echo {1..2000}.o | xargs -n 200 sh -c 'tee "$@" <small.o >copy' sh
+    piggy link {1..2000}.o last.o -T board.ld -e 0 --map-html=page -o a.elf)");
+  const std::string lines = totals();
+  EXPECT_THAT(lines, testing::StartsWith("last.o 8 0 0 0 8 0\n1.o 4 0 0 0 4 0\n"));
+  EXPECT_THAT(lines, HasSubstr("\n49.o 4 0 0 0 4 0\nsmaller files: 1951 7804 0 0 0 7804 0\n"
+                               "Total 8008 0 0 0 8008 0\nsmaller files: 1951\n50.o 4 0 0 0 4 0\n"));
+  EXPECT_THAT(lines, testing::EndsWith("\n2000.o 4 0 0 0 4 0\n"));
 }
 
 }  // namespace

@@ -35,10 +35,6 @@ rect, path { fill: var(--kind) } text { fill: currentColor } a text { fill: #111
 .over { color: var(--bad); font-weight: 700 } .past { stroke: var(--bad); stroke-width: 2 }
 )";
 
-std::string number_cell(uint64_t number) {
-  return fmt::format(R"(<td class="n">{}</td>)", with_commas(number));
-}
-
 std::string regions_table(const Layout& layout) {
   if (layout.regions.empty()) return "";
   std::string html = R"(<table><tr><th>Region<th>Origin<th class="n">Size<th class="n">Used)"
@@ -120,6 +116,10 @@ std::string escaped(std::string_view text) {
   return html;
 }
 
+std::string number_cell(uint64_t number) {
+  return fmt::format(R"(<td class="n">{}</td>)", with_commas(number));
+}
+
 const char* kind_of(const OutputSection& section) {
   if (!section.has_content()) return "zeros";
   if ((section.flags & elf::kSectionExecute) != 0) return "code";
@@ -135,11 +135,11 @@ std::string html_map(const MapSubject& subject) {
 <p><span class="code">code</span> <span class="constants">constants</span>
 <span class="data">data</span> <span class="zeros">not stored</span>
 A strong ribbon marks a section that must be copied before use. Heights are not to scale.</p>
-{3}{4}{5}</html>
+{3}{4}{5}{6}</html>
 )",
                      escaped(subject.output), kStyle, regions_table(subject.layout),
                      draw_memory(subject.layout), overlays_part(subject.overlays),
-                     sections_list(subject));
+                     totals_part(subject.inputs, subject.layout), sections_list(subject));
 }
 
 }  // namespace piggy::link
