@@ -49,7 +49,8 @@ TEST_F(Installed, FromTheDebianPackage) {
     piggy-ld --version
     arm-none-eabi-gcc -B root/usr/libexec/piggy -fuse-ld=bfd -nostdlib -Wl,--version | grep piggy
     clang --target=arm-none-eabi -fuse-ld=piggy -nostdlib -Wl,--version | grep piggy
-    test -s root/usr/share/piggy/*.py)");
+    gdb-multiarch -batch -nx -x root/usr/share/piggy/overlays.gdb.py \
+      -x root/usr/share/piggy/profile.gdb.py -ex 'help overlay-profile step' | grep Usage)");
 }
 
 // With no batches and no precompiled headers, a file that lacks an #include does not compile.

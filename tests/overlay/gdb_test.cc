@@ -28,20 +28,40 @@ int main(void) {
 }
 )";
 
-class OverlayDebugging
-    : public Firmware,
-      public testing::WithParamInterface<std::tuple<const char*, const char*, const char*>> {
+class GdbSession : public Firmware {
  protected:
   // Each frame as "function line", and what else starts with one of a few words.
+  std::string frames_of(const std::string& commands) const {
+    write("commands", commands);
+    return debug("-x $SOURCE/share/overlays.gdb.py -x commands",
+                 R"(| sed -nE 's/^#[0-9]+ +(0x\w+ in )?(\S+) .*:([0-9]+)$/\2 \3/p; )"
+                 R"(/^(#|\$|\.ov|Value|Python|Backtrace|Warning|Cannot|Error)/p')");
+  }
+};
+
+// The file is kProgram for Cortex-M3 at -O0, with the manager that kept its own return stack.
+TEST_F(GdbSession, FollowsAProgramThatHasASideStack) {
+  must("cp $SOURCE/tests/data/side-stack.elf firmware.elf");
+  EXPECT_THAT(frames_of("break program.c:4\ncontinue\nbt\nfinish\nprint a_local\n"
+                        "continue\nbt\ninfo overlays\n"
+                        "delete\nbreak *piggy_overlay_sync\ncontinue\nbt\n"),
+              MatchesRegex("in_b 4\nin_a 11\nmain 16\n"
+                           "Value returned is .1 = 8\nin_a 11\n.2 = 41\n"
+                           "in_b 4\nbetween 7\nin_a 12\nmain 16\n"
+                           ".ov.a [^\n]* - +2 loads\n.ov.b [^\n]* loaded +2 loads\n"
+                           "(#[^\n]*\n)+between 7\nin_a 12\nmain 16\n"));
+}
+
+class OverlayDebugging
+    : public GdbSession,
+      public testing::WithParamInterface<std::tuple<const char*, const char*, const char*>> {
+ protected:
   std::string session(const std::string& commands) {
     const auto [core, optimisation, options] = GetParam();
     use_core(core);
     compile(std::string(kProgram), optimisation);
     link(std::string("-Wl,--overlay-manager,--overlay-counters") + options);
-    write("commands", commands);
-    return debug("-x $SOURCE/share/overlays.gdb.py -x commands",
-                 R"(| sed -nE 's/^#[0-9]+ +(0x\w+ in )?(\S+) .*:([0-9]+)$/\2 \3/p; )"
-                 R"(/^(#|\$|\.ov|Value|Python|Backtrace|Warning|Cannot|Error)/p')");
+    return frames_of(commands);
   }
 };
 

@@ -1,0 +1,4 @@
+"""What overlays.gdb.py and profile.gdb.py are made of.
+
+SPDX-License-Identifier: 0BSD
+"""
