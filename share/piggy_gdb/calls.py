@@ -1,11 +1,8 @@
-"""Where the manager keeps the true return addresses. Each way of keeping them is a class."""
-import struct
+"""What GDB must be told about the frames of a manager."""
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-from . import device
-from .follower import Follower
-from .program import Overlay
+from .program import Program
 
 # Wherever the manager's assembly calls out, it has pushed six words.
 PUSHED = 24
@@ -20,80 +17,14 @@ class Step:
     number: int = 0  # tells frames apart that have one pc and one stack pointer
 
 
-class SideStack:
-    """The manager of older programs. Every call returns to one place in it, and is noted in the
-    running thread's context."""
-
-    STATE = struct.Struct("<IIII")
-    CONTEXT_FRAMES = 12
-
-    def __init__(self, follower: Follower) -> None:
-        self.follower = follower
-        self.program = follower.program
-        self.thunk, self.after_load, self.end = map(
-            self.program.manager_label, ("return", "after_load", "end_of_calls"))
-        self.thunk_levels: set[int] = set()
-
-    def true_return(self, pc: int) -> int | None:
-        return self.calls()[0][1] if pc == self.thunk else None
-
-    def is_hidden(self, pc: int, level: int) -> bool:
-        return pc == self.thunk or self.evicted_owner(pc, level) is not None
+class Calls(Protocol):
+    program: Program
 
     def step(self, frame: Any) -> Step | None:
-        pc, level = int(frame.read_register("pc")), frame.level()
-        self.thunk_levels = {each for each in self.thunk_levels if each < level}
-        depth = len(self.thunk_levels)
-        if pc == self.thunk and depth < len(calls := self.calls()):
-            self.thunk_levels.add(level)
-            return Step(calls[depth][1], number=len(calls) - depth)
-        if level > 0 and self.thunk < pc <= self.end:
-            # The second word is the return address, which is also noted if the callee is loading.
-            address = device.read_word(int(frame.read_register("sp")) + 4)
-            return Step(self.thunk | 1 if pc == self.after_load else address, popped=PUSHED)
-        if level > 0 and (owner := self.evicted_owner(pc, level)):
-            return Step(self.follower.address_in(owner, pc), has_thumb_bit=False)
-        return None
-
-    def calls(self) -> list[tuple[Overlay | None, int]]:
-        """From the innermost: each callee's overlay, and the return address."""
-        state = device.read(self.program.manager_label("state"), self.STATE.size)
-        current, return_address, used, context = self.STATE.unpack(state)
-        outer = device.read(context + self.CONTEXT_FRAMES, used) if 0 < used < 2**20 else b""
-        frames = [*struct.iter_unpack("<II", outer), (current, return_address)] if current else []
-        by_id = {overlay.id: overlay for overlay in self.program.overlays}
-        return [(by_id.get(its_id), address) for its_id, address in reversed(frames)]
-
-    def evicted_owner(self, pc: int, level: int) -> Overlay | None:
-        """The overlay of a frame, if its code is no longer at that address."""
-        if not any(overlay.section.holds(pc) for overlay in self.program.overlays):
-            return None
-        calls, depth = self.calls(), sum(each < level for each in self.thunk_levels)
-        owner = calls[depth][0] if depth < len(calls) else None
-        return owner if owner and owner.section.holds(pc) and owner not in self.follower.shown \
-            else None
-
-
-class ReturnPoints:
-    """A call that may evict its caller returns to a place of its own in resident code, which holds
-    the caller's overlay and address. That needs no state, so it is right for every thread."""
-
-    POINT = struct.Struct("<III")  # a call of the manager, an id, an address
-
-    def __init__(self, follower: Follower) -> None:
-        self.follower = follower
-        self.program = follower.program
-
-    def true_return(self, pc: int) -> int | None:
-        return None
+        """None for a frame that GDB can unwind."""
 
     def is_hidden(self, pc: int, level: int) -> bool:
-        return False
+        """Whether a backtrace leaves this outer frame out."""
 
-    def step(self, frame: Any) -> Step | None:
-        return None
-
-
-def calls_of(follower: Follower) -> SideStack | ReturnPoints:
-    has_side_stack = follower.program.manager_label("return") != 0
-    return SideStack(follower) if has_side_stack else ReturnPoints(follower)
+    def next_stop(self, pc: int) -> int | None:
+        """If a function has just returned to the manager: an address on the way to its caller."""

@@ -7,8 +7,10 @@ import gdb  # type: ignore
 import gdb.unwinder  # type: ignore
 
 from . import device
-from .calls import ReturnPoints, SideStack, Step, calls_of
+from .calls import Calls, Step
 from .follower import Follower
+from .return_points import ReturnPoints
+from .side_stack import SideStack
 
 
 @dataclass
@@ -40,6 +42,12 @@ def unwind_info(frame: Any, step: Step) -> Any:
     return info
 
 
+def calls_of(follower: Follower) -> Calls:
+    if follower.program.manager_label("return"):
+        return SideStack(follower)
+    return ReturnPoints(follower)
+
+
 class Frames(gdb.unwinder.Unwinder):  # type: ignore
     """An unwinder for the manager's frames, and a filter that leaves them out of a backtrace."""
 
@@ -51,7 +59,7 @@ class Frames(gdb.unwinder.Unwinder):  # type: ignore
         self.known_calls = calls_of(follower)
 
     @property
-    def calls(self) -> SideStack | ReturnPoints:
+    def calls(self) -> Calls:
         if self.known_calls.program is not self.follower.program:  # it has been linked anew
             self.known_calls = calls_of(self.follower)
         return self.known_calls
@@ -69,11 +77,16 @@ class Frames(gdb.unwinder.Unwinder):  # type: ignore
     def before_finish(self) -> None:
         self.follower.in_finish = True
 
-    def after_finish(self) -> None:
-        """If the function has returned to the manager, goes on to its caller."""
-        if device.is_running() and (address := self.calls.true_return(device.register("pc"))):
-            with device.arrival(address & ~1):
+    def leave_manager(self) -> None:
+        """If a function has returned to the manager, goes on to its caller."""
+        has_moved = False
+        while device.is_running() and (address := self.calls.next_stop(device.register("pc"))):
+            with device.arrival(address):
                 gdb.execute("continue")
+            if not device.is_running() or device.register("pc") != address:
+                return
+            has_moved = True
+        if has_moved:
             gdb.execute("frame")
 
 
@@ -115,8 +128,9 @@ def follow() -> Frames:
     gdb.events.breakpoint_created.connect(follower.switch_breakpoints)
     gdb.events.breakpoint_deleted.connect(follower.switch_breakpoints)
     gdb.events.gdb_exiting.connect(lambda _: follower.folder.cleanup())
-    for hook, method in ("hook", "before_finish"), ("hookpost", "after_finish"):
-        gdb.execute(f"define {hook}-finish\npython {__name__}.frames.{method}()\nend")
+    gdb.execute(f"define hook-finish\npython {__name__}.frames.before_finish()\nend")
+    for command in "finish", "next", "step":
+        gdb.execute(f"define hookpost-{command}\npython {__name__}.frames.leave_manager()\nend")
     return unwinder
 
 

@@ -15,6 +15,7 @@ ROW = struct.Struct("<IIIIIHBB")
 SECTION = struct.Struct("<10I")
 SYMBOL = struct.Struct("<IIIBBH")
 ALLOCATED = 2
+NO_BITS = 8
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Section:
     name: str
     index: int
     header_offset: int
+    has_content: bool
     flags: int
     address: int
     offset: int
@@ -98,9 +100,9 @@ class Program:
         sections = []
         for index in range(count):
             at = table + index * SECTION.size
-            name, _, flags, address, offset, size = SECTION.unpack_from(self.bytes, at)[:6]
-            sections.append(Section(os.fsdecode(self.text(names + name)), index, at, flags,
-                                    address, offset, size))
+            name, kind, flags, address, offset, size = SECTION.unpack_from(self.bytes, at)[:6]
+            sections.append(Section(os.fsdecode(self.text(names + name)), index, at,
+                                    kind != NO_BITS, flags, address, offset, size))
         return sections
 
     def read_symbols(self) -> list[Symbol]:
