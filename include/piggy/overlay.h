@@ -34,12 +34,12 @@ struct piggy_overlay;
 enum {
   PIGGY_OVERLAY_OK = 0,
   PIGGY_OVERLAY_PINNED = 1,       /* a pinned overlay is in the way */
-  PIGGY_OVERLAY_IN_USE = 2,       /* it would overwrite the overlay that the caller returns to */
+  PIGGY_OVERLAY_IN_USE = 2,       /* not used */
   PIGGY_OVERLAY_IN_INTERRUPT = 3, /* a handler may not load */
   PIGGY_OVERLAY_WIPED = 4,
   PIGGY_OVERLAY_READ_FAILED = 5,
   PIGGY_OVERLAY_CORRUPT = 6, /* the image does not unpack, or fails its checksum */
-  PIGGY_OVERLAY_TOO_DEEP = 7 /* the return stack is full */
+  PIGGY_OVERLAY_TOO_DEEP = 7 /* not used */
 };
 
 /* Loads the overlay unless it is there. A member that has no image, a buffer, is zeroed. */
@@ -57,9 +57,10 @@ uint32_t piggy_overlay_load_count(const struct piggy_overlay* overlay);
  * runs and is no overlay. It needs only a stack. */
 void piggy_unpack_data(void);
 
-/* Threads. Each that calls overlays needs a context, which starts as zeros. */
+/* Threads. Each that calls overlays needs a context, which starts as zeros. For FreeRTOS, include
+ * piggy/freertos.h instead. */
 #ifndef PIGGY_OVERLAY_DEPTH
-#define PIGGY_OVERLAY_DEPTH 64 /* nested calls into and out of overlays */
+#define PIGGY_OVERLAY_DEPTH 64 /* has no effect: calls nest as deep as the stack allows */
 #endif
 
 struct piggy_overlay_mark {
@@ -68,7 +69,6 @@ struct piggy_overlay_mark {
 
 struct piggy_overlay_context {
   struct piggy_overlay_mark innermost;
-  uint32_t frames[PIGGY_OVERLAY_DEPTH][2];
 };
 
 void piggy_overlay_switch_sized(struct piggy_overlay_context* next, uint32_t depth);
@@ -79,10 +79,7 @@ static inline void piggy_overlay_switch(struct piggy_overlay_context* next) {
   piggy_overlay_switch_sized(next, PIGGY_OVERLAY_DEPTH);
 }
 
-/* setjmp and longjmp across overlays. The mark goes with the jmp_buf:
- *   if (PIGGY_OVERLAY_SETJMP(&mark, buffer)) ...
- *   PIGGY_OVERLAY_LONGJMP(&mark, buffer, 1);
- */
+/* These do no more than setjmp and longjmp, which work across overlays as they are. */
 void piggy_overlay_set_mark(struct piggy_overlay_mark* mark);
 __attribute__((noreturn)) void piggy_overlay_jump(const struct piggy_overlay_mark* mark,
                                                   void* buffer, int value, void (*jump)(void));
@@ -96,7 +93,8 @@ __attribute__((noreturn)) void piggy_overlay_jump(const struct piggy_overlay_mar
 int piggy_overlay_read(void* to, uint32_t load_address, size_t size);
 /* Gets the error that stops an automatic call. If it returns, the manager traps. */
 void piggy_overlay_fault(int error, const struct piggy_overlay* overlay);
-/* Keep the scheduler from switching during a load. The defaults mask interrupts. */
+/* Keep the scheduler from switching during a load. The defaults mask interrupts if the program
+ * has threads, --overlay-pin, or a read or sync hook of its own. */
 uint32_t piggy_overlay_lock(void);
 void piggy_overlay_unlock(uint32_t what_lock_returned);
 /* Makes new code visible to instruction fetch. The default maintains the core's own caches. */

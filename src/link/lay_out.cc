@@ -40,7 +40,9 @@ LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& o
 LaidOut lay_out(Placed placed, const Options& options, Diagnostics& diagnostics) {
   LaidOut program{std::move(placed)};
   if (const std::optional<overlay::Runtime> runtime = program.runtime) {
-    program = add_overlays(std::move(program), *runtime, options, diagnostics);
+    const overlay::Runtime with_threads =
+        overlay::with_threads(*runtime, program.inputs, program.symbols);
+    program = add_overlays(std::move(program), with_threads, options, diagnostics);
   }
   const std::vector<Maker*> makers = program.makers->in_order();
   program = settle(std::move(program), makers, options, diagnostics);

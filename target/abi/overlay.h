@@ -2,13 +2,10 @@
 // manager's state in RAM. Fields are little-endian words, and addresses are the device's.
 #pragma once
 
-// Offsets in OverlayState and OverlayContext, for the assembly.
+// For the assembly.
 #define PIGGY_STATE_CURRENT 0
-#define PIGGY_STATE_RETURN 4
-#define PIGGY_STATE_USED 8
-#define PIGGY_STATE_CONTEXT 12
-#define PIGGY_STATE_CAPACITY 16
-#define PIGGY_CONTEXT_FRAMES 12
+// A bit each for FIQ, IRQ, Abort and Undefined mode. Programs run in Supervisor mode too.
+#define PIGGY_HANDLER_MODES (1 << 0x1 | 1 << 0x2 | 1 << 0x7 | 1 << 0xb)
 
 #ifndef __ASSEMBLER__
 #include <stddef.h>
@@ -25,6 +22,7 @@ enum OverlayFlag : uint8_t {
   kOverlayPacked = 1 << 0,
   kOverlayBuffer = 1 << 1,  // has no image
   kOverlayPinnedOnLoad = 1 << 2,
+  kOverlayStartsGroup = 1 << 3,  // no row before it overlaps it or a later one
 };
 
 struct OverlayRow {
@@ -39,33 +37,33 @@ struct OverlayRow {
 };
 
 // The rows follow: the overlays, then the sections that piggy_unpack_data() sets up. The first
-// overlay is empty and stands for resident code, so calls out of overlays need no case of their
-// own.
+// overlay is empty, and stands for resident code.
 struct OverlayTable {
   uint16_t version;
   uint16_t overlay_count;
   uint16_t data_count;
-  uint16_t depth;  // of the first context
+  uint16_t once_count;  // of the overlays that are wiped after use
   // Optional parts; 0 for one that is not linked.
   uint32_t unpack;    // bool (const OverlayRow&, Reader)
   uint32_t verify;    // bool (const OverlayRow&)
   uint32_t counters;  // a word for each overlay
 };
 
-// A call that has not returned yet: the overlay that it entered, and where it returns to.
-struct OverlayFrame {
+// Finds the return point of a call through a pointer that has no stub. Those are in the order of
+// their return addresses, and one with the highest address follows them.
+struct PointerCalls {
+  uint32_t lowest;  // return address
+  uint32_t span;    // from there to past the highest
+  uint32_t shift;
+  // For each value of (address - lowest) >> shift, a word follows. It is 4 less than the address of
+  // the first return point with that value or a higher one.
+};
+
+// For each overlay that is wiped after use, the call that is to do it.
+struct OutermostCall {
   uint32_t id;
+  uint32_t sp;
   uint32_t return_address;
-};
-
-struct OverlayMark {
-  OverlayFrame innermost;  // its id is 0 if there is no such call
-  uint32_t used;           // bytes of outer frames in the context
-};
-
-// A thread's. The outer frames follow; the mark is valid only while the thread is switched out.
-struct OverlayContext {
-  OverlayMark mark;
 };
 
 struct OverlayStatus {
@@ -77,9 +75,7 @@ struct OverlayStatus {
 
 // Starts as zeros. A status for each overlay follows.
 struct OverlayState {
-  OverlayMark mark;
-  uint32_t context;
-  uint32_t capacity;  // of the context, in bytes of frames
+  uint32_t current;  // with threads, the id of the overlay that runs; 0 or odd for none
   uint32_t loading;
 };
 
@@ -98,12 +94,7 @@ inline uint32_t overlay_checksum(const uint8_t* data, size_t size) {
 }
 
 static_assert(sizeof(OverlayRow) == 24 && sizeof(OverlayTable) == 20);
-static_assert(offsetof(OverlayFrame, id) == PIGGY_STATE_CURRENT);
-static_assert(offsetof(OverlayFrame, return_address) == PIGGY_STATE_RETURN);
-static_assert(offsetof(OverlayMark, used) == PIGGY_STATE_USED);
-static_assert(offsetof(OverlayState, context) == PIGGY_STATE_CONTEXT);
-static_assert(offsetof(OverlayState, capacity) == PIGGY_STATE_CAPACITY);
-static_assert(sizeof(OverlayContext) == PIGGY_CONTEXT_FRAMES);
+static_assert(offsetof(OverlayState, current) == PIGGY_STATE_CURRENT);
 
 }  // namespace piggy::abi
 #endif

@@ -5,29 +5,16 @@
 using namespace piggy;
 using namespace piggy::overlay;
 
-namespace {
-
-// Whether writing the row's RAM would destroy code that is returned to without a reload.
-bool is_in_use(const Row& row) {
-  const uint32_t current = state().mark.innermost.id;
-  return current != 0 && overlap(row, *row_of(current));
-}
-
-}  // namespace
-
 int piggy_overlay_is_loaded(const Row* overlay) { return status_of(overlay->id).loaded; }
 
 int piggy_overlay_load(const Row* overlay) {
-  if (piggy_overlay_is_loaded(overlay)) return PIGGY_OVERLAY_OK;
-  return is_in_use(*overlay) ? PIGGY_OVERLAY_IN_USE : load_locked(*overlay);
+  return piggy_overlay_is_loaded(overlay) ? PIGGY_OVERLAY_OK : load_locked(*overlay);
 }
 
 int piggy_overlay_pin(const Row* overlay) {
   const uint32_t key = piggy_overlay_lock();
-  abi::OverlayStatus& status = status_of(overlay->id);
-  const int error =
-      !status.loaded && is_in_use(*overlay) ? PIGGY_OVERLAY_IN_USE : load(*overlay, in_handler());
-  if (error == PIGGY_OVERLAY_OK) status.pinned = true;
+  const int error = load(*overlay, in_handler());
+  if (error == PIGGY_OVERLAY_OK) status_of(overlay->id).pinned = true;
   piggy_overlay_unlock(key);
   return error;
 }
@@ -37,7 +24,6 @@ void piggy_overlay_unpin(const Row* overlay) { status_of(overlay->id).pinned = f
 // It may have been evicted by a smaller overlay, so its whole range is cleared wherever it is now.
 int piggy_overlay_wipe(const Row* overlay) {
   if (in_handler()) return PIGGY_OVERLAY_IN_INTERRUPT;
-  if (is_in_use(*overlay)) return PIGGY_OVERLAY_IN_USE;
   const uint32_t key = piggy_overlay_lock();
   abi::OverlayStatus& status = status_of(overlay->id);
   status.pinned = false;
@@ -51,16 +37,6 @@ int piggy_overlay_wipe(const Row* overlay) {
   state().loading = 0;
   piggy_overlay_unlock(key);
   return error;
-}
-
-extern "C" void __piggy_overlay_wipe_if_done(uint32_t id) {
-  const auto* frames =
-      reinterpret_cast<const abi::OverlayFrame*>(state().context + sizeof(abi::OverlayContext));
-  for (uint32_t i = 0; i < state().mark.used / sizeof *frames; ++i) {
-    if (frames[i].id == id) return;
-  }
-  const Row* row = row_of(id);
-  if (const int error = piggy_overlay_wipe(row)) fail(error, row);
 }
 
 uint32_t piggy_overlay_load_count(const Row* overlay) {

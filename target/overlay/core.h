@@ -1,7 +1,7 @@
 // What the manager asks of the processor.
 #pragma once
 
-#include <stdint.h>
+#include "abi/overlay.h"
 
 namespace piggy::overlay {
 
@@ -23,6 +23,35 @@ inline void restore_interrupts(uint32_t before) {
   asm volatile("msr primask, %0" : : "r"(before) : "memory");
 }
 
+inline uint32_t interrupt_mask() {
+  uint32_t mask;
+  asm volatile("mrs %0, primask" : "=r"(mask));
+  return mask;
+}
+
+// An RTOS masks by priority where the core can.
+#if __ARM_ARCH_ISA_THUMB == 2
+inline uint32_t kernel_mask() {
+  uint32_t mask;
+  asm volatile("mrs %0, basepri" : "=r"(mask));
+  return mask;
+}
+inline void restore_kernel_mask(uint32_t mask) {
+  asm volatile("msr basepri, %0" : : "r"(mask) : "memory");
+}
+#else
+inline uint32_t kernel_mask() { return interrupt_mask(); }
+inline void restore_kernel_mask(uint32_t mask) { restore_interrupts(mask); }
+#endif
+
+inline uint32_t lift_kernel_mask() {
+  const uint32_t before = kernel_mask();
+  restore_kernel_mask(0);
+  return before;
+}
+
+inline bool is_masked() { return (interrupt_mask() | kernel_mask()) != 0; }
+
 #else
 
 inline uint32_t status_register() {
@@ -31,11 +60,9 @@ inline uint32_t status_register() {
   return status;
 }
 
-// FIQ, IRQ, Abort or Undefined mode. Programs run in Supervisor mode too, so that does not count.
-inline bool in_handler() {
-  constexpr uint32_t kModes = 1 << 0x1 | 1 << 0x2 | 1 << 0x7 | 1 << 0xb;
-  return (kModes >> (status_register() & 0xf) & 1) != 0;
-}
+inline bool in_handler() { return (PIGGY_HANDLER_MODES >> (status_register() & 0xf) & 1) != 0; }
+
+constexpr uint32_t kIrqMask = 0x80;
 
 inline uint32_t mask_interrupts() {
   const uint32_t before = status_register();
@@ -44,9 +71,13 @@ inline uint32_t mask_interrupts() {
 }
 
 inline void restore_interrupts(uint32_t before) {
-  constexpr uint32_t kMasked = 0x80;
-  if ((before & kMasked) == 0) asm volatile("cpsie i" : : : "memory");
+  if ((before & kIrqMask) == 0) asm volatile("cpsie i" : : : "memory");
 }
+
+inline bool is_masked() { return (status_register() & kIrqMask) != 0; }
+// Its handlers need not nest.
+inline uint32_t lift_kernel_mask() { return 0; }
+inline void restore_kernel_mask(uint32_t) {}
 
 #endif
 

@@ -74,6 +74,15 @@ using namespace piggy::overlay;
 
 [[gnu::weak]] void piggy_overlay_fault(int, const piggy_overlay*) {}
 
+// The linker takes this for the lock where nothing that interrupts a load can disturb it. The
+// base may hold handlers, which must not find it half loaded.
+extern "C" uint32_t __piggy_overlay_lock_lightly() {
+  const Row* base = &__piggy_overlay_base;
+  const uint32_t before = mask_interrupts();
+  if (base == nullptr || status_of(base->id).loaded) restore_interrupts(before);
+  return before;
+}
+
 [[gnu::weak]] uint32_t piggy_overlay_lock() { return mask_interrupts(); }
 
 [[gnu::weak]] void piggy_overlay_unlock(uint32_t what_lock_returned) {

@@ -16,13 +16,16 @@ void fail(int error, const Row* row) {
 
 // An overlay that is evicted before a pinned one is met is merely loaded again.
 int evict_for(const Row& row, bool may_evict) {
-  for (const Row *other = rows(), *end = other + table().overlay_count; other != end; ++other) {
+  const Row* other = &row;
+  while ((other->flags & abi::kOverlayStartsGroup) == 0) --other;
+  const Row* const end = rows() + table().overlay_count;
+  do {
     abi::OverlayStatus& status = status_of(other->id);
     if (!status.loaded || !overlap(row, *other)) continue;
     if (!may_evict) return PIGGY_OVERLAY_IN_INTERRUPT;
     if (status.pinned) return PIGGY_OVERLAY_PINNED;
     status.loaded = false;
-  }
+  } while (++other != end && (other->flags & abi::kOverlayStartsGroup) == 0);
   // The old code's breakpoints must go before the new code comes, or their removal damages it.
   _ovly_debug_event();
   return PIGGY_OVERLAY_OK;
@@ -46,7 +49,9 @@ int load(const Row& row, bool in_handler) {
   const uint8_t pinned = row.flags & abi::kOverlayPinnedOnLoad;
   if (in_handler && (!pinned || state().loading)) return PIGGY_OVERLAY_IN_INTERRUPT;
 
-  ensure_context();
+  if (const Row* base = &__piggy_overlay_base; base != nullptr && base != &row) {
+    if (const int error = load(*base, in_handler)) return error;
+  }
   state().loading = row.id;
   int error = evict_for(row, !in_handler);
   if (error == PIGGY_OVERLAY_OK) error = fill(row);
@@ -68,18 +73,10 @@ int load_locked(const Row& row) {
   return error;
 }
 
-extern "C" void __piggy_overlay_load_callee(uint32_t id) {
+extern "C" void __piggy_overlay_load_missing(uint32_t id) {
   const Row* row = row_of(id);
   if (const int error = load_locked(*row)) fail(error, row);
 }
-
-// A handler evicts nothing. If the interrupted thread's overlay is missing, that thread is about to
-// load it.
-extern "C" void __piggy_overlay_load_caller(uint32_t id) {
-  if (!in_handler()) __piggy_overlay_load_callee(id);
-}
-
-extern "C" void __piggy_overlay_overflow(uint32_t id) { fail(PIGGY_OVERLAY_TOO_DEEP, row_of(id)); }
 
 extern "C" bool __piggy_overlay_verify(const Row& row) {
   return abi::overlay_checksum(start_of(row), row.size) == row.checksum;

@@ -10,7 +10,9 @@ struct piggy_overlay : piggy::abi::OverlayRow {};
 // The linker makes these.
 extern "C" const piggy::abi::OverlayTable __piggy_overlay_table;
 extern "C" piggy::abi::OverlayState __piggy_overlay_state;
-extern "C" piggy::abi::OverlayContext __piggy_overlay_first_context;
+extern "C" piggy::abi::OutermostCall __piggy_overlay_outermost_calls[];
+// The overlay that the others call directly, if there is one.
+extern "C" [[gnu::weak]] const piggy_overlay __piggy_overlay_base;
 
 extern "C" void _ovly_debug_event();
 
@@ -33,22 +35,15 @@ inline abi::OverlayStatus& status_of(uint32_t id) {
   return a.address - b.address < b.size || b.address - a.address < a.size;
 }
 
-inline void use_context(abi::OverlayContext* context, uint32_t depth) {
-  state().context = reinterpret_cast<uintptr_t>(context);
-  state().capacity = depth * sizeof(abi::OverlayFrame);
-}
-
-// The state starts as zeros, and there is no call to set it up.
-[[gnu::always_inline]] inline void ensure_context() {
-  if (state().context == 0) use_context(&__piggy_overlay_first_context, table().depth);
-}
-
 // These return PIGGY_OVERLAY_OK or an error. The caller keeps the scheduler away.
 int evict_for(const Row& row, bool may_evict);
 int load(const Row& row, bool in_handler);
 
 // Loads with the scheduler kept away.
 int load_locked(const Row& row);
+
+// Makes that the running thread's overlay, as OverlayState::current has it, and brings it back.
+void take_up(uint32_t current);
 
 void zero(const Row& row);
 

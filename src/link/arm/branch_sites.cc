@@ -9,7 +9,9 @@ std::vector<BranchSite> find_unusual_branches(const Addresses& addresses, const 
   const Inputs& inputs = addresses.inputs();
   return for_each_section<BranchSite>(
       inputs, threads,
-      [](const InputSection& each) { return each.is_allocated() && !each.records.empty(); },
+      [](const InputSection& each) {
+        return each.is_allocated() && (each.is_code() || !each.records.empty());
+      },
       [&](SectionId id, std::vector<BranchSite>& sites) {
         const uint8_t* code = inputs.sections[id].content.data();
         const uint32_t start = addresses.of_section(id);

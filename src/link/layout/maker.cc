@@ -23,9 +23,10 @@ Placement changed(Placement placement, Changes changes, const Inputs& inputs) {
 }
 
 ByteView Made::content_of(const Inputs& inputs, SectionId id) const {
-  if (!inputs.sections[id].content.empty()) return inputs.sections[id].content;
-  const auto found = contents.find(id);
-  return found != contents.end() ? ByteView(found->second) : ByteView();
+  const InputSection& section = inputs.sections[id];
+  // Only a section without relocation records can be one that the linker makes.
+  const auto found = section.records.empty() ? contents.find(id) : contents.end();
+  return found != contents.end() ? ByteView(found->second) : section.content;
 }
 
 }  // namespace piggy::link

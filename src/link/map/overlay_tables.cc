@@ -68,9 +68,8 @@ Table costs(const Summary& summary) {
   add("Flash: manager", summary.manager_code);
   add("Flash: decoder", summary.decoder_code);
   add("Flash: table", summary.table);
-  add("Flash: veneers", summary.veneers);
+  add("Flash: veneers and stubs", summary.veneers);
   add("RAM: state", summary.state_ram);
-  add(fmt::format("RAM: each thread, for {} nested calls", summary.depth), summary.thread_ram);
   add("RAM: decoder", summary.decoder_ram);
   return table;
 }

@@ -110,10 +110,14 @@ void collect_overlay(State& state, Value value) {
   (state.options.overlays.*kField).push_back(value);
 }
 
-void overlay_depth(State& state, Value value) {
-  const uint32_t depth = number(value, 10);
-  if (depth > UINT16_MAX) throw UsageError("the depth can be at most 65535");
-  state.options.overlays.depth = depth;
+// Calls nest as deep as the stack allows.
+void overlay_depth(State& /*state*/, Value value) {
+  if (number(value, 10) > UINT16_MAX) throw UsageError("the depth can be at most 65535");
+}
+
+template <auto kField>
+void name_for_overlays(State& state, Value value) {
+  state.options.overlays.*kField = value;
 }
 
 template <auto kField, auto kCodec>
@@ -269,9 +273,10 @@ constexpr OptionEntry kTable[] = {
     {"why-live", "SYMBOL", "Show what keeps it in the program; takes wildcards", collect<&Options::why_live>},
 
     {"overlay-manager", "", "Let calls load their overlays", set_overlay<&overlay::Options::automatic>},
-    {"overlay-depth", "N", "Have room for N nested calls into overlays (64)", overlay_depth},
+    {"overlay-depth", "N", "", overlay_depth},
     {"overlay-handler", "FUNCTION", "Check it as an interrupt handler", collect_overlay<&overlay::Options::handlers>},
     {"overlay-pin", "OVERLAY", "Keep it once it is loaded, for handlers to use", collect_overlay<&overlay::Options::pinned>},
+    {"overlay-base", "OVERLAY", "Load it before the others, which then call it directly", name_for_overlays<&overlay::Options::base>},
     {"overlay-wipe", "OVERLAY", "Wipe it after its first use", collect_overlay<&overlay::Options::wiped>},
     {"overlay-checksum", "", "Check each image as it is loaded", set_overlay<&overlay::Options::checksums>},
     {"overlay-counters", "", "Count the loads of each overlay", set_overlay<&overlay::Options::counters>},

@@ -15,7 +15,7 @@ struct Options {
   std::vector<std::string> handlers;
   std::vector<std::string> pinned;
   std::vector<std::string> wiped;
-  uint16_t depth = 64;
+  std::optional<std::string> base;
   bool checksums = false;
   bool counters = false;
   bool compress_overlays = false;

@@ -6,7 +6,9 @@
 #include <map>
 #include <set>
 
-#include "link/overlay/veneers.h"
+#include "link/overlay/alike.h"
+#include "link/overlay/calls/crossings.h"
+#include "link/overlay/runtime/runtime.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -25,16 +27,17 @@ class Checker {
         diagnostics_(diagnostics) {}
 
   void writable_data() {
-    std::set<std::pair<MemberId, bool>> reported;
+    Alike initialised, zeroed;
     for (SectionId id = 0; id < members_.by_section.size(); ++id) {
       const InputSection& section = inputs_.sections[id];
       const MemberId member = members_.of(id);
       if (member == kNone || members_.overlays[member].is_buffer || !section.is_live() ||
-          !section.is_writable() || section.size == 0 ||
-          !reported.emplace(member, section.has_content()).second) {
+          !section.is_writable() || section.size == 0) {
         continue;
       }
-      diagnostics_.add(
+      Alike& alike = section.has_content() ? initialised : zeroed;
+      if (alike.repeats(name_of(member))) continue;
+      alike.say(
           {section.has_content() ? Severity::error : Severity::warning,
            fmt::format("overlay {} holds {}, whose changes are lost whenever it is evicted",
                        name_of(member),
@@ -42,24 +45,26 @@ class Checker {
            {describe(inputs_, id)},
            "make it const, or let the overlay's patterns take only code and constants"});
     }
+    initialised.add_to(diagnostics_);
+    zeroed.add_to(diagnostics_);
   }
 
   void handlers(const std::vector<FunctionId>& handlers) {
     const Routes routes = graph_.routes_to([&](const Function& each) {
       return each.member != kNone && !members_.overlays[each.member].pinned;
     });
-    size_t reports = 0;
+    Alike alike;
     for (const FunctionId handler : handlers) {
-      if (!routes[handler].exists()) continue;
+      if (!routes[handler].exists() || alike.repeats(function_name(handler))) continue;
       const std::string& overlay = overlay_at_end(routes, handler);
-      diagnostics_.add(
-          {Severity::error,
-           fmt::format("the handler {} {} overlay {}, which an interrupt may not load",
-                       function_name(handler), verb(routes, handler), overlay),
-           chain_or_ends(routes, handler, ++reports),
-           fmt::format("make that code resident, or keep it loaded with --overlay-pin={}",
-                       overlay)});
+      alike.say({Severity::error,
+                 fmt::format("the handler {} {} overlay {}, which an interrupt may not load",
+                             function_name(handler), verb(routes, handler), overlay),
+                 chain(routes, handler),
+                 fmt::format("make that code resident, or keep it loaded with --overlay-pin={}",
+                             overlay)});
     }
+    alike.add_to(diagnostics_);
   }
 
   void hooks(FunctionId entry) {
@@ -86,7 +91,9 @@ class Checker {
     for (const Reference& each : graph_.references) {
       if (each.kind != Kind::call || !leaves_or_enters(each)) continue;
       const Function& callee = graph_.functions[each.to];
-      if (callee.member == kNone || !must_be_direct(each, graph_) ||
+      const bool is_special = must_be_direct(callee.name) || is_for_jumps(callee.name) ||
+                              (each.is_jump && is_outlined(callee.name));
+      if (!members_.can_be_evicted(callee.member) || !is_special ||
           !reported.insert(each.to).second) {
         continue;
       }
@@ -102,19 +109,41 @@ class Checker {
     }
   }
 
-  // One warning for each overlay from which a call leads to one of `names`.
-  void escapes(std::initializer_list<std::string_view> names, std::string_view what,
-               const std::string& help) {
-    const Routes routes = graph_.routes_to(
-        [&](const Function& each) { return std::ranges::find(names, each.name) != names.end(); });
-    std::set<MemberId> reported;
+  void exceptions() {
+    const Routes routes =
+        graph_.routes_to([](const Function& each) { return is_for_exceptions(each.name); });
+    Alike alike;
     for (FunctionId id = 0; id < routes.size(); ++id) {
       const MemberId member = graph_.functions[id].member;
-      if (member == kNone || !routes[id].exists() || !reported.insert(member).second) continue;
-      diagnostics_.add({Severity::warning,
-                        fmt::format("{} could leave overlay {}", what, name_of(member)),
-                        chain_or_ends(routes, id, reported.size()), help});
+      if (!members_.can_be_evicted(member) || !routes[id].exists() ||
+          alike.repeats(name_of(member))) {
+        continue;
+      }
+      alike.say({Severity::warning,
+                 fmt::format("an exception could leave overlay {}", name_of(member)),
+                 chain(routes, id),
+                 "exceptions cannot unwind through a window; keep code that throws or catches "
+                 "resident, or compile it with -fno-exceptions"});
     }
+    alike.add_to(diagnostics_);
+  }
+
+  void leaked_addresses() {
+    Alike alike;
+    for (FunctionId id = 0; id < graph_.functions.size(); ++id) {
+      const Function& function = graph_.functions[id];
+      if (!function.leaks_an_address || !members_.can_be_evicted(function.member) ||
+          alike.repeats(function_name(id))) {
+        continue;
+      }
+      alike.say({Severity::warning,
+                 fmt::format("{} takes an address in overlay {} from the PC, so a jump to it would "
+                             "not load the overlay",
+                             function_name(id), name_of(function.member)),
+                 {},
+                 "write `ldr rN, =label` in place of adr, or keep the function resident"});
+    }
+    alike.add_to(diagnostics_);
   }
 
   void unused_overlays() {
@@ -128,39 +157,44 @@ class Checker {
     }
     const RangeIndex images(members_,
                             [&](MemberId id) { return !members_.overlays[id].is_buffer; });
+    Alike uncalled, buffers;
     for (MemberId id = 0; id < members_.overlays.size(); ++id) {
       const Member& member = members_.overlays[id];
       if (member.is_named) continue;
-      if (has_code[id] && !is_used[id]) {
-        diagnostics_.warn(fmt::format("nothing calls overlay {}", member.name),
-                          "if the compiler has inlined its functions, mark them noinline or use "
-                          "PIGGY_IN_OVERLAY");
+      if (has_code[id] && !is_used[id] && !uncalled.repeats(member.name)) {
+        uncalled.say({Severity::warning,
+                      fmt::format("nothing calls overlay {}", member.name),
+                      {},
+                      "if the compiler has inlined its functions, mark them noinline or use "
+                      "PIGGY_IN_OVERLAY"});
       }
       const MemberId rival = images.overlapping(member.range, id);
-      if (member.is_buffer && is_used[id] && rival != kNone) {
-        diagnostics_.note(fmt::format("the buffer {} shares RAM with overlay {}, and the manager "
-                                      "cannot see it being written",
-                                      member.name, name_of(rival)),
-                          "call piggy_overlay_load or piggy_overlay_pin on it before each use");
+      if (member.is_buffer && is_used[id] && rival != kNone && !buffers.repeats(member.name)) {
+        buffers.say({Severity::note,
+                     fmt::format("the buffer {} shares RAM with overlay {}, and the manager "
+                                 "cannot see it being written",
+                                 member.name, name_of(rival)),
+                     {},
+                     "call piggy_overlay_load or piggy_overlay_pin on it before each use"});
       }
     }
+    uncalled.add_to(diagnostics_);
+    buffers.add_to(diagnostics_);
   }
 
-  // One warning for each overlay.
   void constants() {
-    std::map<MemberId, std::vector<std::string>> dangers;
+    Alike alike;
     for (const Reference& each : graph_.references) {
       const MemberId member = members_.of(each.target.section);
-      if (member == kNone || dangers.contains(member) || !is_to_a_passing_constant(each)) continue;
-      std::vector<std::string> lines = danger_of(each, member, dangers.size() + 1);
-      if (!lines.empty()) dangers[member] = std::move(lines);
-    }
-    for (auto& [member, lines] : dangers) {
-      diagnostics_.add(
+      if (member == kNone || !is_to_a_passing_constant(each)) continue;
+      std::vector<std::string> lines = danger_of(each, member, !alike.has_spoken());
+      if (lines.empty() || alike.repeats(name_of(member))) continue;
+      alike.say(
           {Severity::warning,
            fmt::format("the address of a constant in overlay {} can outlive it", name_of(member)),
            std::move(lines), "keep the constant resident, or pin the overlay while it is in use"});
     }
+    alike.add_to(diagnostics_);
   }
 
   std::vector<EvictingCall> evicting_calls() const {
@@ -214,14 +248,6 @@ class Checker {
     return lines;
   }
 
-  // Every overlay of a deep chain could repeat all of it, so only the first reports of a kind do.
-  std::vector<std::string> chain_or_ends(const Routes& routes, FunctionId start,
-                                         size_t report) const {
-    const Route& route = routes[start];
-    if (report <= kMostReports || route.next == route.goal) return chain(routes, start);
-    return {step("", start), step("leads to ", route.goal)};
-  }
-
   bool has_symbol(Location location) {
     const FileId id = inputs_.sections[location.section].file;
     if (files_read_.insert(id).second) {
@@ -252,13 +278,13 @@ class Checker {
 
   // The linker sees who takes an address, but not what becomes of it. These are the three cases in
   // which it is likely to be used while the overlay is gone.
-  std::vector<std::string> danger_of(const Reference& reference, MemberId member, size_t report) {
+  std::vector<std::string> danger_of(const Reference& reference, MemberId member, bool in_full) {
     const std::string taking = fmt::format("{} refers to {}", place_name(reference),
                                            describe(inputs_, reference.target.section));
     if (leaves_or_enters(reference)) return {taking + " from outside the overlay"};
     if (const MemberId rival = evictions_.rival_reached(member, reference.from); rival != kNone) {
       std::vector<std::string> lines{"", "leads to overlay " + name_of(rival)};
-      if (report <= kMostReports) {
+      if (in_full) {
         const auto is_rival = [&](const Function& each) {
           return members_.are_rivals(member, each.member);
         };
@@ -310,13 +336,8 @@ std::vector<EvictingCall> check_program(const Graph& graph, const Members& membe
   check.handlers(handlers.functions);
   check.hooks(entry);
   check.special_callees();
-  check.escapes(
-      {"__cxa_throw", "__cxa_rethrow", "__cxa_begin_catch", "__cxa_end_cleanup", "_Unwind_Resume"},
-      "an exception",
-      "exceptions cannot unwind through a window; keep code that throws or catches "
-      "resident, or compile it with -fno-exceptions");
-  check.escapes({"longjmp", "_longjmp", "siglongjmp"}, "a longjmp",
-                "the manager must know of it: use PIGGY_OVERLAY_SETJMP and PIGGY_OVERLAY_LONGJMP");
+  check.exceptions();
+  check.leaked_addresses();
   check.unused_overlays();
   check.constants();
   return check.evicting_calls();

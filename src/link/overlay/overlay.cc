@@ -17,6 +17,7 @@ ImageSummary summary_of(const OutputSection& section) {
 void Overlays::check(const Addresses& addresses, Diagnostics& diagnostics) const {
   check_images_survive(plan_.members, addresses.layout(), addresses.inputs(),
                        plan_.options.automatic, diagnostics);
+  if (plan_.options.automatic) check_loners(plan_.members, addresses.layout(), diagnostics);
 }
 
 Layout Overlays::layout_of_file(const Addresses& addresses) const {
@@ -40,8 +41,9 @@ Summary Overlays::summarize(const Addresses& addresses) const {
   std::vector<ImageSummary> images;
   images.reserve(plan_.members.overlays.size());
   for (const Member& member : plan_.members.overlays) images.push_back(image_of(member));
-  for (const Veneer& veneer : plan_.veneers) {
-    if (veneer.member != kNone) ++images[veneer.member].entries;
+  for (const Veneer& veneer : plan_.veneers.pieces) {
+    const bool enters = veneer.kind == arm::Managed::entry && veneer.manager != kEnterOnce;
+    if (enters && veneer.member != kNone) ++images[veneer.member].entries;
   }
   std::ranges::stable_sort(images, {}, &ImageSummary::address);
 
@@ -66,9 +68,7 @@ Summary Overlays::summarize(const Addresses& addresses) const {
   summary.decoder_ram = size_of(all, false, inputs);
   summary.table = inputs.sections[plan_.runtime.table].size;
   summary.veneers = inputs.sections[plan_.runtime.veneers].size;
-  summary.depth = plan_.parts.depth;
-  summary.thread_ram = context_size(plan_.parts.depth);
-  summary.state_ram = inputs.sections[plan_.runtime.state].size - summary.thread_ram;
+  summary.state_ram = inputs.sections[plan_.runtime.state].size;
   return summary;
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "link/overlay/calls/veneer_section.h"
 #include "link/overlay/plan.h"
 
 namespace piggy::link::overlay {
@@ -25,7 +26,7 @@ class Overlays {
  private:
   const Plan plan_;
   Packer packer_{plan_.options, plan_.members, plan_.runtime, plan_.traffic};
-  VeneerSection veneers_{plan_.veneers, plan_.members, plan_.runtime};
+  VeneerSection veneers_{plan_.veneers, plan_.runtime};
   TableSection table_{plan_.members, plan_.parts, plan_.runtime, packer_};
 };
 

@@ -27,6 +27,15 @@ RangeIndex written_at_start(const Layout& layout, const Inputs& inputs) {
   return RangeIndex(std::move(entries));
 }
 
+RangeIndex run_ranges(const Members& members, const MemberSections& sections) {
+  std::vector<RangeIndex::Entry> entries;
+  entries.reserve(members.overlays.size());
+  for (const Member& member : members.overlays) {
+    entries.push_back({run_range(sections[member]), sections.id_of(member)});
+  }
+  return RangeIndex(std::move(entries));
+}
+
 }  // namespace
 
 void check_manager_is_resident(const Members& members, const Runtime& runtime,
@@ -48,12 +57,7 @@ void check_manager_is_resident(const Members& members, const Runtime& runtime,
 void check_images_survive(const Members& members, const Layout& layout, const Inputs& inputs,
                           bool automatic, Diagnostics& diagnostics) {
   const MemberSections sections(layout);
-  std::vector<RangeIndex::Entry> entries;
-  entries.reserve(members.overlays.size());
-  for (const Member& member : members.overlays) {
-    entries.push_back({run_range(sections[member]), sections.id_of(member)});
-  }
-  const RangeIndex windows(std::move(entries));
+  const RangeIndex windows = run_ranges(members, sections);
   const RangeIndex variables = written_at_start(layout, inputs);
 
   for (const Member& member : members.overlays) {
@@ -75,6 +79,19 @@ void check_images_survive(const Members& members, const Layout& layout, const In
       // A read hook may give load addresses a meaning of its own.
       report(Severity::warning, layout.sections[other].name, "writing to that destroys");
     }
+  }
+}
+
+void check_loners(const Members& members, const Layout& layout, Diagnostics& diagnostics) {
+  const MemberSections sections(layout);
+  const RangeIndex windows = run_ranges(members, sections);
+  for (const Member& member : members.overlays) {
+    const OutputId other = windows.overlapping(run_range(sections[member]), sections.id_of(member));
+    if (!member.stays || other == kNone) continue;
+    return diagnostics.add(
+        {.message = fmt::format("overlays {} and {} overlap only by the veneers that they need",
+                                member.name, layout.sections[other].name),
+         .help = "leave more room between them, or give them one address"});
   }
 }
 

@@ -14,4 +14,8 @@ void check_manager_is_resident(const Members& members, const Runtime& runtime,
 void check_images_survive(const Members& members, const Layout& layout, const Inputs& inputs,
                           bool automatic, Diagnostics& diagnostics);
 
+// An overlay that had no rival in the first layout has no stubs, so veneers must not push it into
+// one.
+void check_loners(const Members& members, const Layout& layout, Diagnostics& diagnostics);
+
 }  // namespace piggy::link::overlay

@@ -1,15 +1,16 @@
 #include "link/overlay/plan.h"
 
+#include "link/overlay/calls/floats.h"
+#include "link/overlay/calls/threads.h"
 #include "link/overlay/checks.h"
-#include "link/overlay/floats.h"
 #include "link/overlay/packing/start_up.h"
 #include "link/overlay/places.h"
 
 namespace piggy::link::overlay {
 namespace {
 
-// With --overlay-manager. `has_threads`: the program tells the manager when it switches them.
-void plan_calls(Planned& planned, std::string_view entry, bool has_threads, const Inputs& inputs,
+// With --overlay-manager.
+void plan_calls(Planned& planned, std::string_view entry, const Inputs& inputs,
                 const Layout& layout, Diagnostics& diagnostics) {
   auto& [plan, symbols, edits, redirections] = planned;
   const Members& members = plan.members;
@@ -24,11 +25,12 @@ void plan_calls(Planned& planned, std::string_view entry, bool has_threads, cons
   const Evictions evictions(graph, members);
   plan.evicting_calls = check_program(graph, members, handlers, evictions,
                                       graph.named(entry, symbols), inputs, symbols, diagnostics);
-  protect_floats(graph, plan.runtime, has_threads, symbols);
+  plan_threads(graph, members, handlers, plan.options, plan.runtime, symbols, diagnostics);
+  protect_floats(graph, plan.runtime, symbols);
 
-  Routing routing = route_calls(graph, members, handlers, evictions, plan.runtime, inputs, symbols);
+  Routing routing = route_calls({graph, members, handlers, inputs}, plan.runtime, symbols);
   plan.veneers = std::move(routing.veneers);
-  edits.sizes.emplace_back(plan.runtime.veneers, routing.size);
+  edits.rewrites = std::move(routing.rewrites);
   redirections.insert(redirections.end(), routing.redirections.begin(), routing.redirections.end());
 }
 
@@ -46,7 +48,6 @@ Planned plan_overlays(const Options& options, const Runtime& runtime, std::strin
   const auto uses = [&](std::string_view name) { return is_used[planned.symbols.find(name)]; };
   Plan& plan = planned.plan;
   plan.parts = {.automatic = options.automatic,
-                .depth = options.automatic ? options.depth : uint16_t{0},
                 .counters = options.counters || uses(kLoadCount),
                 .checksums = options.checksums};
   plan.members = find_members(layout, placement, inputs, runtime.table, options, diagnostics);
@@ -55,7 +56,7 @@ Planned plan_overlays(const Options& options, const Runtime& runtime, std::strin
   name_rows(plan.members, runtime, is_used, planned.symbols, diagnostics);
   check_manager_is_resident(plan.members, runtime, inputs);
   planned.edits = size_table(plan.members, plan.parts, runtime, planned.symbols);
-  if (options.automatic) plan_calls(planned, entry, uses(kSwitch), inputs, layout, diagnostics);
+  if (options.automatic) plan_calls(planned, entry, inputs, layout, diagnostics);
   planned.edits.fates = trim_manager(plan.runtime, inputs, planned.symbols).fates;
   return planned;
 }

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "link/overlay/calls/routing.h"
 #include "link/overlay/summary.h"
 #include "link/overlay/table.h"
-#include "link/overlay/veneers.h"
 
 namespace piggy::link::overlay {
 
@@ -15,7 +15,7 @@ struct Plan {
   Runtime runtime;
   Members members = {};
   TableParts parts = {};
-  std::vector<Veneer> veneers = {};
+  Veneers veneers = {};
   std::vector<EvictingCall> evicting_calls = {};
   Traffic traffic = {};
 };

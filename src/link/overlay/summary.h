@@ -47,9 +47,7 @@ struct Summary {
   uint32_t table = 0;
   uint32_t veneers = 0;
   uint32_t state_ram = 0;
-  uint32_t thread_ram = 0;  // for each thread, with room for `depth` nested calls
   uint32_t decoder_ram = 0;
-  uint32_t depth = 0;
 };
 
 }  // namespace piggy::link::overlay

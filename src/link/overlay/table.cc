@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
-#include "link/overlay/veneers.h"
+#include "link/overlay/calls/routing.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -15,6 +16,32 @@ constexpr size_t kMostOverlays = 16000;  // an id has 16 bits
 
 uint32_t row_count(const Members& members) { return 1 + members.overlays.size(); }
 uint32_t counters_offset(const Members& members) { return abi::overlay_id(row_count(members)); }
+uint32_t once_count(const Members& members) {
+  return std::ranges::count_if(members.overlays, &Member::wiped_after_use);
+}
+uint32_t row_offset(MemberId id) {
+  return sizeof(abi::OverlayTable) + (1 + id) * sizeof(abi::OverlayRow);
+}
+
+// A load then looks only at its own group for what it evicts.
+void mark_groups(std::span<abi::OverlayRow> rows, const Members& members, const Layout& layout) {
+  const MemberSections sections(layout);
+  std::vector<MemberId> member_of(layout.sections.size(), kNone);
+  for (MemberId id = 0; id < rows.size(); ++id)
+    member_of[sections.id_of(members.overlays[id])] = id;
+  std::vector<MemberId> last_rival(rows.size());
+  for (const Window& window : layout.windows) {
+    std::vector<MemberId> ids;
+    for (const OutputId id : window.members) {
+      if (member_of[id] != kNone) ids.push_back(member_of[id]);
+    }
+    if (!ids.empty()) last_rival[std::ranges::min(ids)] = std::ranges::max(ids);
+  }
+  for (MemberId id = 0, end = 0; id < rows.size(); ++id) {
+    if (id >= end) rows[id].flags |= abi::kOverlayStartsGroup;
+    end = std::max(end, last_rival[id] + 1);
+  }
+}
 
 }  // namespace
 
@@ -39,9 +66,12 @@ void name_rows(Members& members, const Runtime& runtime, const std::vector<bool>
       continue;
     }
     member.is_named = known != kNone;
-    define(symbols, runtime, name, runtime.table,
-           sizeof(abi::OverlayTable) + (1 + id) * sizeof(abi::OverlayRow), sizeof(abi::OverlayRow),
+    define(symbols, runtime, name, runtime.table, row_offset(id), sizeof(abi::OverlayRow),
            elf::SymbolType::object);
+  }
+  if (members.base != kNone) {
+    define(symbols, runtime, kBase, runtime.table, row_offset(members.base),
+           sizeof(abi::OverlayRow), elf::SymbolType::object);
   }
 
   for (SymbolId id = 0; id < is_used.size(); ++id) {
@@ -62,10 +92,9 @@ Edits size_table(const Members& members, const TableParts& parts, const Runtime&
   constexpr elf::SymbolType kType = elf::SymbolType::object;
   define(symbols, runtime, kTable, runtime.table, 0, sizeof(abi::OverlayTable), kType);
   define(symbols, runtime, kState, runtime.state, 0, state_size, kType);
-  define(symbols, runtime, kFirstContext, runtime.state, state_size, context_size(parts.depth),
-         kType);
-  return {.sizes = {{runtime.table, table_size},
-                    {runtime.state, state_size + context_size(parts.depth)}}};
+  const uint32_t calls_size = once_count(members) * sizeof(abi::OutermostCall);
+  define(symbols, runtime, kOutermostCalls, runtime.state, state_size, calls_size, kType);
+  return {.sizes = {{runtime.table, table_size}, {runtime.state, state_size + calls_size}}};
 }
 
 std::vector<OutputId> TableSection::reads(Step step, const Layout& layout) const {
@@ -106,6 +135,7 @@ std::vector<abi::OverlayRow> TableSection::rows(const View& view) const {
     }
   }
   for (MemberId id = 0; id < members_.overlays.size(); ++id) rows[id].id = id_of(id);
+  mark_groups(std::span(rows).first(members_.overlays.size()), members_, view.addresses.layout());
   return rows;
 }
 
@@ -118,7 +148,7 @@ void TableSection::write(const View& view, Made& made) const {
       .version = abi::kOverlayVersion,
       .overlay_count = static_cast<uint16_t>(row_count(members_)),
       .data_count = static_cast<uint16_t>(members_.data.size()),
-      .depth = parts_.depth,
+      .once_count = static_cast<uint16_t>(once_count(members_)),
       .unpack = packer_.unpacker().empty() ? 0 : function(packer_.unpacker()),
       .verify = parts_.checksums ? function(kVerify) : 0,
       .counters =
@@ -126,10 +156,10 @@ void TableSection::write(const View& view, Made& made) const {
   Bytes bytes = bytes_of(table).copy();
 
   // Resident code: it overlaps nothing, and even a handler may "load" it.
-  append(bytes,
-         bytes_of(abi::OverlayRow{.address = UINT32_MAX,
-                                  .id = static_cast<uint16_t>(id_of(kNone)),
-                                  .flags = abi::kOverlayBuffer | abi::kOverlayPinnedOnLoad}));
+  append(bytes, bytes_of(abi::OverlayRow{.address = UINT32_MAX,
+                                         .id = static_cast<uint16_t>(id_of(kNone)),
+                                         .flags = abi::kOverlayBuffer | abi::kOverlayPinnedOnLoad |
+                                                  abi::kOverlayStartsGroup}));
   for (const abi::OverlayRow& row : rows(view)) {
     append(bytes, bytes_of(row));
   }

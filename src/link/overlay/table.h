@@ -9,7 +9,6 @@ namespace piggy::link::overlay {
 // What the table says beyond its rows.
 struct TableParts {
   bool automatic = false;
-  uint16_t depth = 0;  // 0 without automatic calls
   bool counters = false;
   bool checksums = false;
 };
@@ -41,9 +40,5 @@ class TableSection : public Maker {
   const Runtime& runtime_;
   const Packer& packer_;
 };
-
-inline uint32_t context_size(uint32_t depth) {
-  return sizeof(abi::OverlayContext) + depth * sizeof(abi::OverlayFrame);
-}
 
 }  // namespace piggy::link::overlay

@@ -2,10 +2,11 @@
 
 #include <random>
 
+#include "link/arm/abi/decode.h"
 #include "link/arm/abi/instructions.h"
+#include "link/arm/abi/managed_code.h"
 #include "link/arm/abi/relocations.h"
 #include "link/arm/abi/scan.h"
-#include "link/arm/abi/veneer_code.h"
 
 namespace piggy::link::arm {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 using testing::ElementsAre;
 using testing::FieldsAre;
 
-constexpr uint8_t kThumbCall = 10, kArmCall = 28, kThumbJump24 = 30, kThumbJump19 = 51;
+constexpr uint8_t kThumbJump19 = 51;
 
 template <class Unit>
 Bytes code_of(std::initializer_list<uint32_t> units) {
@@ -53,22 +54,25 @@ TEST(ArmAbi, ABranchHoldsEveryOffsetWithinItsReachAndNoOther) {
   }
 }
 
-TEST(ArmAbi, ScansCodeAndSkipsDataAndRelocatedBranches) {
+TEST(ArmAbi, DecodesCodeAndSkipsData) {
+  using Flow = Instruction::Flow;
   const Bytes code = code_of<Le16>({
       0x4802,          //  0: ldr r0, the word at 12
       0x4478,          //  2: add r0, pc
       0x4798,          //  4: blx r3
       0xe7fb,          //  6: b 0
-      0xf7ff, 0xfffe,  //  8: bl, with a relocation
+      0xbf08,          //  8: it eq
+      0x4770,          // 10: bxeq lr
       0xe7fb, 0x0000,  // 12: data that looks like a branch
   });
-  std::vector<bool> is_relocated(code.size());
-  is_relocated[8] = true;
-  const Scan scan = scan_code(code, {{0, 't'}, {12, 'd'}}, is_relocated);
-  EXPECT_THAT(scan.jumps, ElementsAre(FieldsAre(6, 0)));
-  EXPECT_THAT(scan.pointers, ElementsAre(FieldsAre(12, 0xe7fb, 6 + 0xe7fb)));
-  EXPECT_THAT(scan.calls_through_registers, ElementsAre(4));
-  EXPECT_THAT(scan.may_use_floats, ElementsAre());
+  const std::vector<Instruction> all = decode_code(code, {{0, 't'}, {12, 'd'}});
+  ASSERT_EQ(all.size(), 6U);
+  EXPECT_THAT(std::pair(all[1].use, all[1].address), FieldsAre(Instruction::Address::relative, 12));
+  EXPECT_THAT(std::pair(all[2].flow, all[2].reg), FieldsAre(Flow::pointer_call, 3));
+  EXPECT_THAT(std::pair(all[3].flow, all[3].address), FieldsAre(Flow::jump, 0));
+  EXPECT_FALSE(all[3].may_go_on());
+  EXPECT_EQ(all[5].flow, Flow::ret);
+  EXPECT_TRUE(all[5].may_go_on());
 }
 
 TEST(ArmAbi, KnowsAVectorTableByItsJumps) {
@@ -82,16 +86,15 @@ TEST(ArmAbi, KnowsAVectorTableByItsJumps) {
               ElementsAre());
 }
 
-TEST(ArmAbi, AManagedCallFillsTheRoomThatWasLeftForIt) {
+TEST(ArmAbi, AnOverlaysVeneerEndsInItsWordsOrSaysThatTheManagerIsTooFar) {
   for (const Cortex cortex : {Cortex::v6m, Cortex::v7m, Cortex::bti, Cortex::v7ar}) {
-    for (const bool wipes : {false, true}) {
-      ManagedCall call{.function = 0x20000001, .overlay = 7, .enter = 0x200};
-      if (wipes) call.wipe = 0x300;
-      const Bytes code = assemble_managed_call(call, cortex, 0x100).value_or(VeneerCode()).bytes;
-      ASSERT_EQ(code.size(), size_of_managed_call(cortex, wipes));
+    for (const Managed kind : {Managed::entry, Managed::call, Managed::pointer_call}) {
+      const ManagedCode piece{.kind = kind, .manager = 0x200, .overlay = 7, .address = 0x20000001};
+      const Bytes code = assemble_managed(piece, cortex, 0x100).value_or(VeneerCode()).bytes;
+      ASSERT_GE(code.size(), 16U);
       EXPECT_EQ(load32(&code[code.size() - 8]), 7U);
       EXPECT_EQ(load32(&code[code.size() - 4]), 0x20000001U);
-      EXPECT_FALSE(assemble_managed_call(call, cortex, 0x2000000));
+      EXPECT_FALSE(assemble_managed(piece, cortex, 0x2000000));
     }
   }
 }

@@ -75,6 +75,10 @@ struct RelocationType {
 };
 
 constexpr uint8_t kRel32 = 3;
+constexpr uint8_t kThumbCall = 10;
+constexpr uint8_t kArmCall = 28;
+constexpr uint8_t kArmJump = 29;
+constexpr uint8_t kThumbJump24 = 30;
 constexpr uint8_t kPrel31 = 42;
 
 extern const std::array<RelocationType, 256> kRelocationTypes;

@@ -1,41 +1,12 @@
-// What code does, as far as a call graph needs to know.
+// What relocations and vector tables refer to, as far as a call graph needs to know.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "base/bytes.h"
 
 namespace piggy::link::arm {
-
-// All places are offsets in the section.
-struct Scan {
-  // Those that the assembler has already resolved, and that stay in the section.
-  struct Jump {
-    uint32_t place;
-    uint32_t destination;
-  };
-  // Position-independent code makes an address by loading a distance and adding the PC.
-  struct Pointer {
-    uint32_t literal;  // where the distance is
-    int32_t distance;
-    uint32_t address;  // with its Thumb bit
-  };
-
-  std::vector<Jump> jumps;
-  std::vector<Pointer> pointers;
-  std::vector<uint32_t> calls_through_registers;
-  // Instructions for a coprocessor, VFP, NEON or MVE, and those that set the PC in a way that is
-  // not followed.
-  std::vector<uint32_t> may_use_floats;
-};
-
-// Where each state starts, as the letter of its mapping symbol.
-using States = std::map<uint32_t, char>;
-
-// `is_relocated` has an element for each byte of the code.
-Scan scan_code(ByteView code, const States& states, const std::vector<bool>& is_relocated);
 
 // What a relocation of the type `number` does with its symbol.
 struct Use {

@@ -1,48 +1,9 @@
 #include "link/arm/abi/veneer_code.h"
 
-#include "link/arm/abi/instructions.h"
-#include "link/arm/abi/relocations.h"
+#include "link/arm/abi/assembler.h"
 
 namespace piggy::link::arm {
 namespace {
-
-class Assembler {
- public:
-  explicit Assembler(uint32_t address) : address_(address) {}
-
-  uint32_t here() const { return address_ + code_.bytes.size(); }
-
-  void arm(uint32_t instruction) { put('a', Le32(instruction)); }
-  void thumb(uint16_t instruction) { put('t', Le16(instruction)); }
-  void thumb32(uint32_t instruction) { put('t', Le32(std::rotl(instruction, 16))); }
-  void word(uint32_t value) { put('d', Le32(value)); }
-  // B.W or BL. Returns false if it does not reach.
-  bool thumb_branch(uint32_t instruction, uint32_t destination) {
-    constexpr RelocationType kType{.field = Field::thumb_branch24, .size = 4};
-    thumb32(instruction);
-    return write_field(kType, &code_.bytes[code_.bytes.size() - 4], destination - here());
-  }
-  void align() {
-    if (code_.bytes.size() % 4 != 0) thumb(0x46c0);  // mov r8, r8
-  }
-
-  VeneerCode finish() && {
-    align();
-    return std::move(code_);
-  }
-
- private:
-  template <class Unit>
-  void put(char kind, Unit unit) {
-    if (code_.mappings.empty() || code_.mappings.back().kind != kind) {
-      code_.mappings.push_back({static_cast<uint32_t>(code_.bytes.size()), kind});
-    }
-    append(code_.bytes, bytes_of(unit));
-  }
-
-  uint32_t address_;
-  VeneerCode code_;
-};
 
 constexpr uint32_t kArmBxIp = 0xe12fff1c;
 constexpr uint16_t kThumbBxIp = 0x4760;
@@ -101,56 +62,7 @@ void through_r0(Assembler& out, const VeneerShape& shape, uint32_t target) {
   if (!shape.execute_only) out.word(target);
 }
 
-constexpr uint16_t kPushArguments = 0xb40f;  // push {r0-r3}
-constexpr uint32_t kThumbBl = 0xf000d000;
-constexpr uint32_t kThumbB = 0xf0009000;
-constexpr uint32_t kWiperSize = 16;
-
-// It is reached through pointers and range veneers, so with BTI a landing pad comes first.
-uint32_t size_of_entry(Cortex cortex) { return cortex == Cortex::bti ? 20 : 16; }
-
-bool enter_manager(Assembler& out, Cortex cortex, uint32_t enter, uint32_t overlay,
-                   uint32_t function) {
-  const bool is_thumb1 = cortex == Cortex::v6m;
-  if (cortex == Cortex::bti) out.thumb32(0xf3af800f);  // bti
-  out.thumb(kPushArguments);
-  out.thumb(is_thumb1 ? 0x46f4 : 0xa001);  // mov r12, lr; or adr r0, the words
-  const bool reaches = out.thumb_branch(is_thumb1 ? kThumbBl : kThumbB, enter);
-  out.word(overlay);
-  out.word(function);
-  return reaches;
-}
-
-// Calls what follows it.
-bool call_and_wipe(Assembler& out, uint32_t wipe, uint32_t overlay) {
-  out.thumb_branch(kThumbBl, out.here() + kWiperSize);
-  out.thumb(kPushArguments);
-  out.thumb(0x4801);  // ldr r0, the word
-  const bool reaches = out.thumb_branch(kThumbBl, wipe);
-  out.word(overlay);
-  return reaches;
-}
-
 }  // namespace
-
-uint32_t size_of_managed_call(Cortex cortex, bool wipes) {
-  return size_of_entry(cortex) + (wipes ? kWiperSize + size_of_entry(cortex) : 0);
-}
-
-// A call that wipes has three pieces: an entry for resident code that leads to the second, which
-// calls the true entry and then has the overlay wiped.
-std::optional<VeneerCode> assemble_managed_call(const ManagedCall& call, Cortex cortex,
-                                                uint32_t address) {
-  Assembler out(address);
-  bool reaches = true;
-  if (call.wipe) {
-    reaches &= enter_manager(out, cortex, call.enter, call.resident,
-                             (address + size_of_entry(cortex)) | 1);
-    reaches &= call_and_wipe(out, *call.wipe, call.overlay);
-  }
-  reaches &= enter_manager(out, cortex, call.enter, call.overlay, call.function);
-  return reaches ? std::optional(std::move(out).finish()) : std::nullopt;
-}
 
 VeneerCode assemble_veneer(const VeneerShape& shape, const Core& core, uint32_t address,
                            uint32_t destination) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "base/bytes.h"
@@ -32,20 +31,5 @@ struct VeneerCode {
 
 VeneerCode assemble_veneer(const VeneerShape& shape, const Core& core, uint32_t address,
                            uint32_t destination);
-
-// A veneer that calls through the overlay manager, and is Thumb code; see target/overlay/calls.S.
-struct ManagedCall {
-  uint32_t function = 0;  // with its Thumb bit
-  uint32_t overlay = 0;   // the id of the function's overlay
-  uint32_t resident = 0;  // the id of resident code
-  uint32_t enter = 0;     // the manager's entry
-  // The manager's function that wipes an overlay, if this one is wiped after use.
-  std::optional<uint32_t> wipe = {};
-};
-
-// Nothing if the manager is out of reach.
-std::optional<VeneerCode> assemble_managed_call(const ManagedCall& call, Cortex cortex,
-                                                uint32_t address);
-uint32_t size_of_managed_call(Cortex cortex, bool wipes);
 
 }  // namespace piggy::link::arm

@@ -8,6 +8,7 @@
 #include "link/arm/abi/scan.h"
 #include "link/arm/abi/sections.h"
 #include "link/input/referent.h"
+#include "link/overlay/analysis/code.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -58,7 +59,7 @@ std::map<SectionId, Marks> read_marks(const Inputs& inputs) {
 void add_functions(Graph& graph, SectionId id, const Marks& marks, const Inputs& inputs,
                    const Members& members) {
   if (!marks.labels.contains(0)) {
-    graph.functions.push_back({inputs.sections[id].name, id, 0, members.of(id)});
+    graph.functions.push_back({inputs.sections[id].name, id, 0, 0, members.of(id)});
     graph.functions.back().may_use_floats = true;
   }
   uint64_t end = 0;
@@ -66,55 +67,10 @@ void add_functions(Graph& graph, SectionId id, const Marks& marks, const Inputs&
     if (!label.is_typed && start < end) continue;
     // Assembly code may run on into what follows, and without mapping symbols none can be read.
     if (start < end) graph.functions.back().may_use_floats = true;
-    graph.functions.push_back({label.name, id, start, members.of(id), label.is_typed, label.thumb});
+    graph.functions.push_back(
+        {label.name, id, start, label.size, members.of(id), label.is_typed, label.thumb});
     graph.functions.back().may_use_floats = label.size == 0 || marks.states.empty();
     end = std::max(end, uint64_t{start} + label.size);
-  }
-}
-
-void add_call(Graph& graph, FunctionId from, FunctionId to) {
-  if (from == kNone || to == kNone || from == to) return;
-  graph.functions[from].callees.push_back(to);
-  graph.functions[to].callers.push_back(from);
-}
-
-void add_relative_pointer(Graph& graph, SectionId id, const arm::Scan::Pointer& pointer) {
-  const Location literal{id, pointer.literal};
-  const Location target{id, arm::without_state(pointer.address)};
-  const FunctionId to = graph.at(target);
-  Function& function = graph.functions[to];
-  if (!function.is_typed || arm::with_state(function.start, function.thumb) != pointer.address)
-    return;
-  function.is_pointed_at = true;
-  graph.references.push_back({.kind = Reference::Kind::function_pointer,
-                              .place = literal,
-                              .index = kNone,
-                              .type = arm::kRel32,
-                              .addend = pointer.distance,
-                              .target = target,
-                              .past_symbol = pointer.address - literal.offset,
-                              .thumb = function.thumb,
-                              .from = graph.at(literal),
-                              .to = to});
-}
-
-// The branches and pointers that the assembler has already resolved.
-void read_code(Graph& graph, SectionId id, const Marks& marks, const Inputs& inputs) {
-  const InputSection& section = inputs.sections[id];
-  std::vector<bool> is_relocated(section.content.size() + 1);
-  for (const Relocation each : inputs.relocations_of(section)) is_relocated[each.offset] = true;
-
-  const arm::Scan scan = arm::scan_code(section.content, marks.states, is_relocated);
-  const auto function_at = [&](uint32_t offset) { return graph.at({id, offset}); };
-  for (const arm::Scan::Pointer& pointer : scan.pointers) add_relative_pointer(graph, id, pointer);
-  for (const uint32_t place : scan.calls_through_registers) {
-    graph.functions[function_at(place)].calls_pointers = true;
-  }
-  for (const uint32_t place : scan.may_use_floats) {
-    graph.functions[function_at(place)].may_use_floats = true;
-  }
-  for (const auto& [place, destination] : scan.jumps) {
-    add_call(graph, function_at(place), function_at(destination));
   }
 }
 
@@ -171,7 +127,8 @@ Reference classify(const Graph& graph, const Referent& referent, Location locati
   return reference;
 }
 
-void read_references(Graph& graph, SectionId id, const Inputs& inputs, const SymbolTable& symbols) {
+void read_relocations(Graph& graph, SectionId id, const Inputs& inputs,
+                      const SymbolTable& symbols) {
   const InputSection& section = inputs.sections[id];
   const Relocations relocations = inputs.relocations_of(section);
   for (uint32_t index = 0; index < relocations.size(); ++index) {
@@ -188,16 +145,53 @@ void read_references(Graph& graph, SectionId id, const Inputs& inputs, const Sym
     reference.type = relocation.type;
     reference.addend = relocation.addend;
     reference.from = graph.at(reference.place);
-    if (use.is_branch() && reference.from != kNone && reference.to == kNone) {
-      graph.functions[reference.from].may_use_floats = true;  // it calls a ROM, say
+    if (use.is_branch() && reference.from != kNone && referent.definition != Definition::none) {
+      using Flow = arm::Instruction::Flow;
+      const Flow flow = use.kind == arm::Use::Kind::call ? Flow::call : Flow::jump;
+      graph.calls.push_back({reference.from,
+                             reference.to,
+                             {.place = relocation.offset, .flow = flow, .thumb = use.from_thumb},
+                             index});
     }
     if (!target) continue;
-    if (reference.kind == Reference::Kind::call) add_call(graph, reference.from, reference.to);
     if (reference.kind == Reference::Kind::function_pointer) {
       graph.functions[reference.to].is_pointed_at = true;
     }
     graph.references.push_back(reference);
   }
+}
+
+void connect_functions(Graph& graph) {
+  for (const Call& call : graph.calls) {
+    Function& from = graph.functions[call.from];
+    if (call.to == kNone) {
+      from.calls_pointers |= call.relocation == kNone;
+      from.may_use_floats |= call.relocation != kNone;  // it calls a ROM, say
+    } else if (call.to != call.from) {
+      from.callees.push_back(call.to);
+      graph.functions[call.to].callers.push_back(call.from);
+    }
+  }
+}
+
+void follow_returns(Graph& graph) {
+  std::vector<std::vector<FunctionId>> jumpers(graph.functions.size());
+  for (const Call& call : graph.calls) {
+    if (!call.is_jump()) continue;
+    if (call.to == kNone) graph.functions[call.from].returns = true;
+    if (call.to != kNone) jumpers[call.to].push_back(call.from);
+  }
+  std::vector<FunctionId> open;
+  for (FunctionId id = 0; id < graph.functions.size(); ++id) {
+    if (graph.functions[id].returns) open.push_back(id);
+  }
+  for (size_t next = 0; next < open.size(); ++next) {
+    for (const FunctionId id : jumpers[open[next]]) {
+      if (!std::exchange(graph.functions[id].returns, true)) open.push_back(id);
+    }
+  }
+  for (Call& call : graph.calls)
+    call.comes_back &= call.to == kNone || graph.functions[call.to].returns;
 }
 
 }  // namespace
@@ -215,6 +209,10 @@ FunctionId Graph::named(std::string_view name, const SymbolTable& symbols) const
   if (const auto alias = aliases.find(id); alias != aliases.end()) return at(alias->second);
   if (id == kNone || symbols[id].definition != Definition::section) return kNone;
   return at({symbols[id].section, symbols[id].value});
+}
+
+std::span<const Call> Graph::calls_from(FunctionId function) const {
+  return std::ranges::equal_range(calls, function, {}, &Call::from);
 }
 
 Routes Graph::routes_to(const std::function<bool(const Function&)>& is_goal) const {
@@ -247,12 +245,19 @@ Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout&
   add_aliases(graph, inputs, symbols, layout);
   const std::map<SectionId, Marks> all_marks = read_marks(inputs);
   for (const auto& [id, marks] : all_marks) add_functions(graph, id, marks, inputs, members);
-  for (const auto& [id, marks] : all_marks) read_code(graph, id, marks, inputs);
+  for (const auto& [id, marks] : all_marks) graph.states[id] = marks.states;
 
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
-    if (is_part_of_program(inputs.sections[id])) read_references(graph, id, inputs, symbols);
+    const InputSection& section = inputs.sections[id];
+    if (!is_part_of_program(section)) continue;
+    const size_t first_reference = graph.references.size(), first_call = graph.calls.size();
+    read_relocations(graph, id, inputs, symbols);
+    if (section.is_code()) read_code(graph, id, inputs, first_reference, first_call);
   }
   std::ranges::stable_sort(graph.references, {}, &Reference::place);
+  std::ranges::stable_sort(graph.calls, {}, [&](const Call& each) { return graph.place_of(each); });
+  connect_functions(graph);
+  follow_returns(graph);
   return graph;
 }
 

@@ -25,6 +25,20 @@ void mark(Members& members, const std::vector<std::string>& names, bool Member::
   }
 }
 
+void choose_base(Members& members, const std::string& name, Diagnostics& diagnostics) {
+  mark(members, {name}, &Member::pinned, "--overlay-base", diagnostics);
+  const auto found = std::ranges::find_if(members.overlays, [&](const Member& each) {
+    return each.name == name || symbol_part(each.name) == name;
+  });
+  if (found == members.overlays.end()) return;
+  if (found->stays) {
+    members.base = found - members.overlays.begin();
+  } else {
+    diagnostics.add({.message = fmt::format("--overlay-base {}: it could not stay loaded", name),
+                     .help = "give it a window of its own, and do not wipe it"});
+  }
+}
+
 // Resident code that has grown into a window is the layout's to report.
 std::vector<bool> sections_that_take_turns(const Layout& layout) {
   std::vector<bool> takes_turns(layout.sections.size());
@@ -72,6 +86,10 @@ std::string Members::list() const {
 Members find_members(const Layout& layout, const Placement& placement, const Inputs& inputs,
                      SectionId manager, const Options& options, Diagnostics& diagnostics) {
   const std::vector<bool> in_window = sections_that_take_turns(layout);
+  std::vector<bool> shares_addresses(layout.sections.size());
+  for (const Window& window : layout.windows) {
+    for (const OutputId id : window.members) shares_addresses[id] = true;
+  }
   Members members{.by_section = std::vector<MemberId>(inputs.sections.size(), kNone)};
   for (OutputId id = 0; id < layout.sections.size(); ++id) {
     const OutputSection& section = layout.sections[id];
@@ -81,7 +99,8 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
     const Member member{.name = section.name,
                         .placed = section.placed,
                         .range = {section.address, section.size},
-                        .is_buffer = !section.has_content()};
+                        .is_buffer = !section.has_content(),
+                        .stays = !shares_addresses[id]};
     if (in_window[id] || (placed.overlay != nullptr && (moves || member.is_buffer))) {
       placed.for_each_list([&](const InputList& list) {
         for (const SectionId input : list.sections) {
@@ -96,6 +115,8 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
 
   mark(members, options.pinned, &Member::pinned, "--overlay-pin", diagnostics);
   mark(members, options.wiped, &Member::wiped_after_use, "--overlay-wipe", diagnostics);
+  for (Member& member : members.overlays) member.stays &= !member.wiped_after_use;
+  if (options.base) choose_base(members, *options.base, diagnostics);
   return members;
 }
 

@@ -30,6 +30,7 @@ struct Member {
   bool is_buffer = false;
   bool pinned = false;
   bool wiped_after_use = false;
+  bool stays = false;     // once it is loaded: it has no rival, and is not wiped
   bool is_named = false;  // by PIGGY_OVERLAY in the program
 };
 
@@ -52,7 +53,9 @@ struct Members {
   std::vector<Member> overlays;
   std::vector<Member> data;          // stored away from where it runs, and no overlay
   std::vector<MemberId> by_section;  // for each input section
+  MemberId base = kNone;             // is loaded before any other, so they call it directly
 
+  bool can_be_evicted(MemberId id) const { return id != kNone && !overlays[id].stays; }
   MemberId of(SectionId section) const {
     return section < by_section.size() ? by_section[section] : kNone;
   }

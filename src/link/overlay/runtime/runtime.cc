@@ -57,7 +57,39 @@ void for_each_use(const Runtime& runtime, const Inputs& inputs, const SymbolTabl
   }
 }
 
+// For a program that includes piggy/freertos.h.
+void adopt_freertos(Runtime& runtime, SymbolTable& symbols) {
+  for (const std::string_view name :
+       {kFreeRtosSwitch, {"pxCurrentTCB"}, {"vTaskSuspendAll"}, {"xTaskResumeAll"}}) {
+    if (symbols[symbols.find(name)].is_defined()) continue;
+    throw Error(fmt::format("piggy/freertos.h is included, but nothing defines {}", name),
+                "link the FreeRTOS kernel, built for one core");
+  }
+  if (runtime.has_default(kLockHook, symbols) && runtime.has_default(kUnlockHook, symbols)) {
+    put_in_place(kLockHook, "__piggy_overlay_freertos_lock", symbols);
+    put_in_place(kUnlockHook, "__piggy_overlay_freertos_unlock", symbols);
+  }
+  runtime.threads = Threads::freertos;
+}
+
 }  // namespace
+
+void Runtime::need(std::string_view part) {
+  if (!part.empty() && std::ranges::find(parts, part) == parts.end()) parts.push_back(part);
+}
+
+bool Runtime::has_default(std::string_view hook, const SymbolTable& symbols) const {
+  if (threads == Threads::freertos && (hook == kLockHook || hook == kUnlockHook)) return false;
+  const Symbol& symbol = symbols[symbols.find(hook)];
+  return symbol.definition == Definition::section && symbol.file == manager;
+}
+
+void put_in_place(std::string_view name, std::string_view function, SymbolTable& symbols) {
+  Symbol& symbol = symbols[symbols.find(name)];
+  name = symbol.name;
+  symbol = symbols[symbols.find(function)];
+  symbol.name = name;
+}
 
 SymbolId define(SymbolTable& symbols, const Runtime& runtime, std::string_view name,
                 SectionId section, uint32_t offset, uint32_t size, elf::SymbolType type) {
@@ -94,12 +126,15 @@ Runtime adopt_runtime(const Options& options, arm::Processor processor, const In
   const FileId generated = inputs.synthetic_file() - 1;
   const std::vector<SectionId>& sections = inputs.files[generated].sections;
   Runtime runtime{processor, generated - 1, generated, sections[0], sections[1], sections[2]};
-  if (options.automatic) runtime.parts.push_back(kEnter);
-  if (options.automatic && !options.wiped.empty()) runtime.parts.push_back(kAfterUse);
+  if (options.automatic) runtime.parts.push_back(kEnter.plain);
+  if (options.automatic && symbols.find("__piggy_overlay_freertos") != kNone) {
+    adopt_freertos(runtime, symbols);
+  }
   if (options.checksums) runtime.parts.push_back(kVerify);
   define(symbols, runtime, kTable, runtime.table, 0, 0, elf::SymbolType::object);
   define(symbols, runtime, kState, runtime.state, 0, 0, elf::SymbolType::object);
-  define(symbols, runtime, kFirstContext, runtime.state, 0, 0, elf::SymbolType::object);
+  define(symbols, runtime, kOutermostCalls, runtime.state, 0, 0, elf::SymbolType::object);
+  define(symbols, runtime, kPointerCalls, runtime.veneers, 0, 0, elf::SymbolType::none);
   // Which overlays there are is known only after the check for undefined symbols.
   for (SymbolId id = 0; id < symbols.size(); ++id) {
     if (symbols[id].is_defined() || !symbols[id].name.starts_with(kRowPrefix)) continue;
@@ -113,6 +148,17 @@ std::vector<bool> used_symbols(const Runtime& runtime, const Inputs& inputs,
   std::vector<bool> is_used(symbols.size());
   for_each_use(runtime, inputs, symbols, [&](SymbolId id) { is_used[id] = true; });
   return is_used;
+}
+
+Runtime with_threads(Runtime runtime, const Inputs& inputs, const SymbolTable& symbols) {
+  if (!used_symbols(runtime, inputs, symbols)[symbols.find(kSwitch)]) return runtime;
+  if (runtime.threads == Threads::freertos) {
+    throw Error(
+        "piggy/freertos.h is included, and piggy_overlay_switch is called too",
+        "remove that call, which may be in traceTASK_SWITCHED_IN: the header does its work");
+  }
+  runtime.threads = Threads::by_calls;
+  return runtime;
 }
 
 std::vector<SectionId> needed_sections(const Runtime& runtime, const Parts& more,

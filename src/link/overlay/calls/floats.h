@@ -8,7 +8,6 @@
 namespace piggy::link::overlay {
 
 // Chooses the manager's functions for that. Its set of needed sections may change.
-void protect_floats(const Graph& graph, const Runtime& runtime, bool has_threads,
-                    SymbolTable& symbols);
+void protect_floats(const Graph& graph, const Runtime& runtime, SymbolTable& symbols);
 
 }  // namespace piggy::link::overlay
