@@ -177,18 +177,17 @@ TEST_F(OverlayChecks, FindsTheCallsThatEvictAmongHundredsOfOverlays) {
   }
 }
 
-TEST_F(OverlayChecks, WarningsAboutADeepChainDoNotEachRepeatIt) {
+TEST_F(OverlayChecks, LikeWarningsAreSaidOnce) {
   must(R"(seq 200 | awk '{ print ".section .o" $1 ", \"ax\"; .thumb_func; f" $1 ": bl f" $1 + 1 }
-      END { print ".text; .thumb_func; f201: bl longjmp; .thumb_func; longjmp: bl f1" }' |
+      END { print ".text; .thumb_func; f201: bl __cxa_throw; .thumb_func; __cxa_throw: bl f1" }' |
       arm-none-eabi-as -mcpu=cortex-m3 -mthumb -o a.o)");
   must(
       R"({ echo 'SECTIONS { .text 0 : { *(.text) } .bss : { *(.bss) } OVERLAY 0x20000 : AT(0x10000) {'
             seq 200 | sed 's/.*/.o& { *(.o&) }/'; echo '} }'; } >a.ld)");
   must("piggy link a.o -T a.ld --overlay-manager -o a.elf 2>said");
-  EXPECT_EQ(must("grep -c 'a longjmp could leave' said"), "200\n");
-  EXPECT_EQ(must("grep -c 'calls f150 ' said"), "20\n");
-  EXPECT_THAT(must("cat said"),
-              HasSubstr("  f21 (a.o, in overlay .o21)\n  leads to longjmp (a.o)\n"));
+  EXPECT_EQ(must("grep ^warning said"), "warning: an exception could leave overlay .o1\n");
+  EXPECT_THAT(must("cat said"), HasSubstr("  the same goes for .o2, .o3, .o4, .o5, .o6, .o7, .o8, "
+                                          ".o9 and 191 more\nhelp: "));
 }
 
 TEST_F(OverlayChecks, SomeLibraryFunctionsMustBeResident) {
@@ -232,7 +231,7 @@ TEST_F(OverlayChecks, ConstantsThatCanOutliveTheirOverlayGetAWarning) {
   EXPECT_EQ(warning(table + "int main(void) { return get(); }"), "");
 }
 
-TEST_F(OverlayChecks, AnExceptionOrALongjmpThatCouldLeaveAnOverlayGetsAWarning) {
+TEST_F(OverlayChecks, AnExceptionThatCouldLeaveAnOverlayGetsAWarning) {
   compile(
       "RESIDENT void fail(int x) { if (x) throw x; }\nIN(a) int run(int x) { fail(x); return 1; }\n"
       "volatile int i; int main() { return run(i); }",
@@ -241,10 +240,6 @@ TEST_F(OverlayChecks, AnExceptionOrALongjmpThatCouldLeaveAnOverlayGetsAWarning) 
       link("-Wl,--overlay-manager -lsupc++"),
       HasSubstr("warning: an exception could leave overlay .ov.a\n"
                 "  run(int) (program.o, in overlay .ov.a)\n  calls fail(int) (program.o)\n"));
-  compile(
-      "#include <setjmp.h>\njmp_buf buffer; IN(a) void leave(void) { longjmp(buffer, 1); }\n"
-      "int main(void) { if (!setjmp(buffer)) leave(); return 0; }");
-  EXPECT_THAT(link(), HasSubstr("warning: a longjmp could leave overlay .ov.a"));
 }
 
 TEST_F(OverlayChecks, AnOverlayWhoseFunctionWasInlinedGetsAWarning) {

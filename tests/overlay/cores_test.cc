@@ -120,7 +120,7 @@ TEST_F(OverlayBranchProtection, EveryIndirectBranchHasALandingPad) {
   EXPECT_THAT(landings(),
               testing::AllOf(testing::Each(Pair(testing::_, true)),
                              testing::IsSupersetOf({Pair("__once_overlay_veneer", true),
-                                                    Pair("__bare_overlay_veneer", true),
+                                                    Pair("__in_a_overlay_call", true),
                                                     Pair("__piggy_overlay_unpack_lz4", true),
                                                     Pair("piggy_overlay_load", true)})));
 }

@@ -53,19 +53,12 @@ TEST_F(OverlayManager, ReportsAFailedReadAndADamagedImage) {
   EXPECT_EQ(hooks("damage", ",--overlay-checksum"), "load 6, loaded 0\nfault 6 in b\n");
 }
 
-TEST_F(OverlayManager, FaultsWhenTheReturnStackIsFull) {
-  for (const char* core : {"m0", "m3"}) {
-    use_core(core);
-    EXPECT_EQ(hooks("overflow", ",--overlay-depth=4"), "1 2 3 4 5 fault 7 in b\n");
-  }
-}
-
 TEST_F(OverlayManager, FaultsRatherThanEvictAPinnedOverlay) {
   EXPECT_EQ(hooks("pinning"), "fault 1 in b\n");
 }
 
-TEST_F(OverlayManager, LetsAnOverlayLoadItsRivalOnlyIfItWillBeBroughtBack) {
-  EXPECT_EQ(hooks("load_rival"), "0 2\n");
+TEST_F(OverlayManager, BringsBackAnOverlayThatLoadsItsRivalByName) {
+  EXPECT_EQ(hooks("load_rival"), "0 0\n");
 }
 
 TEST_F(OverlayManager, WipesAnOverlayOnceItsOutermostCallReturns) {
@@ -75,7 +68,7 @@ TEST_F(OverlayManager, WipesAnOverlayOnceItsOutermostCallReturns) {
   }
 }
 
-TEST_F(OverlayManager, FollowsALongjmp) {
+TEST_F(OverlayManager, TheMacrosForLongjmpWork) {
   for (const char* core : {"m0", "m4f", "r_arm"}) {
     use_core(core);
     EXPECT_EQ(hooks("jumping"), "35651 107\n") << core;

@@ -93,8 +93,7 @@ class Checker {
       const Function& callee = graph_.functions[each.to];
       const bool is_special = must_be_direct(callee.name) || is_for_jumps(callee.name) ||
                               (each.is_jump && is_outlined(callee.name));
-      if (!members_.can_be_evicted(callee.member) || !is_special ||
-          !reported.insert(each.to).second) {
+      if (is_always_there(callee.member) || !is_special || !reported.insert(each.to).second) {
         continue;
       }
       const std::string file = to_string(inputs_.files[inputs_.sections[callee.section].file]);
@@ -115,8 +114,7 @@ class Checker {
     Alike alike;
     for (FunctionId id = 0; id < routes.size(); ++id) {
       const MemberId member = graph_.functions[id].member;
-      if (!members_.can_be_evicted(member) || !routes[id].exists() ||
-          alike.repeats(name_of(member))) {
+      if (is_always_there(member) || !routes[id].exists() || alike.repeats(name_of(member))) {
         continue;
       }
       alike.say({Severity::warning,
@@ -218,6 +216,7 @@ class Checker {
 
  private:
   const std::string& name_of(MemberId member) const { return members_.overlays[member].name; }
+  bool is_always_there(MemberId member) const { return member == kNone || member == members_.base; }
   std::string function_name(FunctionId id) const { return demangled(graph_.functions[id].name); }
   std::string place_name(const Reference& reference) const {
     return reference.from != kNone ? function_name(reference.from)

@@ -29,7 +29,7 @@ int fibonacci_b(int n);
 IN(a) int fibonacci_a(int n) { return n < 2 ? n : fibonacci_b(n - 1) + fibonacci_a(n - 2); }
 IN(b) int fibonacci_b(int n) { return n < 2 ? n : fibonacci_a(n - 1) + fibonacci_b(n - 2); }
 
-/* Far deeper than the return stack, where the compiler makes jumps of these calls. */
+/* Deeper than a small stack, where the compiler makes jumps of these calls. */
 #if defined(__OPTIMIZE__) && (defined(__thumb2__) || !defined(__thumb__))
 #define BOUNCES 1001
 #else

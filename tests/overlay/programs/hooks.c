@@ -74,13 +74,6 @@ void counting(void) {
          (int)piggy_overlay_load_count(B));
 }
 
-int descend_b(int n);
-PIGGY_IN_OVERLAY(".ov.a") int descend_a(int n) { return n == 1 ? 1 : descend_b(n - 1) * 2 + n; }
-PIGGY_IN_OVERLAY(".ov.b") int descend_b(int n) { return n == 1 ? 1 : descend_a(n - 1) * 3 + n; }
-void overflow(void) {
-  for (int depth = one;; ++depth) printf("%d ", descend_a(depth) != 0 ? depth : 0);
-}
-
 void pinning(void) {
   piggy_overlay_pin(A);
   in_b(one);

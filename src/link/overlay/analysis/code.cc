@@ -159,18 +159,11 @@ class CodeReader {
   // The entries of a switch's table are in the code too, but no instruction names them.
   void find_landing(Reference& reference) {
     const uint32_t place = reference.place.offset;
-    const uint32_t label = arm::without_state(reference.target.offset);
-    if (reference.kind != Reference::Kind::address || reference.to != reference.from ||
-        !arm::is_instruction_at(states_, label) ||
-        !(arm::is_instruction_at(states_, place) || literals_.contains(place))) {
-      return;
+    if (reference.kind == Reference::Kind::address && reference.to == reference.from &&
+        (arm::is_instruction_at(states_, place) || literals_.contains(place)) &&
+        may_hand_out_labels(graph_.functions[reference.from])) {
+      make_landing(graph_, reference);
     }
-    Function& function = graph_.functions[reference.from];
-    if (!function.is_typed || label == function.start || !may_hand_out_labels(function)) return;
-    function.has_landing = true;
-    reference.kind = Reference::Kind::landing;
-    reference.target.offset = label;
-    reference.thumb = function.thumb;
   }
 
   Graph& graph_;
@@ -187,6 +180,19 @@ class CodeReader {
 };
 
 }  // namespace
+
+void make_landing(Graph& graph, Reference& reference) {
+  Function& function = graph.functions[reference.to];
+  const uint32_t label = arm::without_state(reference.target.offset);
+  if (!function.is_typed || label == function.start ||
+      !arm::is_instruction_at(graph.states.at(function.section), label)) {
+    return;
+  }
+  function.has_landing = true;
+  reference.kind = Reference::Kind::landing;
+  reference.target.offset = label;
+  reference.thumb = function.thumb;
+}
 
 void read_code(Graph& graph, SectionId id, const Inputs& inputs, size_t first_reference,
                size_t first_call) {

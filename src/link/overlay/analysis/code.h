@@ -10,4 +10,7 @@ namespace piggy::link::overlay {
 void read_code(Graph& graph, SectionId id, const Inputs& inputs, size_t first_reference,
                size_t first_call);
 
+// Unless it is not to an instruction within a function.
+void make_landing(Graph& graph, Reference& reference);
+
 }  // namespace piggy::link::overlay

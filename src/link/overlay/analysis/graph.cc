@@ -161,6 +161,15 @@ void read_relocations(Graph& graph, SectionId id, const Inputs& inputs,
   }
 }
 
+// Code that may not be read as data has its literals elsewhere.
+void find_landings_in_data(Graph& graph) {
+  for (Reference& each : graph.references) {
+    if (each.kind != Reference::Kind::address || each.from != kNone || each.to == kNone) continue;
+    const Function& function = graph.functions[each.to];
+    if (function.saves_its_place && !function.jumps_through_pointers) make_landing(graph, each);
+  }
+}
+
 void connect_functions(Graph& graph) {
   for (const Call& call : graph.calls) {
     Function& from = graph.functions[call.from];
@@ -256,6 +265,7 @@ Graph read_graph(const Inputs& inputs, const SymbolTable& symbols, const Layout&
   }
   std::ranges::stable_sort(graph.references, {}, &Reference::place);
   std::ranges::stable_sort(graph.calls, {}, [&](const Call& each) { return graph.place_of(each); });
+  find_landings_in_data(graph);
   connect_functions(graph);
   follow_returns(graph);
   return graph;

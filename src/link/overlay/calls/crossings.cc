@@ -24,7 +24,8 @@ void spread(std::vector<bool>& flags, const std::vector<std::vector<uint32_t>>& 
 bool must_be_direct(std::string_view callee) {
   constexpr std::string_view kPrefixes[] = {
       "__gnu_thumb1_case_", "__aeabi_cdcmp",   "__aeabi_cdrcmp", "__aeabi_cfcmp",
-      "__aeabi_cfrcmp",     "__gnu_mcount_nc", "_Unwind_",       "___Unwind_"};
+      "__aeabi_cfrcmp",     "__gnu_mcount_nc", "_Unwind_R",      "_Unwind_ForcedUnwind",
+      "_Unwind_Backtrace",  "___Unwind_"};
   return std::ranges::any_of(kPrefixes, [&](auto each) { return callee.starts_with(each); });
 }
 
@@ -50,9 +51,9 @@ Crossings::Crossings(const Graph& graph, std::vector<MemberId> homes,
   std::vector<std::vector<uint32_t>> sources(may_evict_.size());
   for (FunctionId id = 0; id < homes_.size(); ++id) {
     const Function& function = graph.functions[id];
-    if (must_be_direct(function.name)) continue;
     // Where a jump or an exception lands, anything may have run.
-    const bool comes_back_late = function.saves_its_place || function.switches_stacks;
+    const bool comes_back_late =
+        (function.saves_its_place && !must_be_direct(function.name)) || function.switches_stacks;
     may_evict_[id] = homes_[id] != kNone || comes_back_late || function.has_landing ||
                      function.name == "__cxa_begin_catch";
     leaves_[id] = homes_[id] != kNone && comes_back_late;
@@ -60,9 +61,7 @@ Crossings::Crossings(const Graph& graph, std::vector<MemberId> homes,
   }
   for (const FunctionId id : loaders) may_evict_[id] = true;
   for (const Call& call : graph.calls) {
-    if (call.comes_back && !must_be_direct(graph.functions[call.from].name)) {
-      sources[index_of(call.to)].push_back(call.from);
-    }
+    if (call.comes_back) sources[index_of(call.to)].push_back(call.from);
   }
   spread(may_evict_, sources);
 
