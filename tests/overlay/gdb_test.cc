@@ -52,6 +52,13 @@ TEST_F(GdbSession, FollowsAProgramThatHasASideStack) {
                            "(#[^\n]*\n)+between 7\nin_a 12\nmain 16\n"));
 }
 
+TEST_F(GdbSession, UnwindsAndFinishesAnOverlayThatIsWipedAfterUse) {
+  compile(std::string(kProgram), "-O0");
+  link("-Wl,--overlay-manager,--overlay-wipe=.ov.b");
+  EXPECT_EQ(frames_of("break program.c:4\ncontinue\nbt\nfinish\nprint a_local\n"),
+            "in_b 4\nin_a 11\nmain 16\nValue returned is $1 = 8\nin_a 11\n$2 = 41\n");
+}
+
 class OverlayDebugging
     : public GdbSession,
       public testing::WithParamInterface<std::tuple<const char*, const char*, const char*>> {
@@ -96,6 +103,28 @@ TEST_P(OverlayDebugging, UnwindsFromWithinALoad) {
       "break *piggy_overlay_sync\ncontinue\ncontinue\nbt\n"
       "continue\nbt\n");
   EXPECT_THAT(frames, MatchesRegex("(#[^\n]*\n)+in_a 11\nmain 16\n(#[^\n]*\n)+in_a 11\nmain 16\n"));
+}
+
+TEST_P(OverlayDebugging, StepsOutOfAnOverlayAndOverACallThroughAPointer) {
+  EXPECT_THAT(session("tbreak program.c:4\ncontinue\n"
+                      "while !$_caller_is(\"in_a\", 0)\nnext\nend\n"
+                      "tbreak program.c:12\ncontinue\nnext\nbt\nprint a_local\n"),
+              MatchesRegex("in_a 11\nin_a 13\nmain 16\n.1 = 41\n"));
+}
+
+// No call on the way to a function that never returns has a stub.
+TEST_P(OverlayDebugging, FindsCallersThatAreEvictedForGood) {
+  use_core(std::get<0>(GetParam()));
+  compile(R"(volatile int one = 1;
+    IN(c) _Noreturn void in_c(void) { for (;;) ++one; }
+    IN(b) _Noreturn void in_b(void) { in_c(); }
+    RESIDENT void check(void) { if (one) in_b(); }
+    IN(a) int in_a(void) { check(); return one; }
+    int main(void) { return in_a() + 1; }
+  )",
+          "-O1");
+  link();
+  EXPECT_EQ(frames_of("break in_c\ncontinue\nbt\n"), "in_c 2\nin_b 3\ncheck 4\nin_a 5\nmain 6\n");
 }
 
 INSTANTIATE_TEST_SUITE_P(Builds, OverlayDebugging,
