@@ -30,10 +30,10 @@ bool unpack_lz4(Source& source, uint8_t* const start, uint32_t size) {
     const uint32_t token = source.take(in);
     uint32_t length = lz4_length(source, in, token >> 4);
     if (length > static_cast<uint32_t>(end - out)) return false;
-    for (uint32_t part; length > (part = source.end() - in); length -= part) [[unlikely]] {
-        if (part != 0) copy_bytes(out, in, part);
-        in = source.next_piece();
-      }
+    for (uint32_t part; __builtin_expect(length > (part = source.end() - in), 0); length -= part) {
+      if (part != 0) copy_bytes(out, in, part);
+      in = source.next_piece();
+    }
     if (length != 0) copy_bytes(out, in, length);
     if (out == end) return source.made_up() == 0;
 

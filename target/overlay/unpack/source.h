@@ -34,8 +34,7 @@ class Source {
   const uint8_t* end() const { return end_; }
 
   [[gnu::always_inline]] uint32_t take(const uint8_t*& at) {
-    if (at == end_) [[unlikely]]
-      at = next_piece();
+    if (__builtin_expect(at == end_, 0)) at = next_piece();
     return *at++;
   }
 

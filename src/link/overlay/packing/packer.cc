@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "link/overlay/analysis/rivals.h"
 #include "link/overlay/packing/copies.h"
 
 namespace piggy::link::overlay {
@@ -32,8 +33,8 @@ OutputSection section_of_stream(const OutputSection& section, const Bytes& strea
           .patches = {{0, static_cast<uint32_t>(stream.size()), stream}}};
 }
 
-Parts parts_for(OverlayCodec codec) {
-  return codec != OverlayCodec::none ? Parts{decoder_of(codec)} : Parts();
+Parts parts_for(Decoders decoders) {
+  return decoders.unpacker().empty() ? Parts() : Parts{decoders.unpacker()};
 }
 
 }  // namespace
@@ -42,29 +43,39 @@ Parts parts_for(OverlayCodec codec) {
 Packer::Packer(const Options& options, const Members& members, const Runtime& runtime,
                const Traffic& traffic)
     : options_(options), members_(members), runtime_(runtime), traffic_(traffic) {
-  for (const Member& member : members.overlays) {
-    if (options.compress_overlays && !member.is_buffer && (options.automatic || member.is_named)) {
-      overlays_.push_back(&member);
-      images_.push_back({&member});
-    }
+  const RangeIndex windows(members, [](MemberId) { return true; });
+  for (MemberId id = 0; id < members.overlays.size(); ++id) {
+    const Member& member = members.overlays[id];
+    if (!options.compress_overlays || member.is_buffer) continue;
+    if (!options.automatic && !member.is_named) continue;
+    const uint64_t loads = traffic.is_profiled && id < traffic.loads.size() ? traffic.loads[id] : 0;
+    const bool can_be_evicted = !member.pinned && windows.overlapping(member.range, id) != kNone;
+    overlays_.push_back(&member);
+    images_.push_back({&member,
+                       {member.name, member.range.size, options.overlay_codec,
+                        traffic.is_profiled ? loads > 1 : can_be_evicted, loads}});
   }
   if (!options.compress_data) return;
   for (const Member& member : members.data) {
     data_.push_back(&member);
-    images_.push_back({&member});
+    images_.push_back({&member, {member.name, member.range.size, options.data_codec}});
   }
 }
 
-Parts Packer::parts() const { return parts_for(codec_); }
+Parts Packer::parts() const { return parts_for(decoders_); }
 
-const Bytes& Packer::Image::stream(OverlayCodec codec) {
-  const auto [known, is_new] = streams.try_emplace(codec);
-  if (is_new) known->second = pack(bytes, codec);
+const Bytes& Packer::Image::stream(OverlayCodec with) {
+  const auto [known, is_new] = streams.try_emplace(with);
+  if (is_new) known->second = pack(bytes, with);
   return known->second;
 }
 
+bool Packer::has_choice() const {
+  return std::ranges::any_of(images_, [](const Image& each) { return !each.candidate.named; });
+}
+
 std::vector<OutputId> Packer::reads(Step step, const Layout& layout) const {
-  if (step == Step::write || images_.empty() || (!has_started_ && named_codec())) return {};
+  if (step == Step::write || images_.empty() || (!has_started_ && !has_choice())) return {};
   const MemberSections sections(layout);
   std::vector<OutputId> ids;
   ids.reserve(images_.size());
@@ -74,10 +85,14 @@ std::vector<OutputId> Packer::reads(Step step, const Layout& layout) const {
 
 Changes Packer::resize(const View& view, Diagnostics& diagnostics) {
   take_images(view.images);
-  if (std::exchange(has_started_, true)) return make_room(view.placement);
+  if (std::exchange(has_started_, true)) {
+    Changes changes = make_room(view.placement);
+    if (changes.empty() && !std::exchange(has_reported_, true)) report(diagnostics);
+    return changes;
+  }
   check(view, diagnostics);
   if (diagnostics.has_errors()) images_.clear();
-  return images_.empty() ? Changes() : add_decoder(view, diagnostics);
+  return images_.empty() ? Changes() : add_decoders(view.addresses, diagnostics);
 }
 
 void Packer::check(const View& view, Diagnostics& diagnostics) const {
@@ -98,17 +113,30 @@ void Packer::take_images(const std::vector<Bytes>& rendered) {
     if (!image.has_changed) continue;
     image.streams.clear();
     image.bytes = rendered[i];
+    image.candidate.size = image.bytes.size();
   }
 }
 
-Changes Packer::add_decoder(const View& view, Diagnostics& diagnostics) {
-  const Addresses& addresses = view.addresses;
-  codec_ = named_codec() ? *named_codec() : best_codec(addresses);
-  if (codec_ == OverlayCodec::none) {
-    diagnostics.note(fmt::format(
-        "nothing is compressed: that would save less than the {} bytes of the smallest decoder",
-        decoder_size(OverlayCodec::lz4, addresses)));
-    images_.clear();
+Changes Packer::add_decoders(const Addresses& addresses, Diagnostics& diagnostics) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(images_.size());
+  for (const Image& image : images_) candidates.push_back(image.candidate);
+  const Prices prices{
+      [&](size_t id, OverlayCodec codec) { return room_for(images_[id].stream(codec)); },
+      [&](Decoders decoders) { return size_of_decoders(decoders, addresses); }};
+  const std::vector<OverlayCodec> codecs = choose_codecs(candidates, prices, traffic_);
+  for (size_t id = 0; id < codecs.size(); ++id) {
+    images_[id].codec = codecs[id];
+    decoders_.add(codecs[id]);
+  }
+  std::erase_if(images_, [](const Image& each) { return each.codec == OverlayCodec::none; });
+  if (images_.empty()) {
+    const bool is_held_back = std::ranges::any_of(candidates, &Candidate::is_reloaded);
+    diagnostics.note(
+        fmt::format("nothing is compressed: {} would not pay for a decoder, of {} bytes or more",
+                    is_held_back ? "what can be saved without slow loads" : "the saving",
+                    size_of_decoders({.lz4 = true}, addresses)),
+        is_held_back ? "--compress-overlays=deflate packs them however slow that is" : "");
     return {};
   }
   const Inputs& inputs = addresses.inputs();
@@ -116,30 +144,13 @@ Changes Packer::add_decoder(const View& view, Diagnostics& diagnostics) {
       keep_only(needed_sections(runtime_, parts(), inputs, addresses.symbols()), runtime_, inputs)};
 }
 
-uint32_t Packer::decoder_size(OverlayCodec codec, const Addresses& addresses) const {
-  const auto size_with = [&](OverlayCodec each) {
+uint32_t Packer::size_of_decoders(Decoders decoders, const Addresses& addresses) const {
+  const auto size_with = [&](Decoders each) {
     const Inputs& inputs = addresses.inputs();
     return size_of(needed_sections(runtime_, parts_for(each), inputs, addresses.symbols()), true,
                    inputs);
   };
-  return size_with(codec) - size_with(OverlayCodec::none);
-}
-
-// The one that saves most once its decoder is paid for, which may be none.
-OverlayCodec Packer::best_codec(const Addresses& addresses) {
-  OverlayCodec best = OverlayCodec::none;
-  int64_t best_saving = 0;
-  for (const OverlayCodec codec : {OverlayCodec::lz4, OverlayCodec::deflate}) {
-    int64_t saving = -int64_t{decoder_size(codec, addresses)};
-    for (Image& image : images_) {
-      const size_t size = image.bytes.size();
-      saving += size - std::min<size_t>(size, room_for(image.stream(codec)));
-    }
-    if (saving <= best_saving) continue;
-    best = codec;
-    best_saving = saving;
-  }
-  return best;
+  return size_with(decoders) - size_with({});
 }
 
 // An image that does not shrink is stored as it is from then on.
@@ -150,9 +161,9 @@ Changes Packer::make_room(const Placement& placement) {
   packed_.clear();
   bool all_fit = true;
   for (Image& image : images_) {
-    const uint32_t needed = room_for(image.stream(codec_));
+    const uint32_t needed = room_for(image.stream(image.codec));
     const bool shrinks = needed < image.bytes.size();
-    if (shrinks) packed_[image.member] = image.stream(codec_);
+    if (shrinks) packed_[image.member] = {image.codec, image.stream(image.codec)};
     all_fit &= shrinks ? needed <= room_of(image).value_or(0) : !room_of(image);
   }
   if (all_fit) return {};
@@ -160,7 +171,7 @@ Changes Packer::make_room(const Placement& placement) {
   Changes changes;
   for (Image& image : images_) {
     const uint32_t spare = image.has_changed ? spare_room(round_) : 0;
-    const uint32_t wanted = room_for(image.stream(codec_)) + spare;
+    const uint32_t wanted = room_for(image.stream(image.codec)) + spare;
     std::optional<uint32_t> room = std::max(room_of(image).value_or(0), wanted);
     if (wanted >= image.bytes.size()) {
       room.reset();
@@ -173,6 +184,15 @@ Changes Packer::make_room(const Placement& placement) {
   return changes;
 }
 
+void Packer::report(Diagnostics& diagnostics) const {
+  std::vector<PackedOverlay> packed;
+  for (const Image& image : images_) {
+    if (!is_packed(*image.member)) continue;
+    packed.push_back({image.candidate, image.codec, room_for(packed_.at(image.member).stream)});
+  }
+  report_slow_loads(packed, traffic_, options_.automatic, diagnostics);
+}
+
 Layout Packer::with_streams(Layout layout) const {
   const MemberSections sections(layout);
   std::vector<OutputId> streams(layout.sections.size(), kNone);
@@ -181,7 +201,7 @@ Layout Packer::with_streams(Layout layout) const {
       if (!is_packed(member)) continue;
       const OutputId id = sections.id_of(member);
       streams[id] = layout.sections.size();
-      layout.sections.push_back(section_of_stream(layout.sections[id], packed_.at(&member)));
+      layout.sections.push_back(section_of_stream(layout.sections[id], packed_.at(&member).stream));
       OutputSection& section = layout.sections[id];
       section.type = elf::SectionType::nobits;
       section.stored_size = 0;

@@ -9,7 +9,7 @@
 
 #include "link/layout/maker.h"
 #include "link/overlay/analysis/members.h"
-#include "link/overlay/packing/streams.h"
+#include "link/overlay/packing/choice.h"
 #include "link/overlay/runtime/runtime.h"
 #include "link/overlay/traffic/traffic.h"
 
@@ -25,12 +25,10 @@ class Packer : public Maker {
 
   // These hold once the layout has settled.
   abi::OverlayCodec codec_of(const Member& member) const {
-    return is_packed(member) ? codec_ : abi::OverlayCodec::none;
+    return is_packed(member) ? packed_.at(&member).codec : abi::OverlayCodec::none;
   }
   // The manager's function that unpacks any of the images; empty if none is linked.
-  std::string_view unpacker() const {
-    return codec_ != abi::OverlayCodec::none ? decoder_of(codec_) : "";
-  }
+  std::string_view unpacker() const { return decoders_.unpacker(); }
   // What the manager needs for that.
   Parts parts() const;
   bool is_packed(const Member& member) const { return packed_.contains(&member); }
@@ -41,22 +39,26 @@ class Packer : public Maker {
  private:
   struct Image {
     const Member* member = nullptr;
+    Candidate candidate{};
+    abi::OverlayCodec codec = abi::OverlayCodec::none;  // chosen once, in the first round
     Bytes bytes{};
     std::map<abi::OverlayCodec, Bytes> streams{};  // of those bytes
     bool has_changed = false;                      // by the last layout
 
-    const Bytes& stream(abi::OverlayCodec codec);
+    const Bytes& stream(abi::OverlayCodec with);
+  };
+  struct Packed {
+    abi::OverlayCodec codec = abi::OverlayCodec::none;
+    Bytes stream{};
   };
 
-  std::optional<abi::OverlayCodec> named_codec() const {
-    return options_.overlay_codec ? options_.overlay_codec : options_.data_codec;
-  }
+  bool has_choice() const;
   void check(const View& view, Diagnostics& diagnostics) const;
   void take_images(const std::vector<Bytes>& rendered);
-  Changes add_decoder(const View& view, Diagnostics& diagnostics);
-  abi::OverlayCodec best_codec(const Addresses& addresses);
-  uint32_t decoder_size(abi::OverlayCodec codec, const Addresses& addresses) const;
+  Changes add_decoders(const Addresses& addresses, Diagnostics& diagnostics);
+  uint32_t size_of_decoders(Decoders decoders, const Addresses& addresses) const;
   Changes make_room(const Placement& placement);
+  void report(Diagnostics& diagnostics) const;
 
   const Options& options_;
   const Members& members_;
@@ -65,9 +67,10 @@ class Packer : public Maker {
   std::vector<const Member*> overlays_, data_;  // those that are to be packed
   std::vector<Image> images_;                   // of those, the ones that may yet shrink
   bool has_started_ = false;
+  bool has_reported_ = false;
   int round_ = 0;
-  abi::OverlayCodec codec_ = abi::OverlayCodec::none;
-  std::unordered_map<const Member*, Bytes> packed_;
+  Decoders decoders_;
+  std::unordered_map<const Member*, Packed> packed_;
 };
 
 }  // namespace piggy::link::overlay

@@ -12,11 +12,6 @@ std::string_view name_of(OverlayCodec codec) {
   return codec == OverlayCodec::lz4 ? "lz4" : codec == OverlayCodec::deflate ? "deflate" : "none";
 }
 
-std::string_view decoder_of(OverlayCodec codec) {
-  return codec == OverlayCodec::lz4 ? "__piggy_overlay_unpack_lz4"
-                                    : "__piggy_overlay_unpack_deflate";
-}
-
 // Fitted to Thumb code on a Cortex-M3, as bench/parts/unpacking.py measures it.
 uint64_t instructions_to_load(OverlayCodec codec, uint32_t size) {
   const uint64_t bytes = size;

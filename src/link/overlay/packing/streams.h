@@ -10,9 +10,6 @@ namespace piggy::link::overlay {
 
 std::string_view name_of(abi::OverlayCodec codec);
 
-// The manager's function that unpacks it.
-std::string_view decoder_of(abi::OverlayCodec codec);
-
 // About how many instructions it takes to load an image that runs in `size` bytes.
 uint64_t instructions_to_load(abi::OverlayCodec codec, uint32_t size);
 
