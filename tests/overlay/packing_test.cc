@@ -106,20 +106,75 @@ TEST_F(OverlayPacking, TheFileIsRightForObjcopyAndForGdb) {
   must("cmp loaded firmware.bin");
 }
 
+// A function in the overlay that returns `value`, and has these directives as dead weight.
+std::string weighted(std::string_view overlay, std::string_view weight, int value) {
+  return fmt::format("IN({0}) int in_{0}(void) {{ __asm__(\"b.w 1f\\n{1}\\n1:\"); return {2}; }}\n",
+                     overlay, weight, value);
+}
+
+// Two bits in each byte, which deflate packs much better than lz4.
+constexpr std::string_view kNoise =
+    "x = 1\\n.rept 8000\\nx = (x * 75 + 74) % 65537\\n.byte x >> 3 & 3\\n.endr";
+constexpr std::string_view kDecoders =
+    "arm-none-eabi-nm firmware.elf | sed -n 's/.*overlay_unpack_//p' | xargs";
+
 TEST_F(OverlayPacking, ChoosesTheDecoderThatSavesMost) {
-  const auto decoder = [&](const std::string& code) {
-    compile("IN(a) int in_a(void) { __asm__(\"b.w 1f\\n" + code +
-            "\\n1:\"); return 4; }\n"
-            "int main(void) { return in_a(); }");
+  const auto decoder = [&](std::string_view weight) {
+    compile(weighted("a", weight, 4) + "int main(void) { return in_a(); }");
     const std::string said = link("-Wl,--overlay-manager,--compress-overlays");
     boot(4);
-    return said + must("arm-none-eabi-nm firmware.elf | sed -n 's/.*overlay_unpack_//p'");
+    return said + must(std::string(kDecoders));
   };
-  EXPECT_THAT(decoder(".space 100"), testing::MatchesRegex("note: nothing is compressed[^\n]*\n"));
+  EXPECT_THAT(decoder(".space 100"),
+              testing::MatchesRegex("note: nothing is compressed[^\n]*\n\n"));
   EXPECT_EQ(decoder(".space 2000"), "lz4\n");
-  // Two bits of noise in each byte.
-  EXPECT_EQ(decoder("x = 1\\n.rept 8000\\nx = (x * 75 + 74) % 65537\\n.byte x >> 3 & 3\\n.endr"),
-            "deflate\n");
+  EXPECT_EQ(decoder(kNoise), "deflate\n");
+}
+
+TEST_F(OverlayPacking, KeepsDeflateFromWhatMayBeBusyAndSaysWhatLz4Costs) {
+  compile(weighted("a", kNoise, 1) + weighted("b", kNoise, 2) + weighted("d", kNoise, 4) +
+          "int main(void) { return in_a() + in_b() + in_d() + in_a(); }");
+  EXPECT_THAT(link("-Wl,--overlay-manager,--compress-overlays,-Map=map"),
+              testing::MatchesRegex(
+                  "note: 2 overlays may be loaded again and again, and are packed with lz4: that "
+                  "saves [0-9.]+ KiB, and a load takes about 56,[0-9]+ instructions, 54 times as "
+                  "many as a copy\nhelp: give --overlay-profile[^\n]*\n"));
+  EXPECT_EQ(must(std::string(kDecoders)), "deflate either lz4\n");
+  EXPECT_THAT(must("cat map"), testing::ContainsRegex("\\.ov\\.d [^\n]*deflate"));
+  boot(8);
+  EXPECT_EQ(link("-Wl,--overlay-manager,--compress-overlays=deflate"), "");
+  EXPECT_EQ(must(std::string(kDecoders)), "deflate\n");
+}
+
+TEST_F(OverlayPacking, OverlaysAndDataMayNameDifferentCodecs) {
+  compile(weighted("a", ".space 500", 1) +
+              "volatile char table[500] = {2}; int main(void) { return in_a() + table[0]; }",
+          "-O2 -DUNPACK_DATA");
+  EXPECT_EQ(link("-Wl,--overlay-manager,--compress-overlays=lz4,--compress-data=deflate"), "");
+  EXPECT_EQ(must(std::string(kDecoders)), "deflate either lz4\n");
+  boot(3);
+}
+
+TEST_F(OverlayPacking, CopiesAnySizeAtAnyAlignment) {
+  for (const char* core : {"m0", "m3"}) {
+    use_core(core);
+    compile(R"(
+        #include <piggy/overlay.h>
+        _Alignas(4) unsigned char from[100], to[100];
+        int main(void) {
+          for (int i = 0; i < 100; ++i) from[i] = i + 1;
+          for (int n = 0; n < 16 * 80; ++n) {
+            const int in = n % 4, out = n / 4 % 4 + 4, size = n / 16;
+            if (piggy_overlay_read(to + out, (uint32_t)from + in, size) != 0) return 1;
+            for (int i = 0; i < 100; to[i++] = 0) {
+              if (to[i] != (i >= out && i < out + size ? from[i - out + in] : 0)) return 2;
+            }
+          }
+          return 0;
+        })");
+    link("");
+    boot();
+  }
 }
 
 TEST_F(OverlayPacking, PacksTheOverlaysThatAreLoadedByName) {
@@ -146,7 +201,6 @@ TEST_F(OverlayPacking, ACopyFromAPackedImageIsAnError) {
       said("memcpy(window_1, __load_start_ova, 100)", "--compress-overlays"),
       HasSubstr("error: .ov.a is to be compressed, but the program copies from its load "
                 "address itself\n  program.o:(.text.startup) refers to __load_start_ova\n"));
-  EXPECT_THAT(said("", "--compress-data"), HasSubstr("nothing calls piggy_unpack_data"));
   // The board's own loop is still there.
   EXPECT_THAT(said("piggy_unpack_data()", "--compress-data"),
               HasSubstr("board.o:(.text) refers to data_image"));

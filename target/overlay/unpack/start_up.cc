@@ -5,11 +5,23 @@ using namespace piggy::overlay;
 
 // The program's hooks may be in the data or need it. So the read hook is not used, and the sync
 // hook only once all is there.
-void piggy_unpack_data() {
-  const Row* const first = rows() + table().overlay_count;
-  const Row* const end = first + table().data_count;
-  for (const Row* row = first; row != end; ++row) {
-    if (const int error = fetch(*row, copy_memory)) fail(error, nullptr);
+template <class IsWanted>
+[[gnu::always_inline]] inline void set_up(IsWanted is_wanted) {
+  const Row* const data = rows() + table().overlay_count;
+  for (uint32_t i = 0; i != table().data_count; ++i) {
+    if (!is_wanted(i)) continue;
+    if (const int error = fetch(data[i], copy_memory)) fail(error, nullptr);
   }
-  for (const Row* row = first; row != end; ++row) piggy_overlay_sync(start_of(*row), row->size);
+  for (uint32_t i = 0; i != table().data_count; ++i) {
+    if (is_wanted(i)) piggy_overlay_sync(start_of(data[i]), data[i].size);
+  }
+}
+
+void piggy_unpack_data() {
+  set_up([](uint32_t) { return true; });
+}
+
+// For thunks.S, with a bit for each section.
+extern "C" void __piggy_unpack_some_data(uint32_t sections) {
+  set_up([=](uint32_t i) { return (sections >> i & 1) != 0; });
 }

@@ -33,6 +33,26 @@ OutputSection section_of_stream(const OutputSection& section, const Bytes& strea
           .patches = {{0, static_cast<uint32_t>(stream.size()), stream}}};
 }
 
+// AT(LOADADDR(.a) + SIZEOF(.a)) counts the size in which .a runs.
+void warn_of_unused_room(const Layout& layout, Diagnostics& diagnostics) {
+  constexpr uint32_t kPadding = 8, kLeastSaving = 64;
+  std::map<uint32_t, const OutputSection*> stored;
+  for (const OutputSection& section : layout.sections) {
+    if (section.is_loaded()) stored[section.load_address] = &section;
+  }
+  const OutputSection* last = nullptr;
+  for (const auto& [address, section] : stored) {
+    const OutputSection* before = std::exchange(last, section);
+    if (before == nullptr || before->stored_size + kLeastSaving > before->size) continue;
+    if (address - before->load_address - before->size >= kPadding) continue;
+    diagnostics.warn(
+        fmt::format("packing {} frees no flash: the script stores {} as if it were not packed",
+                    before->name, section->name),
+        fmt::format("give {} its load address with AT>REGION", section->name));
+    return;
+  }
+}
+
 Parts parts_for(Decoders decoders) {
   return decoders.unpacker().empty() ? Parts() : Parts{decoders.unpacker()};
 }
@@ -87,12 +107,17 @@ Changes Packer::resize(const View& view, Diagnostics& diagnostics) {
   take_images(view.images);
   if (std::exchange(has_started_, true)) {
     Changes changes = make_room(view.placement);
-    if (changes.empty() && !std::exchange(has_reported_, true)) report(diagnostics);
+    if (changes.empty() && !std::exchange(has_reported_, true)) {
+      report(view.addresses.layout(), diagnostics);
+    }
     return changes;
   }
+  if (StartUpThunks::are_planned(runtime_)) thunks_.emplace(members_, view.addresses.layout());
   check(view, diagnostics);
   if (diagnostics.has_errors()) images_.clear();
-  return images_.empty() ? Changes() : add_decoders(view.addresses, diagnostics);
+  Changes changes = images_.empty() ? Changes() : add_decoders(view.addresses, diagnostics);
+  if (thunks_) changes.edits.rewrites = StartUpThunks::with_callees(view.addresses);
+  return changes;
 }
 
 void Packer::check(const View& view, Diagnostics& diagnostics) const {
@@ -102,6 +127,7 @@ void Packer::check(const View& view, Diagnostics& diagnostics) const {
   }
   check_copies(overlays_, view.addresses, view.placement,
                "remove that copy, or put piggy_overlay_load in its place", diagnostics);
+  if (thunks_) return;
   check_copies(data_, view.addresses, view.placement,
                "remove that copy: piggy_unpack_data does its work", diagnostics);
 }
@@ -184,7 +210,8 @@ Changes Packer::make_room(const Placement& placement) {
   return changes;
 }
 
-void Packer::report(Diagnostics& diagnostics) const {
+void Packer::report(const Layout& layout, Diagnostics& diagnostics) const {
+  warn_of_unused_room(layout, diagnostics);
   std::vector<PackedOverlay> packed;
   for (const Image& image : images_) {
     if (!is_packed(*image.member)) continue;
@@ -194,6 +221,7 @@ void Packer::report(Diagnostics& diagnostics) const {
 }
 
 Layout Packer::with_streams(Layout layout) const {
+  if (thunks_) thunks_->disarm_tables(layout);
   const MemberSections sections(layout);
   std::vector<OutputId> streams(layout.sections.size(), kNone);
   for (const auto* list : {&members_.overlays, &members_.data}) {

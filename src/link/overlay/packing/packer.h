@@ -10,6 +10,7 @@
 #include "link/layout/maker.h"
 #include "link/overlay/analysis/members.h"
 #include "link/overlay/packing/choice.h"
+#include "link/overlay/packing/start_up.h"
 #include "link/overlay/runtime/runtime.h"
 #include "link/overlay/traffic/traffic.h"
 
@@ -58,7 +59,7 @@ class Packer : public Maker {
   Changes add_decoders(const Addresses& addresses, Diagnostics& diagnostics);
   uint32_t size_of_decoders(Decoders decoders, const Addresses& addresses) const;
   Changes make_room(const Placement& placement);
-  void report(Diagnostics& diagnostics) const;
+  void report(const Layout& layout, Diagnostics& diagnostics) const;
 
   const Options& options_;
   const Members& members_;
@@ -70,6 +71,7 @@ class Packer : public Maker {
   bool has_reported_ = false;
   int round_ = 0;
   Decoders decoders_;
+  std::optional<StartUpThunks> thunks_;
   std::unordered_map<const Member*, Packed> packed_;
 };
 
