@@ -16,8 +16,8 @@ SECTIONS {
   data_image_end = data_image + SIZEOF(.data);
   .paged : { paged_start = .; *(.paged) . = ALIGN(4); paged_end = .; } >RAM AT>FLASH
   paged_image = LOADADDR(.paged);
-  .bss : { bss_start = .; *(.bss*) . = ALIGN(4); bss_end = .; } >RAM AT>RAM
   OVERLAY : { .ov.a { *(.ov.a) } } >RAM AT>FLASH
+  .bss : ALIGN(4) { bss_start = .; *(.bss*) . = ALIGN(4); bss_end = .; } >RAM AT>RAM
   stack_top = ORIGIN(RAM) + LENGTH(RAM);
   /DISCARD/ : { *(.ARM.exidx*) }
 }

@@ -66,14 +66,15 @@ class ScriptNames {
 
 class CopyFinder {
  public:
-  CopyFinder(const StartUp& program, std::span<const Member> data, const SymbolTable& symbols)
+  CopyFinder(const StartUp& program, const Members& members, const SymbolTable& symbols)
       : inputs_(program.inputs),
         layout_(program.layout),
         is_used_(program.is_used),
         symbols_(symbols),
         names_(program.placement, program.layout) {
     const MemberSections sections(layout_);
-    for (const Member& member : data) data_.push_back(sections.id_of(member));
+    for (const Member& member : members.data) data_.push_back(sections.id_of(member));
+    for (const Member& member : members.overlays) overlays_.insert(sections.id_of(member));
     for (SectionId id = 0; id < inputs_.sections.size(); ++id) add_uses_of(id);
   }
 
@@ -206,12 +207,13 @@ class CopyFinder {
     return std::ranges::count(data_, home) != 0 && layout_.sections[home].address == value(id);
   }
 
-  // The section that runs next after this one; kNone if there is none.
+  // The section that runs next after this one, or kNone. A loop may run over a window unharmed.
   OutputId next_after(const OutputSection& image) const {
     OutputId next = kNone;
     for (OutputId id = 0; id < layout_.sections.size(); ++id) {
       const OutputSection& other = layout_.sections[id];
-      if (!other.takes_memory() || other.address <= image.address) continue;
+      if (!other.takes_memory() || overlays_.contains(id) || other.address <= image.address)
+        continue;
       if (next == kNone || other.address < layout_.sections[next].address) next = id;
     }
     return next;
@@ -278,14 +280,15 @@ class CopyFinder {
   const SymbolTable& symbols_;
   ScriptNames names_;
   std::vector<OutputId> data_;
+  std::set<OutputId> overlays_;
   std::map<SectionId, Uses> uses_;
 };
 
 }  // namespace
 
-std::vector<OwnCopy> find_own_copies(const StartUp& program, std::span<const Member> data,
+std::vector<OwnCopy> find_own_copies(const StartUp& program, const Members& members,
                                      const SymbolTable& symbols) {
-  return CopyFinder(program, data, symbols).find();
+  return CopyFinder(program, members, symbols).find();
 }
 
 std::vector<size_t> entries_for(const OutputSection& section, const Layout& layout) {

@@ -1,8 +1,6 @@
 // Where a program copies its data from flash by itself, as the script's symbols and tables show.
 #pragma once
 
-#include <span>
-
 #include "link/overlay/packing/start_up.h"
 
 namespace piggy::link::overlay {
@@ -20,7 +18,7 @@ struct OwnCopy {
 };
 
 // Throws if the program uses a load address in another way.
-std::vector<OwnCopy> find_own_copies(const StartUp& program, std::span<const Member> data,
+std::vector<OwnCopy> find_own_copies(const StartUp& program, const Members& members,
                                      const SymbolTable& symbols);
 
 // The indexes in Layout::records of the table entries for a section: its load address, which its

@@ -109,7 +109,7 @@ std::vector<Redirection> plan_start_up(const StartUp& program, Members& members,
 
   std::vector<Redirection> redirections;
   HookedCalls calls;
-  for (const OwnCopy& copy : find_own_copies(program, members.data, symbols)) {
+  for (const OwnCopy& copy : find_own_copies(program, members, symbols)) {
     check_manager_can_run(copy, program, members, runtime);
     for (const NextCall& next : find_next_calls(copy, program, members, symbols)) {
       HookedCall& call = calls[{copy.code, next.offset}];
