@@ -26,6 +26,7 @@ piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers Ope
 target_compile_definitions(piggy_link PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
 piggy_share_batch(link link/options link/overlay link/overlay/runtime)
 piggy_share_batch(link/overlay/calls link/overlay/packing)
+piggy_share_batch(link/overlay/split link/overlay/traffic)
 piggy_share_batch(link/arm link/arm/abi link/arm/check link/output)
 piggy_share_batch(link/layout/place)
 piggy_share_batch(link/layout/check link/map link/overlay/analysis)

@@ -49,10 +49,6 @@ Options joined(std::initializer_list<Options> groups);
 // Throws a UsageError for a word that the option does not take.
 Value checked_value(const Option& option, const std::string& word);
 
-// Hex with 0x, or decimal. Digits that could be meant as either are refused.
-uint64_t parse_address(std::string_view text);
-// Hex with 0x, or decimal, and then perhaps K, M or G.
-uint64_t parse_size(std::string_view text);
 
 // A vector makes an option that may be repeated.
 Field as_flag(bool& field);

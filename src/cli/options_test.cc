@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/numbers.h"
 #include "base/error.h"
 #include "cli/zimage_options.h"
 #include "job/stamp.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/numbers.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/common_options.h"

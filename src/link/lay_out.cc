@@ -19,15 +19,27 @@ LaidOut settle(LaidOut program, std::span<Maker* const> makers, const Options& o
 }
 
 // It takes a layout to see which sections share addresses.
-LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options,
+LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options, uint32_t spare,
                      Diagnostics& diagnostics) {
   program.inputs.apply(overlay::trim_manager(runtime, program.inputs, program.symbols));
   Maker* const got[] = {&program.makers->got};
   program = settle(std::move(program), got, options, diagnostics);
 
+  const std::string entry = entry_name(options, *program.script).value_or(kDefaultEntry);
+  overlay::Options wanted = options.overlays;
+  if (wanted.split && !diagnostics.has_errors()) {
+    program.split = std::make_unique<overlay::Split>(overlay::split_section(
+        {options, program.addresses(), program.placement, runtime, program.attributes.core,
+         program.profiles, entry},
+        spare, diagnostics));
+    program.placement = std::move(program.split->placement);
+    if (program.split->has_base) wanted.base = wanted.split->section;
+    program = settle(std::move(program), got, options, diagnostics);
+  }
+
   overlay::Planned planned = overlay::plan_overlays(
-      options.overlays, runtime, entry_name(options, *program.script).value_or(kDefaultEntry),
-      program.inputs, std::move(program.symbols), program.placement, program.layout, diagnostics);
+      wanted, runtime, {entry, program.profiles, program.inputs, program.placement, program.layout},
+      std::move(program.symbols), diagnostics);
   program.symbols = std::move(planned.symbols);
   program.inputs.apply(std::move(planned.edits));
   program.redirections = Redirections(program.inputs, planned.redirections);
@@ -37,12 +49,12 @@ LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& o
 
 }  // namespace
 
-LaidOut lay_out(Placed placed, const Options& options, Diagnostics& diagnostics) {
+LaidOut lay_out(Placed placed, const Options& options, uint32_t spare, Diagnostics& diagnostics) {
   LaidOut program{std::move(placed)};
   if (const std::optional<overlay::Runtime> runtime = program.runtime) {
     const overlay::Runtime with_threads =
         overlay::with_threads(*runtime, program.inputs, program.symbols);
-    program = add_overlays(std::move(program), with_threads, options, diagnostics);
+    program = add_overlays(std::move(program), with_threads, options, spare, diagnostics);
   }
   const std::vector<Maker*> makers = program.makers->in_order();
   program = settle(std::move(program), makers, options, diagnostics);

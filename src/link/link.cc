@@ -18,6 +18,25 @@ void forgive(Diagnostics& diagnostics) {
   }
 }
 
+// Only the last layout shows what a split takes with its veneers. It is rarely more than the
+// estimate, and then the link starts again.
+LaidOut lay_out_within_limit(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
+  const Diagnostics at_first = diagnostics;
+  for (uint32_t spare = 0;; diagnostics = at_first) {
+    Loaded loaded = load(options, read, diagnostics);
+    Live live = keep_live(std::move(loaded), options, diagnostics);
+    Placed placed = place(std::move(live), options, diagnostics);
+    if (options.write_despite_errors) forgive(diagnostics);
+    LaidOut program = lay_out(std::move(placed), options, spare, diagnostics);
+    if (!program.split || diagnostics.has_errors()) return program;
+    const auto& [section, limit] = *options.overlays.split;
+    const uint64_t ram = overlay::ram_of(*program.split, section, program.placement, program.layout);
+    if (ram <= limit) return program;
+    if (getenv("SHOW")) fprintf(stderr, "over by %lu\n", ram - limit); //KNOB
+    spare = std::min<uint64_t>(2 * uint64_t{spare} + (ram - limit), limit);
+  }
+}
+
 }  // namespace
 
 Program::Program() = default;
@@ -27,11 +46,7 @@ Program& Program::operator=(Program&&) noexcept = default;
 Program::~Program() = default;
 
 Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
-  Loaded loaded = load(options, read, diagnostics);
-  Live live = keep_live(std::move(loaded), options, diagnostics);
-  Placed placed = place(std::move(live), options, diagnostics);
-  if (options.write_despite_errors) forgive(diagnostics);
-  Program program{lay_out(std::move(placed), options, diagnostics)};
+  Program program{lay_out_within_limit(options, read, diagnostics)};
 
   // After a fault in the overlays, there are no tables to write.
   const bool forgives = options.write_despite_errors && !diagnostics.has_errors();

@@ -17,6 +17,10 @@ Loaded load_objects(const Options& options, const FileReader& read, Diagnostics&
   Loaded loaded{std::move(loader).finish()};
   loaded.runtime =
       overlay::adopt_runtime(options.overlays, processor, loaded.inputs, loaded.symbols);
+  for (const std::string& path : options.overlays.profiles) {
+    loaded.profiles.push_back(overlay::read_profile(path, read));
+    loaded.inputs.paths.push_back(path);
+  }
   return loaded;
 }
 

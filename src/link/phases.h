@@ -11,6 +11,7 @@
 #include "link/arm/attributes.h"
 #include "link/input/load.h"
 #include "link/makers.h"
+#include "link/overlay/split/split.h"
 
 namespace piggy::link {
 
@@ -18,6 +19,7 @@ namespace piggy::link {
 struct Loaded : Objects {
   arm::MergedAttributes attributes = {};
   std::optional<overlay::Runtime> runtime = {};
+  std::vector<overlay::Profile> profiles = {};
   std::unique_ptr<Makers> makers = {};
   SectionId build_id = kNone;
   SectionId comment_probe = kNone;
@@ -38,6 +40,7 @@ struct Placed : Live {
 
 // Every size and every address is final.
 struct LaidOut : Placed {
+  std::unique_ptr<overlay::Split> split = {};
   Redirections redirections = {};
   Layout layout = {};
   overlay::Summary overlays = {};
@@ -51,7 +54,8 @@ struct LaidOut : Placed {
 Loaded load(const Options& options, const FileReader& read, Diagnostics& diagnostics);
 Live keep_live(Loaded loaded, const Options& options, Diagnostics& diagnostics);
 Placed place(Live live, const Options& options, Diagnostics& diagnostics);
-LaidOut lay_out(Placed placed, const Options& options, Diagnostics& diagnostics);
+// A section that is split leaves `spare` bytes of its RAM unused.
+LaidOut lay_out(Placed placed, const Options& options, uint32_t spare, Diagnostics& diagnostics);
 FileContent write_program(const LaidOut& program, const Options& options, Diagnostics& diagnostics);
 
 }  // namespace piggy::link

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/common_options.h"

@@ -122,6 +122,9 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
   Outputs outputs;
   const link::MapSubject subject = program.subject(output, options.demangle);
   add_reports(subject, options, outputs);
+  if (program.split && options.overlays.split_script) {
+    outputs.add(*options.overlays.split_script, program.split->script);
+  }
   const bool warnings_stop_it =
       program.file && options.fatal_warnings && !options.no_warnings && has_warnings(diagnostics);
   if (program.file && !warnings_stop_it) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace piggy::link {
@@ -113,6 +114,21 @@ void collect_overlay(State& state, Value value) {
 // Calls nest as deep as the stack allows.
 void overlay_depth(State& /*state*/, Value value) {
   if (number(value, 10) > UINT16_MAX) throw UsageError("the depth can be at most 65535");
+}
+
+void overlay_split(State& state, Value value) {
+  overlay::Options& options = state.options.overlays;
+  const size_t colon = value.rfind(':');
+  if (colon == 0 || colon == std::string::npos) {
+    throw UsageError("this needs a section and a size", "write --overlay-split=.paged:48K");
+  }
+  const uint64_t size = parse_size(std::string_view(value).substr(colon + 1));
+  if (size == 0 || size > UINT32_MAX) throw UsageError("the size must be above 0 and below 4G");
+  if (options.split && options.split->section != value.substr(0, colon)) {
+    throw UsageError("a link splits one section", "let one output section take the code of both");
+  }
+  options.split = {value.substr(0, colon), static_cast<uint32_t>(size)};
+  options.automatic = true;
 }
 
 template <auto kField>
@@ -273,6 +289,9 @@ constexpr OptionEntry kTable[] = {
     {"why-live", "SYMBOL", "Show what keeps it in the program; takes wildcards", collect<&Options::why_live>},
 
     {"overlay-manager", "", "Let calls load their overlays", set_overlay<&overlay::Options::automatic>},
+    {"overlay-split", "SECTION:SIZE", "Cut it into overlays that take that much RAM", overlay_split},
+    {"overlay-profile", "FILE", "Split and pack by what ran, as it lists it", collect_overlay<&overlay::Options::profiles>},
+    {"overlay-script", "FILE", "Write the split as part of a script", name_for_overlays<&overlay::Options::split_script>},
     {"overlay-depth", "N", "", overlay_depth},
     {"overlay-handler", "FUNCTION", "Check it as an interrupt handler", collect_overlay<&overlay::Options::handlers>},
     {"overlay-pin", "OVERLAY", "Keep it once it is loaded, for handlers to use", collect_overlay<&overlay::Options::pinned>},

@@ -127,6 +127,20 @@ class Matcher {
   std::vector<std::pair<std::string_view, const OptionEntry*>> spellings_;
 };
 
+void check_overlay_options(const overlay::Options& options) {
+  if (!options.automatic && !options.wiped.empty()) {
+    throw UsageError("--overlay-wipe needs --overlay-manager", "add that, or call piggy_overlay_wipe");
+  }
+  if (!options.automatic && (!options.profiles.empty() || options.base)) {
+    throw UsageError(fmt::format("--overlay-{} needs --overlay-manager", options.base ? "base" : "profile"),
+                     "add that, or --overlay-split");
+  }
+  if (options.split_script && !options.split) throw UsageError("--overlay-script needs --overlay-split");
+  if (options.base && options.split) {
+    throw UsageError("--overlay-base cannot go with --overlay-split, which chooses the base");
+  }
+}
+
 }  // namespace
 
 Options parse_options(std::span<const std::string> words, Diagnostics& diagnostics) {
@@ -160,10 +174,7 @@ Options parse_options(std::span<const std::string> words, Diagnostics& diagnosti
   if (state.options.emit_relocations && state.options.strip == Strip::all) {
     throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
   }
-  if (!state.options.overlays.wiped.empty() && !state.options.overlays.automatic) {
-    throw UsageError("--overlay-wipe needs --overlay-manager",
-                     "add that, or call piggy_overlay_wipe");
-  }
+  check_overlay_options(state.options.overlays);
   return std::move(state.options);
 }
 

@@ -11,7 +11,15 @@
 namespace piggy::link::overlay {
 
 struct Options {
+  struct Split {
+    std::string section;
+    uint32_t size = 0;
+  };
+
   bool automatic = false;  // --overlay-manager
+  std::optional<Split> split;
+  std::optional<std::string> split_script;
+  std::vector<std::string> profiles;
   std::vector<std::string> handlers;
   std::vector<std::string> pinned;
   std::vector<std::string> wiped;

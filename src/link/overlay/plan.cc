@@ -5,16 +5,28 @@
 #include "link/overlay/checks.h"
 #include "link/overlay/packing/start_up.h"
 #include "link/overlay/places.h"
+#include "link/overlay/traffic/guess.h"
 
 namespace piggy::link::overlay {
 namespace {
 
+// Without a profile, only the choice of codecs needs it.
+Traffic foresee_traffic(const Graph& graph, const Plan& plan, const Unplanned& program,
+                        Diagnostics& diagnostics) {
+  std::vector<Run> runs = runs_of(program.profiles, graph, program.inputs, &diagnostics);
+  const bool is_profiled = !runs.empty();
+  if (!is_profiled && plan.options.compress_overlays) runs = {guess_run(graph, program.inputs)};
+  Traffic traffic = replay(runs, graph, plan.members);
+  traffic.is_profiled = is_profiled;
+  return traffic;
+}
+
 // With --overlay-manager.
-void plan_calls(Planned& planned, std::string_view entry, const Inputs& inputs,
-                const Layout& layout, Diagnostics& diagnostics) {
+void plan_calls(Planned& planned, const Unplanned& program, Diagnostics& diagnostics) {
+  const auto& [entry, profiles, inputs, placement, layout] = program;
   auto& [plan, symbols, edits, redirections] = planned;
   const Members& members = plan.members;
-  if (members.overlays.empty()) {
+  if (members.overlays.empty() && !plan.options.split) {
     diagnostics.warn("--overlay-manager is given, but there are no overlays",
                      "put code in an OVERLAY that has a load address of its own");
   }
@@ -25,6 +37,7 @@ void plan_calls(Planned& planned, std::string_view entry, const Inputs& inputs,
   const Evictions evictions(graph, members);
   plan.evicting_calls = check_program(graph, members, handlers, evictions,
                                       graph.named(entry, symbols), inputs, symbols, diagnostics);
+  plan.traffic = foresee_traffic(graph, plan, program, diagnostics);
   plan_threads(graph, members, handlers, plan.options, plan.runtime, symbols, diagnostics);
   protect_floats(graph, plan.runtime, symbols);
 
@@ -40,9 +53,9 @@ Edits trim_manager(const Runtime& runtime, const Inputs& inputs, const SymbolTab
   return keep_only(needed_sections(runtime, {}, inputs, symbols), runtime, inputs);
 }
 
-Planned plan_overlays(const Options& options, const Runtime& runtime, std::string_view entry,
-                      const Inputs& inputs, SymbolTable symbols, const Placement& placement,
-                      const Layout& layout, Diagnostics& diagnostics) {
+Planned plan_overlays(const Options& options, const Runtime& runtime, const Unplanned& program,
+                      SymbolTable symbols, Diagnostics& diagnostics) {
+  const auto& [entry, profiles, inputs, placement, layout] = program;
   const std::vector<bool> is_used = used_symbols(runtime, inputs, symbols);
   Planned planned{{options, runtime}, std::move(symbols)};
   const auto uses = [&](std::string_view name) { return is_used[planned.symbols.find(name)]; };
@@ -56,7 +69,7 @@ Planned plan_overlays(const Options& options, const Runtime& runtime, std::strin
   name_rows(plan.members, runtime, is_used, planned.symbols, diagnostics);
   check_manager_is_resident(plan.members, runtime, inputs);
   planned.edits = size_table(plan.members, plan.parts, runtime, planned.symbols);
-  if (options.automatic) plan_calls(planned, entry, inputs, layout, diagnostics);
+  if (options.automatic) plan_calls(planned, program, diagnostics);
   planned.edits.fates = trim_manager(plan.runtime, inputs, planned.symbols).fates;
   return planned;
 }

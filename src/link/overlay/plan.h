@@ -30,9 +30,15 @@ struct Planned {
 // Drops what the program does not need of the manager, as far as is known before a layout.
 Edits trim_manager(const Runtime& runtime, const Inputs& inputs, const SymbolTable& symbols);
 
-// `layout` is a first one, with that manager. `entry` names the entry point.
-Planned plan_overlays(const Options& options, const Runtime& runtime, std::string_view entry,
-                      const Inputs& inputs, SymbolTable symbols, const Placement& placement,
-                      const Layout& layout, Diagnostics& diagnostics);
+struct Unplanned {
+  std::string_view entry;
+  std::span<const Profile> profiles;
+  const Inputs& inputs;
+  const Placement& placement;
+  const Layout& layout;  // a first one, with that manager
+};
+
+Planned plan_overlays(const Options& options, const Runtime& runtime, const Unplanned& program,
+                      SymbolTable symbols, Diagnostics& diagnostics);
 
 }  // namespace piggy::link::overlay

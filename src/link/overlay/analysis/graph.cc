@@ -9,6 +9,7 @@
 #include "link/arm/abi/sections.h"
 #include "link/input/referent.h"
 #include "link/overlay/analysis/code.h"
+#include "link/overlay/analysis/knots.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -184,21 +185,16 @@ void connect_functions(Graph& graph) {
 }
 
 void follow_returns(Graph& graph) {
-  std::vector<std::vector<FunctionId>> jumpers(graph.functions.size());
+  std::vector<bool> returns;
+  returns.reserve(graph.functions.size());
+  for (const Function& each : graph.functions) returns.push_back(each.returns);
+  Successors jumpers(returns.size());
   for (const Call& call : graph.calls) {
-    if (!call.is_jump()) continue;
-    if (call.to == kNone) graph.functions[call.from].returns = true;
-    if (call.to != kNone) jumpers[call.to].push_back(call.from);
+    if (call.is_jump() && call.to == kNone) returns[call.from] = true;
+    if (call.is_jump() && call.to != kNone) jumpers[call.to].push_back(call.from);
   }
-  std::vector<FunctionId> open;
-  for (FunctionId id = 0; id < graph.functions.size(); ++id) {
-    if (graph.functions[id].returns) open.push_back(id);
-  }
-  for (size_t next = 0; next < open.size(); ++next) {
-    for (const FunctionId id : jumpers[open[next]]) {
-      if (!std::exchange(graph.functions[id].returns, true)) open.push_back(id);
-    }
-  }
+  spread(returns, jumpers);
+  for (FunctionId id = 0; id < returns.size(); ++id) graph.functions[id].returns = returns[id];
   for (Call& call : graph.calls)
     call.comes_back &= call.to == kNone || graph.functions[call.to].returns;
 }

@@ -101,7 +101,8 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
                         .range = {section.address, section.size},
                         .is_buffer = !section.has_content(),
                         .stays = !shares_addresses[id]};
-    if (in_window[id] || (placed.overlay != nullptr && (moves || member.is_buffer))) {
+    const bool is_meant = placed.overlay != nullptr || section.name == options.base;
+    if (in_window[id] || (is_meant && (moves || member.is_buffer))) {
       placed.for_each_list([&](const InputList& list) {
         for (const SectionId input : list.sections) {
           members.by_section[input] = members.overlays.size();

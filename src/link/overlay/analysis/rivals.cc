@@ -4,6 +4,8 @@
 #include <bit>
 #include <span>
 
+#include "link/overlay/analysis/knots.h"
+
 namespace piggy::link::overlay {
 namespace {
 
@@ -18,59 +20,12 @@ std::vector<RangeIndex::Entry> entries_of(const Members& members,
   return entries;
 }
 
-// The order in which a depth-first walk is done with the functions.
-std::vector<FunctionId> finishing_order(const Graph& graph) {
-  std::vector<FunctionId> order;
-  std::vector<bool> is_seen(graph.functions.size());
-  std::vector<std::pair<FunctionId, size_t>> path;  // each with its next callee
-  const auto enter = [&](FunctionId id) {
-    if (!is_seen[id]) path.emplace_back(id, 0);
-    is_seen[id] = true;
-  };
-  for (FunctionId root = 0; root < graph.functions.size(); ++root) {
-    for (enter(root); !path.empty();) {
-      auto& [id, next] = path.back();
-      if (next < graph.functions[id].callees.size()) {
-        enter(graph.functions[id].callees[next++]);
-      } else {
-        order.push_back(id);
-        path.pop_back();
-      }
-    }
-  }
-  return order;
+Successors callees_of(const Graph& graph) {
+  Successors callees;
+  callees.reserve(graph.functions.size());
+  for (const Function& each : graph.functions) callees.push_back(each.callees);
+  return callees;
 }
-
-// The call graph with each knot of functions that all lead to one another drawn together, by
-// Kosaraju's method. What is left has no cycles, and a knot calls only later ones.
-struct Knots {
-  explicit Knots(const Graph& graph) : of(graph.functions.size(), kNone) {
-    std::vector<FunctionId> order = finishing_order(graph);
-    std::ranges::reverse(order);
-    for (const FunctionId root : order) {
-      if (of[root] != kNone) continue;
-      of[root] = count;
-      for (std::vector<FunctionId> open{root}; !open.empty();) {
-        const Function& function = graph.functions[open.back()];
-        open.pop_back();
-        for (const FunctionId caller : function.callers) {
-          if (of[caller] == kNone) {
-            of[caller] = count;
-            open.push_back(caller);
-          } else if (of[caller] != count) {
-            calls.emplace_back(of[caller], count);
-          }
-        }
-      }
-      ++count;
-    }
-    std::ranges::reverse(calls);
-  }
-
-  uint32_t count = 0;
-  std::vector<uint32_t> of;                          // by function
-  std::vector<std::pair<uint32_t, uint32_t>> calls;  // from and to; those of a callee come first
-};
 
 // For each function the first overlay on its shortest way to any.
 std::vector<MemberId> nearest_overlays(const Graph& graph) {
@@ -89,7 +44,7 @@ class Sweeper {
   static constexpr size_t kBatch = 64;
 
   Sweeper(const Graph& graph, const Members& members)
-      : members_(members), knots_(graph), knots_in_(members.overlays.size()) {
+      : members_(members), knots_(callees_of(graph)), knots_in_(members.overlays.size()) {
     for (FunctionId id = 0; id < graph.functions.size(); ++id) {
       const MemberId member = graph.functions[id].member;
       if (member != kNone) knots_in_[member].push_back(knots_.of[id]);
@@ -101,7 +56,7 @@ class Sweeper {
     for (size_t bit = 0; bit < batch.size(); ++bit) {
       for (const uint32_t knot : knots_in_[batch[bit]]) reached[knot] |= uint64_t{1} << bit;
     }
-    for (const auto& [from, to] : knots_.calls) reached[from] |= reached[to];
+    for (const auto& [from, to] : knots_.edges) reached[from] |= reached[to];
 
     for (Question& question : questions) {
       uint64_t bits = reached[knots_.of[question.function]];

@@ -2,24 +2,9 @@
 
 #include <algorithm>
 
+#include "link/overlay/analysis/knots.h"
+
 namespace piggy::link::overlay {
-namespace {
-
-// Sets the flag of all that lead to one that has it.
-void spread(std::vector<bool>& flags, const std::vector<std::vector<uint32_t>>& sources) {
-  std::vector<uint32_t> open;
-  for (uint32_t id = 0; id < flags.size(); ++id) {
-    if (flags[id]) open.push_back(id);
-  }
-  for (size_t next = 0; next < open.size(); ++next) {
-    for (const uint32_t id : sources[open[next]]) {
-      if (!flags[id]) open.push_back(id);
-      flags[id] = true;
-    }
-  }
-}
-
-}  // namespace
 
 bool must_be_direct(std::string_view callee) {
   constexpr std::string_view kPrefixes[] = {
@@ -48,7 +33,7 @@ Crossings::Crossings(const Graph& graph, std::vector<MemberId> homes,
       has_threads_(has_threads),
       may_evict_(homes_.size() + 1),
       leaves_(homes_.size()) {
-  std::vector<std::vector<uint32_t>> sources(may_evict_.size());
+  Successors sources(may_evict_.size());
   for (FunctionId id = 0; id < homes_.size(); ++id) {
     const Function& function = graph.functions[id];
     // Where a jump or an exception lands, anything may have run.

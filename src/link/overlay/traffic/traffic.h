@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "link/overlay/analysis/members.h"
+#include "link/overlay/traffic/profile.h"
 
 namespace piggy::link::overlay {
 
@@ -19,5 +19,8 @@ struct Traffic {
   // How often the second overlay was loaded again because the first had evicted it.
   std::map<std::pair<MemberId, MemberId>, uint64_t> evictions = {};
 };
+
+// Each run starts with nothing loaded.
+Traffic replay(std::span<const Run> runs, const Graph& graph, const Members& members);
 
 }  // namespace piggy::link::overlay

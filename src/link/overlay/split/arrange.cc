@@ -1,0 +1,127 @@
+#include "link/overlay/split/arrange.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "link/layout/check/checks.h"
+#include "link/layout/place/draft.h"
+#include "link/overlay/analysis/load_addresses.h"
+
+namespace piggy::link::overlay {
+namespace {
+
+using script::Expression;
+using script::Operation;
+
+// One loop may copy the section and those that follow it, which the windows must then not part.
+const OutputSection& last_of_one_copy(const Subject& subject) {
+  const OutputSection* last = &subject.section;
+  if (!is_copied_alone(subject, *last)) return *last;
+  const OutputSection* const end = std::to_address(subject.layout().sections.end());
+  for (const OutputSection* next = last + 1; next != end; last = next++) {
+    if (!next->is_loaded() || next->region != last->region ||
+        next->address - next->load_address != last->address - last->load_address ||
+        subject.placement.sections[next->placed].overlay != nullptr || is_copied_alone(subject, *next)) {
+      break;
+    }
+  }
+  return *last;
+}
+
+// Without AT>REGION, the images go after it and after whatever the script has stored right behind it.
+Expression address_for_images(const Subject& subject, const OutputSection& before) {
+  constexpr uint32_t kLargestGap = 4096;
+  const OutputSection* last = &before;
+  for (const OutputSection* next : load_images(subject.layout())) {
+    if (next->load_address <= last->load_address) continue;
+    const PlacedSection& placed = subject.placement.sections[next->placed];
+    const bool is_fixed = placed.written_load_address() != nullptr || placed.has_address();
+    if ((last == &before && !is_fixed) ||
+        next->load_address - (last->load_address + last->stored_size) > kLargestGap) {
+      break;
+    }
+    last = next;
+  }
+  const Expression end{.operation = Operation::add,
+                       .operands = {{.operation = Operation::loadaddr, .name = last->name},
+                                    {.operation = Operation::size_of, .name = last->name}}};
+  return {.operation = Operation::align, .operands = {end, {.number = 4}}};
+}
+
+// Whole words are copied fastest.
+script::OutputSection member_named(std::string name, script::Location location) {
+  const Expression word{.location = location, .number = 4};
+  const Expression aligned{.operation = Operation::align_dot, .location = location, .operands = {word}};
+  return {.location = location,
+          .name = std::move(name),
+          .alignment = word,
+          .commands = {script::Assignment{location, ".", aligned}}};
+}
+
+void move_to_entry(const Subject& subject, const std::vector<SectionId>& leaving, Placement& placement) {
+  const SectionId entry = subject.graph.functions[subject.entry].section;
+  PlacedSection& home = placement.sections[subject.layout().sections[subject.layout().inputs[entry].output].placed];
+  home.for_each_list([&](InputList& list) {
+    if (std::ranges::count(list.sections, entry) == 0) return;
+    list.sections.insert(list.sections.end(), leaving.begin(), leaving.end());
+  });
+  for (const SectionId id : leaving) {
+    home.alignment = std::max(home.alignment, subject.inputs().sections[id].alignment);
+  }
+}
+
+}  // namespace
+
+bool is_copied_alone(const Subject& subject, const OutputSection& section) {
+  const Member member{section.name, section.placed};
+  const Member* const members[] = {&member};
+  return !uses_of_load_addresses(members, subject.addresses, subject.placement).empty();
+}
+
+Split arrange(const Subject& subject, const Pieces& pieces, const Partition& partition,
+              const std::vector<SectionId>& leaving) {
+  Split split{subject.placement};
+  Placement& placement = split.placement;
+  std::map<uint32_t, std::vector<SectionId>> inputs_of;  // by overlay
+  placement.sections[subject.section.placed].for_each_list([&](InputList& list) {
+    std::erase_if(list.sections, [&](SectionId id) {
+      if (pieces.of(id) == kNone) return std::ranges::binary_search(leaving, id);
+      const uint32_t overlay = partition.overlay_of[pieces.of(id)];
+      if (overlay != kNone) inputs_of[overlay].push_back(id);
+      return overlay != kNone;
+    });
+  });
+  if (!leaving.empty()) move_to_entry(subject, leaving, placement);
+
+  const PlacedSection& own = subject.placement.sections[subject.section.placed];
+  const OutputSection& before = last_of_one_copy(subject);
+  std::vector<PlacedStatement> statements;
+  for (const std::vector<uint32_t>& overlays : partition.windows) {
+    script::Overlay& window = split.windows.emplace_back(script::Overlay{own.location()});
+    window.input_alignment = own.statement->input_alignment;
+    if (own.load_region == kNone && split.windows.size() == 1) {
+      window.load_address = address_for_images(subject, before);
+    }
+    for (size_t i = 0; i < overlays.size(); ++i) {
+      window.members.push_back(member_named(
+          fmt::format("{}.{}_{}", own.name, split.windows.size(), i + 1), own.location()));
+    }
+    for (size_t i = 0; i < overlays.size(); ++i) {
+      const script::OutputSection& member = window.members[i];
+      PlacedSection placed{.name = member.name, .statement = &member, .overlay = &window,
+                           .region = subject.section.region, .load_region = own.load_region};
+      bring_into_being(placed);
+      for (const SectionId id : inputs_of[overlays[i]]) absorb(placed, subject.inputs().sections[id], false);
+      placed.commands = {InputList{nullptr, std::move(inputs_of[overlays[i]])},
+                         &std::get<script::Assignment>(member.commands.front())};
+      statements.emplace_back(static_cast<uint32_t>(placement.sections.size()));
+      placement.sections.push_back(std::move(placed));
+    }
+  }
+  const auto place = std::ranges::find(placement.statements, PlacedStatement(before.placed));
+  placement.statements.insert(place + 1, statements.begin(), statements.end());
+  return split;
+}
+
+}  // namespace piggy::link::overlay
