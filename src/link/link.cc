@@ -20,7 +20,8 @@ void forgive(Diagnostics& diagnostics) {
 
 // Only the last layout shows what a split takes with its veneers. It is rarely more than the
 // estimate, and then the link starts again.
-LaidOut lay_out_within_limit(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
+LaidOut lay_out_within_limit(const Options& options, const FileReader& read,
+                             Diagnostics& diagnostics) {
   const Diagnostics at_first = diagnostics;
   for (uint32_t spare = 0;; diagnostics = at_first) {
     Loaded loaded = load(options, read, diagnostics);
@@ -30,9 +31,9 @@ LaidOut lay_out_within_limit(const Options& options, const FileReader& read, Dia
     LaidOut program = lay_out(std::move(placed), options, spare, diagnostics);
     if (!program.split || diagnostics.has_errors()) return program;
     const auto& [section, limit] = *options.overlays.split;
-    const uint64_t ram = overlay::ram_of(*program.split, section, program.placement, program.layout);
+    const uint64_t ram =
+        overlay::ram_of(*program.split, section, program.placement, program.layout);
     if (ram <= limit) return program;
-    if (getenv("SHOW")) fprintf(stderr, "over by %lu\n", ram - limit); //KNOB
     spare = std::min<uint64_t>(2 * uint64_t{spare} + (ram - limit), limit);
   }
 }

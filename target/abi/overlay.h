@@ -22,7 +22,8 @@ enum OverlayFlag : uint8_t {
   kOverlayPacked = 1 << 0,
   kOverlayBuffer = 1 << 1,  // has no image
   kOverlayPinnedOnLoad = 1 << 2,
-  kOverlayStartsGroup = 1 << 3,  // no row before it overlaps it or a later one
+  kOverlayStartsGroup = 1 << 3,    // no row before it overlaps it or a later one
+  kOverlayGroupIsWindow = 1 << 4,  // with that: at most 256 rows, which all start at one address
 };
 
 struct OverlayRow {
@@ -70,7 +71,7 @@ struct OverlayStatus {
   uint8_t loaded;
   uint8_t pinned;
   uint8_t wiped;
-  uint8_t unused;
+  uint8_t last_loaded;  // in the first row of such a window: which of its rows, counted from there
 };
 
 // Starts as zeros. A status for each overlay follows.

@@ -16,9 +16,13 @@ void fail(int error, const Row* row) {
 
 // An overlay that is evicted before a pinned one is met is merely loaded again.
 int evict_for(const Row& row, bool may_evict) {
-  const Row* other = &row;
-  while ((other->flags & abi::kOverlayStartsGroup) == 0) --other;
-  const Row* const end = rows() + table().overlay_count;
+  const Row* first = &row;
+  while ((first->flags & abi::kOverlayStartsGroup) == 0) --first;
+  const Row *other = first, *end = rows() + table().overlay_count;
+  if (first->flags & abi::kOverlayGroupIsWindow) {
+    other += status_of(first->id).last_loaded;
+    end = other + 1;
+  }
   do {
     abi::OverlayStatus& status = status_of(other->id);
     if (!status.loaded || !overlap(row, *other)) continue;
@@ -26,6 +30,7 @@ int evict_for(const Row& row, bool may_evict) {
     if (status.pinned) return PIGGY_OVERLAY_PINNED;
     status.loaded = false;
   } while (++other != end && (other->flags & abi::kOverlayStartsGroup) == 0);
+  status_of(first->id).last_loaded = (row.id - first->id) / sizeof(abi::OverlayStatus);
   // The old code's breakpoints must go before the new code comes, or their removal damages it.
   _ovly_debug_event();
   return PIGGY_OVERLAY_OK;

@@ -29,8 +29,9 @@ Table windows(const Summary& summary) {
 
 Table images(const Summary& summary) {
   Table table = {"Overlays and packed data",
-                 "<<><>><",
-                 {{"Section", "Runs at", "Size", "Stored at", "Stored", "Flash saved", "Notes"}}};
+                 "<<><>>>><",
+                 {{"Section", "Runs at", "Size", "Stored at", "Stored", "Flash saved",
+                   "Instructions a load", "Loads", "Notes"}}};
   const auto add = [&](const ImageSummary& image) {
     std::string notes = image.codec;
     const auto note = [&](bool applies, const std::string& text) {
@@ -43,7 +44,9 @@ Table images(const Summary& summary) {
     table.rows.push_back(
         {image.name, hex(image.address), with_commas(image.size),
          is_stored ? hex(image.load_address) : "-", with_commas(image.stored_size),
-         with_commas(is_stored ? image.size - std::min(image.size, image.stored_size) : 0), notes});
+         with_commas(is_stored ? image.size - std::min(image.size, image.stored_size) : 0),
+         image.load_time != 0 ? with_commas(image.load_time) : "",
+         image.loads != 0 ? with_commas(image.loads) : "", notes});
   };
   for (const WindowSummary& window : summary.windows) {
     for (const ImageSummary& member : window.members) add(member);
@@ -52,11 +55,28 @@ Table images(const Summary& summary) {
   return table;
 }
 
+// A window of n overlays may have n² pairs.
 Table evictions(const Summary& summary) {
-  Table table = {"Calls that evict their caller", "<<<<", {{"Caller", "In", "Callee", "Loads"}}};
-  for (const overlay::EvictingCall& call : summary.evicting_calls) {
-    table.rows.push_back({call.caller, call.evicted, call.callee, call.loaded});
+  constexpr size_t kMostRows = 100;
+  Table table = {summary.is_profiled ? "Evictions, as the profile predicts them"
+                                     : "Evictions, by the calls that cause them",
+                 "<<>>><",
+                 {{"Evicted", "By", "Loads", "Instructions", "Calls", "Such as"}}};
+  const auto add = [&](const overlay::EvictionSummary& pair) {
+    const auto predicted = [&](uint64_t number) {
+      return summary.is_profiled ? with_commas(number) : "";
+    };
+    table.rows.push_back({pair.evicted, pair.by, predicted(pair.loads),
+                          predicted(pair.instructions), with_commas(pair.calls), pair.example});
+  };
+  overlay::EvictionSummary all{fmt::format("all {} pairs", with_commas(summary.evictions.size()))};
+  for (const overlay::EvictionSummary& pair : summary.evictions) {
+    if (table.rows.size() <= kMostRows) add(pair);
+    all.loads += pair.loads;
+    all.instructions += pair.instructions;
+    all.calls += pair.calls;
   }
+  if (summary.evictions.size() > 1) add(all);
   return table;
 }
 
@@ -74,12 +94,23 @@ Table costs(const Summary& summary) {
   return table;
 }
 
+void drop_empty_columns(Table& table) {
+  for (size_t column = table.sides.size(); column-- > 0;) {
+    const auto is_empty = [&](const std::vector<std::string>& row) { return row[column].empty(); };
+    if (!std::all_of(table.rows.begin() + 1, table.rows.end(), is_empty)) continue;
+    table.sides.erase(column, 1);
+    for (std::vector<std::string>& row : table.rows)
+      row.erase(row.begin() + static_cast<ptrdiff_t>(column));
+  }
+}
+
 }  // namespace
 
 std::vector<Table> overlay_tables(const Summary& summary) {
   std::vector<Table> tables = {windows(summary), images(summary), evictions(summary),
                                costs(summary)};
   std::erase_if(tables, [](const Table& table) { return table.rows.size() == 1; });
+  for (Table& table : tables) drop_empty_columns(table);
   return tables;
 }
 

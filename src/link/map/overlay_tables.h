@@ -11,7 +11,7 @@ namespace piggy::link {
 
 struct Table {
   std::string title;
-  std::string_view sides;                      // '<' or '>' for each column
+  std::string sides;                           // '<' or '>' for each column
   std::vector<std::vector<std::string>> rows;  // the headings first
 };
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "link/overlay/alike.h"
+#include "link/overlay/analysis/alike.h"
 #include "link/overlay/calls/crossings.h"
 #include "link/overlay/runtime/runtime.h"
 
@@ -195,25 +195,6 @@ class Checker {
     alike.add_to(diagnostics_);
   }
 
-  std::vector<EvictingCall> evicting_calls() const {
-    std::set<std::tuple<MemberId, FunctionId, FunctionId>> leaving;
-    for (FunctionId id = 0; id < graph_.functions.size(); ++id) {
-      const MemberId member = graph_.functions[id].member;
-      if (member == kNone || members_.overlays[member].is_buffer) continue;
-      for (const FunctionId callee : graph_.functions[id].callees) {
-        if (graph_.functions[callee].member != member) leaving.emplace(member, id, callee);
-      }
-    }
-    std::vector<EvictingCall> calls;
-    for (const auto& [member, caller, callee] : leaving) {
-      const MemberId rival = evictions_.rival_reached(member, callee);
-      if (rival == kNone) continue;
-      calls.push_back(
-          {function_name(caller), function_name(callee), name_of(member), name_of(rival)});
-    }
-    return calls;
-  }
-
  private:
   const std::string& name_of(MemberId member) const { return members_.overlays[member].name; }
   bool is_always_there(MemberId member) const { return member == kNone || member == members_.base; }
@@ -326,10 +307,9 @@ class Checker {
 
 }  // namespace
 
-std::vector<EvictingCall> check_program(const Graph& graph, const Members& members,
-                                        const Handlers& handlers, const Evictions& evictions,
-                                        FunctionId entry, const Inputs& inputs,
-                                        const SymbolTable& symbols, Diagnostics& diagnostics) {
+void check_program(const Graph& graph, const Members& members, const Handlers& handlers,
+                   const Evictions& evictions, FunctionId entry, const Inputs& inputs,
+                   const SymbolTable& symbols, Diagnostics& diagnostics) {
   Checker check(graph, members, evictions, inputs, symbols, diagnostics);
   check.writable_data();
   check.handlers(handlers.functions);
@@ -339,7 +319,6 @@ std::vector<EvictingCall> check_program(const Graph& graph, const Members& membe
   check.leaked_addresses();
   check.unused_overlays();
   check.constants();
-  return check.evicting_calls();
 }
 
 }  // namespace piggy::link::overlay

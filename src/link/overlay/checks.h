@@ -4,14 +4,12 @@
 #include "link/overlay/analysis/graph.h"
 #include "link/overlay/analysis/handlers.h"
 #include "link/overlay/analysis/rivals.h"
-#include "link/overlay/summary.h"
 
 namespace piggy::link::overlay {
 
-// For automatic calls. Returns the direct calls that evict their caller.
-std::vector<EvictingCall> check_program(const Graph& graph, const Members& members,
-                                        const Handlers& handlers, const Evictions& evictions,
-                                        FunctionId entry, const Inputs& inputs,
-                                        const SymbolTable& symbols, Diagnostics& diagnostics);
+// For automatic calls.
+void check_program(const Graph& graph, const Members& members, const Handlers& handlers,
+                   const Evictions& evictions, FunctionId entry, const Inputs& inputs,
+                   const SymbolTable& symbols, Diagnostics& diagnostics);
 
 }  // namespace piggy::link::overlay

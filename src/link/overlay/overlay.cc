@@ -12,12 +12,37 @@ ImageSummary summary_of(const OutputSection& section) {
   return {section.name, section.address, section.size, section.load_address, section.stored_size};
 }
 
+// `images` is by overlay.
+std::vector<EvictionSummary> rank_evictions(const Plan& plan,
+                                            const std::vector<ImageSummary>& images) {
+  std::map<std::pair<MemberId, MemberId>, EvictionSummary> by_pair;
+  for (const auto& [pair, calls] : plan.evicting_calls) {
+    by_pair[pair].calls = calls.count;
+    by_pair[pair].example = demangled(calls.caller) + " calls " + demangled(calls.callee);
+  }
+  if (plan.traffic.is_profiled) {
+    for (const auto& [pair, loads] : plan.traffic.evictions) by_pair[pair].loads = loads;
+  }
+  std::vector<EvictionSummary> ranked;
+  for (auto& [pair, each] : by_pair) {
+    each.by = images[pair.first].name;
+    each.evicted = images[pair.second].name;
+    each.instructions = each.loads * images[pair.second].load_time;
+    ranked.push_back(std::move(each));
+  }
+  std::ranges::stable_sort(ranked, std::greater(), [](const EvictionSummary& each) {
+    return std::pair(each.instructions, each.calls);
+  });
+  return ranked;
+}
+
 }  // namespace
 
 void Overlays::check(const Addresses& addresses, Diagnostics& diagnostics) const {
   check_images_survive(plan_.members, addresses.layout(), addresses.inputs(),
                        plan_.options.automatic, diagnostics);
-  if (plan_.options.automatic) check_loners(plan_.members, addresses.layout(), diagnostics);
+  if (plan_.options.automatic)
+    check_windows_stay_apart(plan_.members, addresses.layout(), diagnostics);
 }
 
 Layout Overlays::layout_of_file(const Addresses& addresses) const {
@@ -34,6 +59,8 @@ Summary Overlays::summarize(const Addresses& addresses) const {
   const auto image_of = [&](const Member& member) {
     ImageSummary image = summary_of(sections[member]);
     if (packer_.is_packed(member)) image.codec = name_of(packer_.codec_of(member));
+    image.load_time =
+        kInstructionsToMiss + instructions_to_load(packer_.codec_of(member), image.size);
     image.pinned = member.pinned;
     image.wiped_after_use = member.wiped_after_use;
     return image;
@@ -45,9 +72,12 @@ Summary Overlays::summarize(const Addresses& addresses) const {
     const bool enters = veneer.kind == arm::Managed::entry && veneer.manager != kEnterOnce;
     if (enters && veneer.member != kNone) ++images[veneer.member].entries;
   }
-  std::ranges::stable_sort(images, {}, &ImageSummary::address);
+  Summary summary{.is_profiled = plan_.traffic.is_profiled, .automatic = plan_.options.automatic};
+  for (size_t id = 0; summary.is_profiled && id < images.size(); ++id)
+    images[id].loads = plan_.traffic.loads[id];
+  summary.evictions = rank_evictions(plan_, images);
 
-  Summary summary{.evicting_calls = plan_.evicting_calls, .automatic = plan_.options.automatic};
+  std::ranges::stable_sort(images, {}, &ImageSummary::address);
   for (ImageSummary& image : images) {
     if (summary.windows.empty() ||
         image.address - summary.windows.back().address >= summary.windows.back().size) {

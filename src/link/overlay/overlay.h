@@ -6,6 +6,7 @@
 
 #include "link/overlay/calls/veneer_section.h"
 #include "link/overlay/plan.h"
+#include "link/overlay/summary.h"
 
 namespace piggy::link::overlay {
 

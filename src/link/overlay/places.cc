@@ -27,15 +27,6 @@ RangeIndex written_at_start(const Layout& layout, const Inputs& inputs) {
   return RangeIndex(std::move(entries));
 }
 
-RangeIndex run_ranges(const Members& members, const MemberSections& sections) {
-  std::vector<RangeIndex::Entry> entries;
-  entries.reserve(members.overlays.size());
-  for (const Member& member : members.overlays) {
-    entries.push_back({run_range(sections[member]), sections.id_of(member)});
-  }
-  return RangeIndex(std::move(entries));
-}
-
 }  // namespace
 
 void check_manager_is_resident(const Members& members, const Runtime& runtime,
@@ -57,7 +48,12 @@ void check_manager_is_resident(const Members& members, const Runtime& runtime,
 void check_images_survive(const Members& members, const Layout& layout, const Inputs& inputs,
                           bool automatic, Diagnostics& diagnostics) {
   const MemberSections sections(layout);
-  const RangeIndex windows = run_ranges(members, sections);
+  std::vector<RangeIndex::Entry> entries;
+  entries.reserve(members.overlays.size());
+  for (const Member& member : members.overlays) {
+    entries.push_back({run_range(sections[member]), sections.id_of(member)});
+  }
+  const RangeIndex windows(std::move(entries));
   const RangeIndex variables = written_at_start(layout, inputs);
 
   for (const Member& member : members.overlays) {
@@ -82,16 +78,23 @@ void check_images_survive(const Members& members, const Layout& layout, const In
   }
 }
 
-void check_loners(const Members& members, const Layout& layout, Diagnostics& diagnostics) {
+void check_windows_stay_apart(const Members& members, const Layout& layout,
+                              Diagnostics& diagnostics) {
   const MemberSections sections(layout);
-  const RangeIndex windows = run_ranges(members, sections);
+  const std::vector<uint32_t> windows = windows_by_section(layout);
+  std::vector<const Member*> first(layout.windows.size());
   for (const Member& member : members.overlays) {
-    const OutputId other = windows.overlapping(run_range(sections[member]), sections.id_of(member));
-    if (!member.stays || other == kNone) continue;
-    return diagnostics.add(
-        {.message = fmt::format("overlays {} and {} overlap only by the veneers that they need",
-                                member.name, layout.sections[other].name),
-         .help = "leave more room between them, or give them one address"});
+    const uint32_t window = windows[sections.id_of(member)];
+    if (window == kNone) continue;
+    if (first[window] == nullptr) {
+      first[window] = &member;
+    } else if (member.window == kNone || member.window != first[window]->window) {
+      return diagnostics.add(
+          {.message =
+               fmt::format("the windows of {} and {} overlap only by the veneers that they need",
+                           first[window]->name, member.name),
+           .help = "leave more room between them, or give them one address"});
+    }
   }
 }
 

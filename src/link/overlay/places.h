@@ -14,8 +14,8 @@ void check_manager_is_resident(const Members& members, const Runtime& runtime,
 void check_images_survive(const Members& members, const Layout& layout, const Inputs& inputs,
                           bool automatic, Diagnostics& diagnostics);
 
-// An overlay that had no rival in the first layout has no stubs, so veneers must not push it into
-// one.
-void check_loners(const Members& members, const Layout& layout, Diagnostics& diagnostics);
+// The stubs were chosen by the windows of the first layout, which veneers must not have joined.
+void check_windows_stay_apart(const Members& members, const Layout& layout,
+                              Diagnostics& diagnostics);
 
 }  // namespace piggy::link::overlay

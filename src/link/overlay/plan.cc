@@ -35,8 +35,9 @@ void plan_calls(Planned& planned, const Unplanned& program, Diagnostics& diagnos
   const Handlers handlers =
       find_handlers(graph, inputs, symbols, layout, is_cortex_m, plan.options, diagnostics);
   const Evictions evictions(graph, members);
-  plan.evicting_calls = check_program(graph, members, handlers, evictions,
-                                      graph.named(entry, symbols), inputs, symbols, diagnostics);
+  plan.evicting_calls = evicting_calls(graph, evictions);
+  check_program(graph, members, handlers, evictions, graph.named(entry, symbols), inputs, symbols,
+                diagnostics);
   plan.traffic = foresee_traffic(graph, plan, program, diagnostics);
   plan_threads(graph, members, handlers, plan.options, plan.runtime, symbols, diagnostics);
   protect_floats(graph, plan.runtime, symbols);

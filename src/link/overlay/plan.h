@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "link/overlay/analysis/rivals.h"
 #include "link/overlay/calls/routing.h"
-#include "link/overlay/summary.h"
 #include "link/overlay/table.h"
 
 namespace piggy::link::overlay {
@@ -16,7 +16,7 @@ struct Plan {
   Members members = {};
   TableParts parts = {};
   Veneers veneers = {};
-  std::vector<EvictingCall> evicting_calls = {};
+  EvictingCallsByPair evicting_calls = {};
   Traffic traffic = {};
 };
 

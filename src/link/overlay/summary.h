@@ -16,6 +16,8 @@ struct ImageSummary {
   uint32_t stored_size = 0;  // less than `size` if it is packed, and 0 for a buffer
   std::string codec = {};    // empty unless it is packed
   uint32_t entries = 0;      // functions that are reached through a veneer
+  uint64_t load_time = 0;    // in instructions; 0 without the manager
+  uint64_t loads = 0;        // in the profile
   bool pinned = false;
   bool wiped_after_use = false;
 };
@@ -27,18 +29,21 @@ struct WindowSummary {
   std::vector<ImageSummary> members = {};
 };
 
-// A direct call from an overlay that leads, at once or further on, to another of its window.
-struct EvictingCall {
-  std::string caller;  // demangled, as is the callee
-  std::string callee;
-  std::string evicted;  // the caller's overlay
-  std::string loaded;
+// Two overlays of a window, of which one may have to be loaded again after the other.
+struct EvictionSummary {
+  std::string evicted;
+  std::string by;
+  uint64_t loads = 0;  // of the first for that reason, in the profile
+  uint64_t instructions = 0;
+  uint32_t calls = 0;  // direct ones from the first that lead, at once or further on, to the other
+  std::string example = {};  // "f calls g"
 };
 
 struct Summary {
-  std::vector<WindowSummary> windows;  // empty if the link has no overlays
-  std::vector<ImageSummary> data;      // what piggy_unpack_data() sets up
-  std::vector<EvictingCall> evicting_calls;
+  std::vector<WindowSummary> windows;      // empty if the link has no overlays
+  std::vector<ImageSummary> data;          // what piggy_unpack_data() sets up
+  std::vector<EvictionSummary> evictions;  // the costliest first
+  bool is_profiled = false;
   bool automatic = false;  // calls load their overlays
 
   // In bytes; all 0 if the program has no manager.

@@ -37,9 +37,13 @@ void mark_groups(std::span<abi::OverlayRow> rows, const Members& members, const 
     }
     if (!ids.empty()) last_rival[std::ranges::min(ids)] = std::ranges::max(ids);
   }
-  for (MemberId id = 0, end = 0; id < rows.size(); ++id) {
-    if (id >= end) rows[id].flags |= abi::kOverlayStartsGroup;
-    end = std::max(end, last_rival[id] + 1);
+  for (MemberId first = 0, end = 0; first < rows.size(); first = end) {
+    bool is_window = true;
+    for (MemberId id = end++; id < end; ++id) {
+      end = std::max(end, last_rival[id] + 1);
+      is_window &= rows[id].address == rows[first].address && id - first <= UINT8_MAX;
+    }
+    rows[first].flags |= abi::kOverlayStartsGroup | (is_window ? abi::kOverlayGroupIsWindow : 0);
   }
 }
 

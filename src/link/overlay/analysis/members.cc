@@ -31,7 +31,7 @@ void choose_base(Members& members, const std::string& name, Diagnostics& diagnos
     return each.name == name || symbol_part(each.name) == name;
   });
   if (found == members.overlays.end()) return;
-  if (found->stays) {
+  if (found->stays()) {
     members.base = found - members.overlays.begin();
   } else {
     diagnostics.add({.message = fmt::format("--overlay-base {}: it could not stay loaded", name),
@@ -86,10 +86,7 @@ std::string Members::list() const {
 Members find_members(const Layout& layout, const Placement& placement, const Inputs& inputs,
                      SectionId manager, const Options& options, Diagnostics& diagnostics) {
   const std::vector<bool> in_window = sections_that_take_turns(layout);
-  std::vector<bool> shares_addresses(layout.sections.size());
-  for (const Window& window : layout.windows) {
-    for (const OutputId id : window.members) shares_addresses[id] = true;
-  }
+  const std::vector<uint32_t> windows = windows_by_section(layout);
   Members members{.by_section = std::vector<MemberId>(inputs.sections.size(), kNone)};
   for (OutputId id = 0; id < layout.sections.size(); ++id) {
     const OutputSection& section = layout.sections[id];
@@ -99,8 +96,8 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
     const Member member{.name = section.name,
                         .placed = section.placed,
                         .range = {section.address, section.size},
-                        .is_buffer = !section.has_content(),
-                        .stays = !shares_addresses[id]};
+                        .window = windows[id],
+                        .is_buffer = !section.has_content()};
     const bool is_meant = placed.overlay != nullptr || section.name == options.base;
     if (in_window[id] || (is_meant && (moves || member.is_buffer))) {
       placed.for_each_list([&](const InputList& list) {
@@ -116,9 +113,16 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
 
   mark(members, options.pinned, &Member::pinned, "--overlay-pin", diagnostics);
   mark(members, options.wiped, &Member::wiped_after_use, "--overlay-wipe", diagnostics);
-  for (Member& member : members.overlays) member.stays &= !member.wiped_after_use;
   if (options.base) choose_base(members, *options.base, diagnostics);
   return members;
+}
+
+std::vector<uint32_t> windows_by_section(const Layout& layout) {
+  std::vector<uint32_t> windows(layout.sections.size(), kNone);
+  for (uint32_t window = 0; window < layout.windows.size(); ++window) {
+    for (const OutputId id : layout.windows[window].members) windows[id] = window;
+  }
+  return windows;
 }
 
 std::string symbol_part(std::string_view section_name) {

@@ -27,11 +27,14 @@ struct Member {
   std::string name;
   uint32_t placed = kNone;  // in Placement::sections
   Range range{};            // where it runs in the first layout, which tells who its rivals are
+  uint32_t window = kNone;  // of that layout; kNone if it has no rival
   bool is_buffer = false;
   bool pinned = false;
   bool wiped_after_use = false;
-  bool stays = false;     // once it is loaded: it has no rival, and is not wiped
   bool is_named = false;  // by PIGGY_OVERLAY in the program
+
+  // Once it is loaded.
+  bool stays() const { return window == kNone && !wiped_after_use; }
 };
 
 // Finds the members' sections in one layout.
@@ -55,7 +58,7 @@ struct Members {
   std::vector<MemberId> by_section;  // for each input section
   MemberId base = kNone;             // is loaded before any other, so they call it directly
 
-  bool can_be_evicted(MemberId id) const { return id != kNone && !overlays[id].stays; }
+  bool can_be_evicted(MemberId id) const { return id != kNone && !overlays[id].stays(); }
   MemberId of(SectionId section) const {
     return section < by_section.size() ? by_section[section] : kNone;
   }
@@ -70,6 +73,9 @@ struct Members {
 // The section that holds `manager` is no data to be copied: it runs where it is.
 Members find_members(const Layout& layout, const Placement& placement, const Inputs& inputs,
                      SectionId manager, const Options& options, Diagnostics& diagnostics);
+
+// For each output section, its index in Layout::windows, or kNone.
+std::vector<uint32_t> windows_by_section(const Layout& layout);
 
 // ".ov.a" gives "ova", as in __load_start_ova.
 std::string symbol_part(std::string_view section_name);

@@ -158,4 +158,19 @@ MemberId Evictions::rival_reached(MemberId member, FunctionId function) const {
   return found != questions_.end() && found->key() == key ? found->answer : kNone;
 }
 
+EvictingCallsByPair evicting_calls(const Graph& graph, const Evictions& evictions) {
+  EvictingCallsByPair all;
+  for (const Function& caller : graph.functions) {
+    if (caller.member == kNone) continue;
+    for (const FunctionId id : caller.callees) {
+      const Function& callee = graph.functions[id];
+      const MemberId rival = evictions.rival_reached(caller.member, id);
+      if (callee.member == caller.member || rival == kNone) continue;
+      ++all.try_emplace({rival, caller.member}, EvictingCalls{0, caller.name, callee.name})
+            .first->second.count;
+    }
+  }
+  return all;
+}
+
 }  // namespace piggy::link::overlay

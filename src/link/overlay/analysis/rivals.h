@@ -50,4 +50,14 @@ class Evictions {
   std::vector<Question> questions_;  // by key
 };
 
+// The direct calls from one overlay that lead, at once or further on, to a rival.
+struct EvictingCalls {
+  uint32_t count = 0;
+  std::string_view caller, callee;  // of the first
+};
+
+// By the rival, and then the overlay.
+using EvictingCallsByPair = std::map<std::pair<MemberId, MemberId>, EvictingCalls>;
+EvictingCallsByPair evicting_calls(const Graph& graph, const Evictions& evictions);
+
 }  // namespace piggy::link::overlay

@@ -31,11 +31,13 @@ class VeneerNames {
   std::map<std::pair<std::string_view, std::string_view>, int> last_numbers_;
 };
 
-std::vector<MemberId> homes_of(const Graph& graph, const Members& members) {
-  std::vector<MemberId> homes;
+std::vector<Home> homes_of(const Graph& graph, const Members& members) {
+  std::vector<Home> homes;
   homes.reserve(graph.functions.size());
   for (const Function& each : graph.functions) {
-    homes.push_back(members.can_be_evicted(each.member) ? each.member : kNone);
+    homes.push_back(members.can_be_evicted(each.member)
+                        ? Home{each.member, members.overlays[each.member].window}
+                        : Home());
   }
   return homes;
 }

@@ -17,7 +17,8 @@ std::string pattern_for(std::string_view name) {
   std::ranges::replace_if(
       pattern,
       [](unsigned char each) {
-        return std::isalnum(each) == 0 && std::string_view("._-+$/").find(static_cast<char>(each)) == std::string_view::npos;
+        return std::isalnum(each) == 0 &&
+               std::string_view("._-+$/").find(static_cast<char>(each)) == std::string_view::npos;
       },
       '?');
   return pattern;
@@ -32,16 +33,19 @@ class Freezer {
     }
   }
 
-  std::string text() && {
+  std::string text(const std::vector<SectionId>& leaving) && {
     const std::string name = printable(subject_.section.name);
     text_ = fmt::format(
-        "/* {0} in {1} bytes of RAM. To keep this split, put it in the place of {0} in the script,\n"
+        "/* {0} in {1} bytes of RAM. To keep this split, put it in the place of {0} in the "
+        "script,\n"
         "   and link with --overlay-manager{2} in the place of --overlay-split. */\n",
         pattern_for(name), with_commas(subject_.options.overlays.split->size),
         split_.has_base ? " --overlay-base=" + pattern_for(name) : "");
     const PlacedSection& own = split_.placement.sections[subject_.section.placed];
+    if (!leaving.empty()) write_leaving(leaving);
     write_staying(own);
-    for (size_t index = subject_.placement.sections.size(); index < split_.placement.sections.size(); ++index) {
+    for (size_t index = subject_.placement.sections.size();
+         index < split_.placement.sections.size(); ++index) {
       write_member(split_.placement.sections[index]);
     }
     return std::move(text_);
@@ -61,11 +65,11 @@ class Freezer {
   }
 
   // A file's path is left out where it can be: it may be a temporary one.
-  void write_inputs(const InputList& list, std::string_view indent) {
+  void write_inputs(const InputList& list, std::string_view indent, bool gives_reasons = true) {
     for (const SectionId id : list.sections) {
       const InputSection& section = inputs_.sections[id];
       const ObjectFile& file = inputs_.files[section.file];
-      if (!section.is_live() || subject_.runtime.owns(section) || section.file == inputs_.synthetic_file()) continue;
+      if (!section.is_live() || section.file == inputs_.synthetic_file()) continue;
       std::string files = "*";
       if (namesakes_.at(section.name) > 1) {
         const std::string archive = std::filesystem::path(file.archive).filename();
@@ -73,8 +77,9 @@ class Freezer {
       }
       std::string line = fmt::format("{}({})", files, pattern_for(section.name));
       if (!written_.insert(line).second) continue;
-      if (is_kept(id)) line = fmt::format("KEEP({})", line);
-      if (const auto found = staying_.find(id); found != staying_.end() && section.is_code()) {
+      if (kept_.contains(id)) line = fmt::format("KEEP({})", line);
+      if (const auto found = staying_.find(id);
+          found != staying_.end() && section.is_code() && gives_reasons) {
         std::string why = printable(found->second.text);
         std::erase(why, '/');
         line += fmt::format("  /* {} */", why);
@@ -83,11 +88,25 @@ class Freezer {
     }
   }
 
-  bool is_kept(SectionId id) const { return kept_.contains(id); }
+  // Without regions, a section of its own would move what follows.
+  void write_leaving(const std::vector<SectionId>& leaving) {
+    const Layout& layout = subject_.layout();
+    const OutputSection& home =
+        layout.sections[layout.inputs[subject_.graph.functions[subject_.entry].section].output];
+    const bool stands_alone =
+        home.region < kOutsideRegions &&
+        subject_.placement.sections[subject_.section.placed].load_region != kNone;
+    text_ += stands_alone ? subject_.section.name + ".manager : {\n"
+                          : fmt::format("/* Add these to {}:\n", pattern_for(home.name));
+    write_inputs({nullptr, leaving}, "  ", stands_alone);
+    stands_alone ? write_end({.region = home.region, .load_region = home.load_region})
+                 : void(text_ += "*/\n");
+  }
 
   void write_staying(const PlacedSection& placed) {
     subject_.placement.sections[subject_.section.placed].for_each_list([&](const InputList& list) {
-      if (list.description != nullptr && list.description->keep) kept_.insert(list.sections.begin(), list.sections.end());
+      if (list.description != nullptr && list.description->keep)
+        kept_.insert(list.sections.begin(), list.sections.end());
     });
     const script::OutputSection& statement = *placed.statement;
     text_ += statement.name + (statement.address ? " " + to_string(*statement.address) : "") + " :";
@@ -105,9 +124,11 @@ class Freezer {
         text_ += fmt::format("  {};\n", to_string((*check)->check));
       } else if (const auto* data = std::get_if<const script::Data*>(&command)) {
         constexpr std::string_view kWords[] = {"BYTE", "SHORT", "LONG", "QUAD"};
-        text_ += fmt::format("  {}({})\n", kWords[std::countr_zero((*data)->size)], to_string((*data)->value));
+        text_ += fmt::format("  {}({})\n", kWords[std::countr_zero((*data)->size)],
+                             to_string((*data)->value));
       } else {
-        text_ += fmt::format("  FILL({});\n", to_string(std::get<const script::Fill*>(command)->value));
+        text_ +=
+            fmt::format("  FILL({});\n", to_string(std::get<const script::Fill*>(command)->value));
       }
     }
     write_end(placed);
@@ -138,8 +159,9 @@ class Freezer {
 
 }  // namespace
 
-std::string frozen_script(const Subject& subject, const Split& split, const Staying& staying) {
-  return Freezer(subject, split, staying).text();
+std::string frozen_script(const Subject& subject, const Split& split, const Staying& staying,
+                          const std::vector<SectionId>& leaving) {
+  return Freezer(subject, split, staying).text(leaving);
 }
 
 }  // namespace piggy::link::overlay

@@ -7,6 +7,7 @@
 
 namespace piggy::link::overlay {
 
-std::string frozen_script(const Subject& subject, const Split& split, const Staying& staying);
+std::string frozen_script(const Subject& subject, const Split& split, const Staying& staying,
+                          const std::vector<SectionId>& leaving);
 
 }  // namespace piggy::link::overlay

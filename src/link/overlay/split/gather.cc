@@ -7,7 +7,6 @@
 
 namespace piggy::link::overlay {
 namespace {
-float knob2(const char* n, float d) { const char* v = getenv(n); return v ? atof(v) : d; } //KNOB
 
 // Sets of pieces, each known by one of them.
 class Groups {
@@ -40,13 +39,16 @@ class Groups {
 };
 
 // A large piece costs more to load, and so is worth more than its share of entries.
-float worth(float entries, uint32_t size) { return entries * (1 / static_cast<float>(size + 8) + knob2("BIG", 0.0005F)); }
+float worth(float entries, uint32_t size) {
+  return entries * (1 / static_cast<float>(size + 8) + 0.0003F);
+}
 
 std::vector<bool> choose_staying(const Problem& problem, const Heat& heat, uint32_t room) {
   std::vector<uint32_t> order(problem.pieces.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<float> worths;
-  for (const uint32_t id : order) worths.push_back(worth(heat.entries[id], problem.pieces[id].size));
+  for (const uint32_t id : order)
+    worths.push_back(worth(heat.entries[id], problem.pieces[id].size));
   std::ranges::stable_sort(order, std::greater(), [&](uint32_t id) { return worths[id]; });
   std::vector<bool> stays(order.size());
   for (const uint32_t id : order) {
@@ -62,7 +64,7 @@ void fill_up(Groups& groups, const std::vector<bool>& stays, uint32_t largest) {
   std::unordered_map<int, uint32_t> open;  // by the order of magnitude of its entries
   for (uint32_t id = 0; id < stays.size(); ++id) {
     if (stays[id] || groups.leader(id) != id || groups.size(id) > largest / 2) continue;
-    const auto [entry, is_new] = open.try_emplace(std::ilogb(groups.entries(id) + 1e-9F) / int(knob2("MAG",3)), id);
+    const auto [entry, is_new] = open.try_emplace(std::ilogb(groups.entries(id) + 1e-9F) / 3, id);
     if (is_new) continue;
     if (groups.size(entry->second) + groups.size(id) <= largest) {
       groups.join(entry->second, id, 0);
@@ -86,18 +88,20 @@ Heat::Heat(const Problem& problem) : entries(problem.pieces.size()) {
       }
       last = piece;
     }
-    for (size_t id = 0; id < counts.size(); ++id) entries[id] += static_cast<float>(counts[id]) * trace.weight;
+    for (size_t id = 0; id < counts.size(); ++id)
+      entries[id] += static_cast<float>(counts[id]) * trace.weight;
   }
   for (const auto& [pair, weight] : passes) {
     edges.push_back({static_cast<uint32_t>(pair >> 32), static_cast<uint32_t>(pair),
                      static_cast<float>(weight)});
   }
-  std::ranges::sort(edges, {}, [](const Edge& each) { return std::tuple(-each.weight, each.a, each.b); });
+  std::ranges::sort(edges, {},
+                    [](const Edge& each) { return std::tuple(-each.weight, each.a, each.b); });
 }
 
 Gathered gather(const Problem& problem, const Heat& heat, uint32_t staying, uint32_t largest) {
   // Of the entries of the busier group, or a busy one would take in all that it ever calls.
-  const float kLeastShare = knob2("SHARE", 0.05);
+  constexpr float kLeastShare = 0.05;
   const std::vector<bool> stays = choose_staying(problem, heat, staying);
   Groups groups(problem, heat);
   for (const Heat::Edge& edge : heat.edges) {

@@ -9,7 +9,8 @@
 namespace piggy::link::overlay {
 
 // A script cannot tell apart two sections of one name in one file, so they are one piece.
-Pieces::Pieces(const Subject& subject, const Staying& staying, const std::vector<SectionId>& leaving)
+Pieces::Pieces(const Subject& subject, const Staying& staying,
+               const std::vector<SectionId>& leaving)
     : subject_(subject),
       loaders_(loaders_of(subject.graph, subject.symbols())),
       piece_of_(subject.inputs().sections.size(), kNone) {
@@ -48,8 +49,10 @@ void Pieces::add_exit(const Call& call, uint32_t manager) {
   const arm::Instruction& branch = call.instruction;
   const auto veneer = [&](uint32_t destination, bool to_thumb) -> uint8_t {
     const uint32_t own = subject_.addresses.of_section(from.section);
-    const uint32_t reach = branch.thumb && branch.is_conditional && call.is_jump() ? 1 << 19 : 15 << 20;
-    const bool changes_state = to_thumb != branch.thumb && (call.is_jump() || branch.is_conditional);
+    const uint32_t reach =
+        branch.thumb && branch.is_conditional && call.is_jump() ? 1 << 19 : 15 << 20;
+    const bool changes_state =
+        to_thumb != branch.thumb && (call.is_jump() || branch.is_conditional);
     if (std::min(own - destination, destination - own) < reach && !changes_state) return 0;
     const arm::VeneerShape shape{branch.thumb, to_thumb, subject_.options.arm.pic_veneers,
                                  (section.flags & elf::kSectionPureCode) != 0};
@@ -58,15 +61,21 @@ void Pieces::add_exit(const Call& call, uint32_t manager) {
 
   Exit exit{&call, call.to, veneer(manager, true)};
   if (call.relocation != kNone) {
-    const Target target = subject_.addresses.of(subject_.inputs().relocations_of(section)[call.relocation].symbol);
-    const bool has_left = target.section != kNone && subject_.holds(target.section) && of(target.section) == kNone;
-    exit.straight = veneer(has_left ? manager : target.address, call.to != kNone ? graph.functions[call.to].thumb : target.thumb);
+    const Target target =
+        subject_.addresses.of(subject_.inputs().relocations_of(section)[call.relocation].symbol);
+    const bool has_left =
+        target.section != kNone && subject_.holds(target.section) && of(target.section) == kNone;
+    exit.straight = veneer(has_left ? manager : target.address,
+                           call.to != kNone ? graph.functions[call.to].thumb : target.thumb);
     if (call.to == kNone) exit.callee = ~target.address;
   }
   exits_.push_back(exit);
 }
 
-Rooms Pieces::measure(const std::vector<uint32_t>& overlay_of, uint32_t count) const {
+Rooms Pieces::measure(const Partition& partition) const {
+  const std::vector<uint32_t>& overlay_of = partition.overlay_of;
+  const std::vector<uint32_t> window_of = partition.window_numbers();
+  const uint32_t count = window_of.size();
   const Graph& graph = subject_.graph;
   Rooms rooms{scripts_own_, std::vector<uint32_t>(count)};
   const auto room_of = [&](uint32_t overlay) -> uint32_t& {
@@ -75,11 +84,14 @@ Rooms Pieces::measure(const std::vector<uint32_t>& overlay_of, uint32_t count) c
   for (uint32_t id = 0; id < pieces_.size(); ++id) room_of(overlay_of[id]) += pieces_[id].size;
 
   // The script's own overlays all count as one more.
-  std::vector<MemberId> homes;
+  std::vector<Home> homes;
   homes.reserve(graph.functions.size());
   for (const Function& each : graph.functions) {
-    const uint32_t piece = of(each.section);
-    homes.push_back(piece != kNone ? overlay_of[piece] : each.member != kNone ? count : kNone);
+    const uint32_t overlay = of(each.section) != kNone ? overlay_of[of(each.section)] : kNone;
+    homes.push_back(overlay != kNone ? Home{overlay, window_of[overlay]}
+                    : each.member != kNone
+                        ? Home{count, static_cast<uint32_t>(partition.windows.size())}
+                        : Home());
   }
   const Crossings crossings(graph, std::move(homes), loaders_, subject_.runtime.has_threads());
   std::vector<std::tuple<uint32_t, uint32_t, bool, uint8_t>> shared;
@@ -90,7 +102,8 @@ Rooms Pieces::measure(const std::vector<uint32_t>& overlay_of, uint32_t count) c
     if (crossings.needs_stub(call)) {
       const bool has_island = call.instruction.flow == arm::Instruction::Flow::pointer_call;
       room_of(home) += exit.by_manager + (has_island ? arm::kIslandSize : 0);
-    } else if (const uint8_t size = callees != kNone && callees != home ? exit.by_manager : exit.straight;
+    } else if (const uint8_t size =
+                   callees != kNone && callees != home ? exit.by_manager : exit.straight;
                size != 0 && call.relocation != kNone) {
       shared.emplace_back(home, exit.callee, call.instruction.thumb, size);
     }

@@ -17,7 +17,7 @@ class Pieces {
   // kNone if it is not being split.
   uint32_t of(SectionId id) const { return piece_of_[id]; }
 
-  Rooms measure(const std::vector<uint32_t>& overlay_of, uint32_t count) const;
+  Rooms measure(const Partition& partition) const;
 
  private:
   // The bytes that a call takes, if it goes to the manager and if it goes straight to its callee.

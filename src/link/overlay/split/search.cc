@@ -1,6 +1,7 @@
 #include "link/overlay/split/search.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "link/overlay/split/windows.h"
@@ -20,16 +21,10 @@ struct Candidate {
 
 // The instructions that the manager adds to the traces.
 double cost_of(const Problem& problem, const Partition& partition) {
-  uint32_t count = 0;
-  for (const std::vector<uint32_t>& window : partition.windows) count += window.size();
-  const Rooms rooms = problem.measure(partition.overlay_of, count);
-  std::vector<uint32_t> window_of(count);
-  std::vector<double> loads(count);
-  for (uint32_t window = 0; window < partition.windows.size(); ++window) {
-    for (const uint32_t id : partition.windows[window]) {
-      window_of[id] = window;
-      loads[id] = kInstructionsToMiss + static_cast<double>(problem.instructions_to_load(rooms.overlays[id]));
-    }
+  const std::vector<uint32_t> window_of = partition.window_numbers();
+  std::vector<double> loads;
+  for (const uint32_t size : problem.measure(partition).overlays) {
+    loads.push_back(kInstructionsToMiss + static_cast<double>(problem.instructions_to_load(size)));
   }
   double cost = 0;
   for (const Trace& trace : problem.traces) {
@@ -50,9 +45,10 @@ std::vector<Candidate> candidates_for(const Problem& problem) {
   for (const Piece& piece : problem.pieces) {
     piece.must_stay ? free -= std::min<uint64_t>(free, piece.size) : movable += piece.size;
   }
-  const uint64_t smallest = std::max(2 * movable / kMostOverlays, std::min<uint64_t>(free / 8, 512));
+  const uint64_t smallest =
+      std::max(2 * movable / kMostOverlays, std::min<uint64_t>(free / 8, 400));
   std::vector<Candidate> candidates;
-  for (const uint64_t percent : {0, 30, 50, 70}) {
+  for (const uint64_t percent : {0, 25, 50}) {
     for (const uint64_t factor : {1, 2, 4, 16}) {
       if (factor > 1 && smallest * factor > free / 2) continue;
       candidates.push_back({static_cast<uint32_t>(free * percent / 100),
@@ -65,6 +61,23 @@ std::vector<Candidate> candidates_for(const Problem& problem) {
 }
 
 }  // namespace
+
+std::vector<uint32_t> Partition::window_numbers() const {
+  std::vector<uint32_t> numbers;
+  for (uint32_t window = 0; window < windows.size(); ++window) {
+    for (const uint32_t id : windows[window]) {
+      numbers.resize(std::max<size_t>(numbers.size(), id + 1));
+      numbers[id] = window;
+    }
+  }
+  return numbers;
+}
+
+Partition in_one_window(std::vector<uint32_t> overlay_of, uint32_t count) {
+  Partition partition{std::move(overlay_of), {std::vector<uint32_t>(count)}};
+  std::iota(partition.windows[0].begin(), partition.windows[0].end(), 0);
+  return partition;
+}
 
 std::optional<Partition> search(const Problem& problem, unsigned threads) {
   const Heat heat(problem);
@@ -79,8 +92,8 @@ std::optional<Partition> search(const Problem& problem, unsigned threads) {
   });
   const auto rank = [](const Candidate& each) { return std::pair(!each.partition, each.cost); };
   auto best = std::ranges::min_element(candidates, {}, rank);
-  if (getenv("SHOW")) for (auto& c : candidates) fprintf(stderr, "%u %u: %f %zu\n", c.staying, c.largest, c.cost, c.partition ? c.partition->windows.size() : 0); //KNOB
-  if (!best->partition && is_last_resort(candidates.back())) attempt(*(best = candidates.end() - 1));
+  if (!best->partition && is_last_resort(candidates.back()))
+    attempt(*(best = candidates.end() - 1));
   return std::move(best->partition);
 }
 

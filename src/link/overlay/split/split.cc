@@ -5,19 +5,14 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "link/overlay/analysis/alike.h"
 #include "link/overlay/packing/streams.h"
 #include "link/overlay/split/arrange.h"
 #include "link/overlay/split/frozen.h"
-#include "link/overlay/traffic/guess.h"
+#include "link/overlay/split/traces.h"
 
 namespace piggy::link::overlay {
 namespace {
-float knob4(const char* n, float d) { const char* v = getenv(n); return v ? atof(v) : d; } //KNOB
-
-// More would only slow the search.
-constexpr size_t kMostSteps = 500'000, kStretches = 250;
-// Beside profiles, which count 1 together: no run shows all that a program does.
-const float kWeightOfGuess = knob4("GUESS", 0.1);
 
 const OutputSection& section_to_split(const Unsplit& program) {
   const std::string& name = program.options.overlays.split->section;
@@ -43,15 +38,16 @@ const OutputSection& section_to_split(const Unsplit& program) {
     throw refusal(fmt::format("{} is in an OVERLAY already", name), "make it an ordinary section");
   }
   if (program.placement.script->has_segments) {
-    throw refusal("the script has PHDRS, and each overlay needs a segment", "let the linker make the segments");
+    throw refusal("the script has PHDRS, and each overlay needs a segment",
+                  "let the linker make the segments");
   }
   return *found;
 }
 
 // Otherwise the manager loads what stays, on the first call.
 bool is_set_up_at_start(const Subject& subject) {
-  const bool unpacks_data =
-      used_symbols(subject.runtime, subject.inputs(), subject.symbols())[subject.symbols().find(kUnpackData)];
+  const bool unpacks_data = used_symbols(subject.runtime, subject.inputs(),
+                                         subject.symbols())[subject.symbols().find(kUnpackData)];
   return unpacks_data || (subject.section.flags & elf::kSectionWrite) != 0 ||
          subject.entry == kNone || subject.holds(subject.graph.functions[subject.entry].section) ||
          is_copied_alone(subject, subject.section);
@@ -59,8 +55,10 @@ bool is_set_up_at_start(const Subject& subject) {
 
 // The manager, its veneers and its stubs need no RAM. They go where the program starts, and so does
 // whatever must run before the manager has loaded the section.
-std::vector<SectionId> sections_leaving(const Subject& subject, const Staying& staying, bool has_base) {
-  if (subject.entry == kNone || subject.holds(subject.graph.functions[subject.entry].section)) return {};
+std::vector<SectionId> sections_leaving(const Subject& subject, const Staying& staying,
+                                        bool has_base) {
+  if (subject.entry == kNone || subject.holds(subject.graph.functions[subject.entry].section))
+    return {};
   std::vector<SectionId> leaving;
   subject.placement.sections[subject.section.placed].for_each_list([&](const InputList& list) {
     for (const SectionId id : list.sections) {
@@ -75,54 +73,51 @@ std::vector<SectionId> sections_leaving(const Subject& subject, const Staying& s
   return leaving;
 }
 
-// Of a long run, stretches from all over it.
-Trace trace_of(const Run& run, size_t most, float weight, const Graph& graph, const Pieces& pieces) {
-  Trace trace;
-  const size_t count = run.steps.size(), length = std::max<size_t>(most / kStretches, 1000);
-  const size_t stride = count <= most ? length : count / std::max<size_t>(most / length, 1);
-  size_t taken = 0;
-  for (size_t start = 0; start < count; start += stride) {
-    for (size_t step = start; step < std::min(start + length, count); ++step, ++taken) {
-      const uint32_t piece = pieces.of(graph.functions[run.steps[step]].section);
-      if (trace.steps.empty() || piece != trace.steps.back()) trace.steps.push_back(piece);
-    }
-  }
-  trace.weight = weight / static_cast<float>(std::max<size_t>(taken, 1));
-  return trace;
-}
-
-// Each profile counts the same, however long it is.
-std::vector<Trace> traces_of(std::span<const Run> runs, const Subject& subject, const Pieces& pieces) {
-  std::vector<Trace> traces;
-  for (const Run& run : runs) {
-    traces.push_back(trace_of(run, kMostSteps / runs.size(), 1 / static_cast<float>(runs.size()),
-                              subject.graph, pieces));
-  }
-  traces.push_back(trace_of(guess_run(subject.graph, subject.inputs()), kMostSteps,
-                            runs.empty() ? 1 : kWeightOfGuess, subject.graph, pieces));
-  return traces;
-}
-
 // With each piece an overlay, all in one window.
 uint64_t least_room(const Pieces& pieces) {
   std::vector<uint32_t> overlay_of;
   uint32_t count = 0;
   for (const Piece& piece : pieces.all()) overlay_of.push_back(piece.must_stay ? kNone : count++);
-  const Rooms rooms = pieces.measure(overlay_of, count);
+  const Rooms rooms = pieces.measure(in_one_window(std::move(overlay_of), count));
   return uint64_t{rooms.staying} + (count != 0 ? std::ranges::max(rooms.overlays) : 0);
 }
 
 std::optional<Partition> partition_for(const Subject& subject, const Pieces& pieces,
                                        std::span<const Run> runs, uint32_t budget) {
   Partition whole{std::vector<uint32_t>(pieces.all().size(), kNone)};
-  if (pieces.measure(whole.overlay_of, 0).staying <= budget) return whole;
+  if (pieces.measure(whole).staying <= budget) return whole;
   // Without a named codec, a busy overlay is left unpacked.
   const Options& options = subject.options.overlays;
   const abi::OverlayCodec codec = options.overlay_codec.value_or(abi::OverlayCodec::none);
   return search({pieces.all(), traces_of(runs, subject, pieces), budget,
-                 [&](const auto& overlay_of, uint32_t count) { return pieces.measure(overlay_of, count); },
+                 [&](const Partition& partition) { return pieces.measure(partition); },
                  [&](uint32_t size) { return instructions_to_load(codec, size); }},
                 subject.options.threads);
+}
+
+// Such a section is loaded whole, for any one of its functions.
+void note_coarse_sections(const Subject& subject, const Pieces& pieces, const Partition& partition,
+                          Diagnostics& diagnostics) {
+  constexpr uint32_t kLarge = 2048, kMany = 4;
+  std::map<SectionId, uint32_t> counts;
+  for (const Function& each : subject.graph.functions) {
+    const uint32_t piece = pieces.of(each.section);
+    if (piece != kNone && partition.overlay_of[piece] != kNone && each.is_typed)
+      ++counts[each.section];
+  }
+  Alike alike;
+  for (const auto& [id, count] : counts) {
+    const InputSection& section = subject.inputs().sections[id];
+    const ObjectFile& file = subject.inputs().files[section.file];
+    if (section.size < kLarge || count < kMany || !file.archive.empty() || alike.repeats(file.name))
+      continue;
+    alike.say(
+        {Severity::note,
+         fmt::format("{} has {} functions in one section, which cannot be split", file.name, count),
+         {},
+         "compile with -ffunction-sections, and the program will load far less"});
+  }
+  alike.add_to(diagnostics);
 }
 
 }  // namespace
@@ -133,9 +128,12 @@ Split split_section(const Unsplit& program, uint32_t spare, Diagnostics& diagnos
   Diagnostics said_later;
   const Members members = find_members(addresses.layout(), program.placement, addresses.inputs(),
                                        program.runtime.table, {}, said_later);
-  const Graph graph = read_graph(addresses.inputs(), addresses.symbols(), addresses.layout(), members);
-  const Subject subject{program.options, addresses, program.placement, program.runtime, program.core,
-                        graph, section, graph.named(program.entry, addresses.symbols())};
+  const Graph graph =
+      read_graph(addresses.inputs(), addresses.symbols(), addresses.layout(), members);
+  const Subject subject{program.options,   addresses,
+                        program.placement, program.runtime,
+                        program.core,      graph,
+                        section,           graph.named(program.entry, addresses.symbols())};
 
   const std::vector<Run> runs = runs_of(program.profiles, graph, addresses.inputs(), nullptr);
   const Staying staying = find_staying(subject, runs, diagnostics);
@@ -143,15 +141,20 @@ Split split_section(const Unsplit& program, uint32_t spare, Diagnostics& diagnos
   const std::vector<SectionId> leaving = sections_leaving(subject, staying, has_base);
   const Pieces pieces(subject, staying, leaving);
   const uint32_t size = program.options.overlays.split->size;
-  const std::optional<Partition> partition = partition_for(subject, pieces, runs, size - std::min(size, spare));
+  const std::optional<Partition> partition =
+      partition_for(subject, pieces, runs, size - std::min(size, spare));
   if (!partition) throw too_large(subject, staying, least_room(pieces) + spare);
+
+  note_coarse_sections(subject, pieces, *partition, diagnostics);
 
   Split split = arrange(subject, pieces, *partition, leaving);
   split.has_base = has_base && std::ranges::any_of(section.inputs, [&](SectionId id) {
-    return pieces.of(id) != kNone && partition->overlay_of[pieces.of(id)] == kNone &&
-           addresses.inputs().sections[id].size != 0;
-  });
-  if (program.options.overlays.split_script) split.script = frozen_script(subject, split, staying);
+                     return pieces.of(id) != kNone &&
+                            partition->overlay_of[pieces.of(id)] == kNone &&
+                            addresses.inputs().sections[id].size != 0;
+                   });
+  if (program.options.overlays.split_script)
+    split.script = frozen_script(subject, split, staying, leaving);
   return split;
 }
 

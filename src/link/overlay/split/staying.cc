@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "link/arm/abi/sections.h"
 #include "link/input/referent.h"
-#include "link/overlay/alike.h"
+#include "link/overlay/analysis/alike.h"
 #include "link/overlay/analysis/handlers.h"
 #include "link/overlay/calls/crossings.h"
 
@@ -18,7 +18,8 @@ namespace {
 // What start-up code calls before .bss is zeroed, and with it the manager's state.
 bool may_run_early(std::string_view function) {
   return function == "memset" || function == "memcpy" || function == "memmove" ||
-         function.starts_with("__aeabi_mem") || function == "SystemInit" || function == "_stack_init";
+         function.starts_with("__aeabi_mem") || function == "SystemInit" ||
+         function == "_stack_init";
 }
 
 class Keeper {
@@ -59,9 +60,10 @@ class Keeper {
   void handlers() {
     Diagnostics said_later;
     const bool is_cortex_m = subject_.runtime.processor.cortex != arm::Cortex::v7ar;
-    std::vector<FunctionId> all = find_handlers(graph_, inputs_, subject_.symbols(), subject_.layout(),
-                                                is_cortex_m, subject_.options.overlays, said_later)
-                                      .functions;
+    std::vector<FunctionId> all =
+        find_handlers(graph_, inputs_, subject_.symbols(), subject_.layout(), is_cortex_m,
+                      subject_.options.overlays, said_later)
+            .functions;
     for (FunctionId id = 0; id < graph_.functions.size(); ++id) {
       if (graph_.functions[id].ends_an_exception) all.push_back(id);
     }
@@ -80,7 +82,8 @@ class Keeper {
         const Reason reason{fmt::format("{} cannot be called through a veneer", to.name)};
         must_be_direct(to.name) ? keep_reach(call.to, reason) : keep(to.section, reason);
       } else if (call.instruction.size == 2) {
-        for (const SectionId id : {from.section, to.section}) keep(id, {"it has a short branch to another section"});
+        for (const SectionId id : {from.section, to.section})
+          keep(id, {"it has a short branch to another section"});
       }
     }
     for (const Function& each : graph_.functions) {
@@ -96,9 +99,10 @@ class Keeper {
     for (FunctionId id = 0; id < direct.size(); ++id) {
       pointers_throw |= direct[id].exists() && graph_.functions[id].is_pointed_at;
     }
-    const Routes by_pointer =
-        graph_.routes_to([&](const Function& each) { return pointers_throw && each.calls_pointers; });
-    const std::set<SectionId> unwound = pointers_throw ? sections_with_tables() : std::set<SectionId>();
+    const Routes by_pointer = graph_.routes_to(
+        [&](const Function& each) { return pointers_throw && each.calls_pointers; });
+    const std::set<SectionId> unwound =
+        pointers_throw ? sections_with_tables() : std::set<SectionId>();
     for (FunctionId id = 0; id < direct.size(); ++id) {
       const SectionId section = graph_.functions[id].section;
       if (direct[id].exists() || (by_pointer[id].exists() && unwound.contains(section))) {
@@ -110,8 +114,9 @@ class Keeper {
   void data() {
     for (const SectionId id : subject_.section.inputs) {
       const InputSection& section = inputs_.sections[id];
-      if (!section.is_code() || section.is_writable()) keep(id, {"it is data"});
-      if (section.name == ".init" || section.name == ".fini" || section.file == inputs_.synthetic_file()) {
+      if (!section.is_code() || section.is_writable()) keep(id, {"it is data", true});
+      if (section.name == ".init" || section.name == ".fini" ||
+          section.file == inputs_.synthetic_file()) {
         keep(id, {"it is part of a function"});
       }
     }
@@ -123,7 +128,7 @@ class Keeper {
                                                   arm::without_state(each.target.offset));
       const bool is_own = each.place.section == each.target.section;
       if (is_own ? !graph_.functions[each.to].is_typed : !is_code || each.from != kNone) {
-        keep(each.target.section, {"an address in it is taken that is no function's"});
+        keep(each.target.section, {"an address in it is taken that is no function's", true});
       }
     }
   }
@@ -138,7 +143,8 @@ class Keeper {
       const Function& each = graph_.functions[id];
       if (each.is_pointed_at && each.returns) wary.keep_reach(id, reason);
     }
-    if (wary.size() <= size() + (subject_.options.overlays.split->size - std::min<uint64_t>(size(), subject_.options.overlays.split->size)) / 2) {
+    const uint64_t limit = subject_.options.overlays.split->size;
+    if (wary.size() <= std::max(size(), (size() + limit) / 2)) {
       staying_ = std::move(wary.staying_);
       return;
     }
@@ -153,10 +159,11 @@ class Keeper {
     Alike alike;
     for (const auto& [id, why] : unseen_) {
       if (alike.repeats(name_of(id))) continue;
-      alike.say({Severity::warning,
-                 fmt::format("{} calls through a pointer where no overlay can be loaded", name_of(id)),
-                 {why},
-                 "name the functions that it may call with --overlay-handler, so that they stay loaded"});
+      alike.say(
+          {Severity::warning,
+           fmt::format("{} calls through a pointer where no overlay can be loaded", name_of(id)),
+           {why},
+           "name the functions that it may call with --overlay-handler, so that they stay loaded"});
     }
     alike.add_to(diagnostics);
   }
@@ -202,7 +209,8 @@ class Keeper {
     for (const Relocation each : inputs_.relocations_of(inputs_.sections[function.section])) {
       const Referent referent = referent_of(inputs_, subject_.symbols(), each.symbol);
       if (referent.definition == Definition::script &&
-          subject_.layout().symbols[referent.global].address == subject_.layout().sections[bss].address &&
+          subject_.layout().symbols[referent.global].address ==
+              subject_.layout().sections[bss].address &&
           graph_.at({function.section, each.offset}) == graph_.at(own)) {
         return true;
       }
@@ -249,9 +257,11 @@ Error too_large(const Subject& subject, const Staying& staying, uint64_t least) 
   const Inputs& inputs = subject.inputs();
   std::vector<SectionId> ids = subject.section.inputs;
   std::erase_if(ids, [&](SectionId id) { return subject.runtime.owns(inputs.sections[id]); });
-  std::ranges::stable_sort(ids, std::greater(), [&](SectionId id) { return inputs.sections[id].size; });
+  std::ranges::stable_sort(ids, std::greater(),
+                           [&](SectionId id) { return inputs.sections[id].size; });
   const auto line = [&](SectionId id, std::string_view why) {
-    return fmt::format("{:>9}  {}: {}", with_commas(inputs.sections[id].size), describe(inputs, id), why);
+    return fmt::format("{:>9}  {}: {}", with_commas(inputs.sections[id].size), describe(inputs, id),
+                       why);
   };
 
   std::vector<std::string> lines;
@@ -266,9 +276,13 @@ Error too_large(const Subject& subject, const Staying& staying, uint64_t least) 
       rest += inputs.sections[id].size;
     }
   }
-  if (rest != 0) lines.push_back(fmt::format("{:>9}  in {} more sections", with_commas(rest), count - kMostLines));
-  const auto largest = std::ranges::find_if(ids, [&](SectionId id) { return !staying.contains(id); });
-  if (largest != ids.end()) lines.push_back(line(*largest, "the largest of the rest, which needs a window"));
+  if (rest != 0)
+    lines.push_back(
+        fmt::format("{:>9}  in {} more sections", with_commas(rest), count - kMostLines));
+  const auto largest =
+      std::ranges::find_if(ids, [&](SectionId id) { return !staying.contains(id); });
+  if (largest != ids.end())
+    lines.push_back(line(*largest, "the largest of the rest, which needs a window"));
   return Error(
       fmt::format("{} cannot be split into {} bytes: {} must stay loaded, and with veneers and one "
                   "window it takes about {}",

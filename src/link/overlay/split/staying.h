@@ -10,8 +10,8 @@
 namespace piggy::link::overlay {
 
 struct Reason {
-  std::string text;             // "the handler SysTick_Handler reaches it"
-  bool is_before_loads = false;  // it may run before the manager has loaded anything
+  std::string text;              // "the handler SysTick_Handler reaches it"
+  bool is_before_loads = false;  // it may be needed before the manager has loaded anything
 };
 
 // For the input sections of the subject's section.

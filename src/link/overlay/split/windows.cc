@@ -6,7 +6,6 @@
 
 namespace piggy::link::overlay {
 namespace {
-float knob3(const char* n, float d) { const char* v = getenv(n); return v ? atof(v) : d; } //KNOB
 
 class Square {
  public:
@@ -31,7 +30,7 @@ struct Costs {
       loads.push_back(kInstructionsToMiss + static_cast<float>(problem.instructions_to_load(size)));
     }
     // Any two may meet in a run that nobody has foreseen.
-    const float kUnforeseen = knob3("EPS", 1e-6);
+    constexpr float kUnforeseen = 1e-6;
     for (size_t a = 0; a < sizes.size(); ++a) {
       for (size_t b = 0; b < a; ++b) {
         conflicts[a][b] = conflicts[b][a] =
@@ -68,7 +67,11 @@ struct Costs {
 class Joiner {
  public:
   Joiner(const Costs& costs, const std::vector<uint32_t>& sizes)
-      : costs_(costs), sizes_(sizes), rooms_(sizes), conflicts_(costs.conflicts), best_(sizes.size()) {
+      : costs_(costs),
+        sizes_(sizes),
+        rooms_(sizes),
+        conflicts_(costs.conflicts),
+        best_(sizes.size()) {
     for (uint32_t id = 0; id < sizes.size(); ++id) members_.push_back({id});
     for (uint32_t id = 0; id < sizes.size(); ++id) find_best(id);
   }
@@ -171,7 +174,7 @@ std::pair<Partition, uint64_t> partition_of(const Problem& problem, const Gather
   for (const uint32_t id : gathered.overlay_of) {
     partition.overlay_of.push_back(id == kNone ? kNone : numbers[id]);
   }
-  const Rooms rooms = problem.measure(partition.overlay_of, count);
+  const Rooms rooms = problem.measure(partition);
   uint64_t total = rooms.staying;
   for (std::vector<uint32_t>& window : partition.windows) {
     std::ranges::stable_sort(window, {}, [&](uint32_t id) { return rooms.overlays[id]; });
@@ -183,7 +186,8 @@ std::pair<Partition, uint64_t> partition_of(const Problem& problem, const Gather
 }  // namespace
 
 std::optional<Partition> share_windows(const Problem& problem, const Gathered& gathered) {
-  const std::vector<uint32_t> sizes = problem.measure(gathered.overlay_of, gathered.count).overlays;
+  const std::vector<uint32_t> sizes =
+      problem.measure(in_one_window(gathered.overlay_of, gathered.count)).overlays;
   const Costs costs(problem, gathered, sizes);
   Joiner joiner(costs, sizes);
   for (;;) {

@@ -8,113 +8,129 @@
 namespace piggy::link::overlay {
 namespace {
 
-float knob(const char* n, float d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}  // KNOB
-const size_t kMostGuessedSteps = knob("STEPS", 300'000);
-constexpr size_t kLoopsPerFunction = 8;
-const size_t kLongestChain = knob("CHAIN", 12);
+constexpr size_t kMostGuessedSteps = 1'000'000, kLoopsPerFunction = 20;
+constexpr size_t kLongestChain = 12;
 // Left alone, a function that may call itself in two places would never end.
-const float kFading = knob("FADE", 0.75);
-const size_t kLongestRound = knob("ROUND", 200);
-const float kStop = knob("STOP", 0.5);
+constexpr float kFading = 0.85;
+constexpr size_t kLongestDetour = 24;
 constexpr uint64_t kInstructionsPerStep = 15;
 
 class Guesser {
  public:
   Guesser(const Graph& graph, const Inputs& inputs)
-      : graph_(graph),
-        frequencies_(call_frequencies(graph, inputs)),
-        calls_to_(graph.functions.size()) {
-    for (const Call& call : graph.calls) {
-      if (call.to != kNone) {
-        calls_to_[call.to].push_back(&call);
-      } else if (call.relocation == kNone) {
-        pointer_calls_.push_back(&call);
-      }
+      : functions_(graph.functions), edges_from_(functions_.size()), edges_to_(functions_.size()) {
+    const std::vector<Frequency> frequencies = call_frequencies(graph, inputs);
+    for (size_t index = 0; index < graph.calls.size(); ++index) {
+      const Call& call = graph.calls[index];
+      if (call.to == kNone && call.relocation != kNone) continue;
+      edges_from_[call.from].push_back({call.from, call.to, frequencies[index], call.comes_back});
     }
-    for (FunctionId id = 0; id < graph.functions.size(); ++id) {
-      if (graph.functions[id].is_pointed_at && graph.functions[id].returns)
-        pointed_at_.push_back(id);
+    // A function that takes another's address often has it called at once.
+    for (const Reference& each : graph.references) {
+      if (each.kind != Reference::Kind::function_pointer || each.from == kNone) continue;
+      edges_from_[each.from].push_back({each.from, each.to, {0.5}, functions_[each.to].returns});
+    }
+    for (FunctionId id = 0; id < functions_.size(); ++id) {
+      if (functions_[id].is_pointed_at && functions_[id].returns) pointed_at_.push_back(id);
+      for (const Edge& edge : edges_from_[id]) {
+        (edge.to != kNone ? edges_to_[edge.to] : pointer_calls_).push_back(&edge);
+      }
     }
   }
 
   Run run() && {
-    const size_t count = graph_.functions.size();
     // In a large program the steps run out first, so the order must not favour the first files.
-    for (size_t loop = 0; loop < count * kLoopsPerFunction && run_.steps.size() < kMostGuessedSteps;
-         ++loop) {
-      go_round(random_() % count);
+    std::vector<FunctionId> order;
+    for (FunctionId id = 0; id < functions_.size(); ++id) {
+      order.push_back(id);
+      std::swap(order.back(), order[random_() % order.size()]);
+    }
+    const size_t loops = order.size() * kLoopsPerFunction;
+    for (size_t loop = 0; loop < loops && run_.steps.size() < kMostGuessedSteps; ++loop) {
+      go_round(order[loop % order.size()]);
     }
     run_.instructions = run_.steps.size() * kInstructionsPerStep;
     return std::move(run_);
   }
 
  private:
+  struct Edge {
+    FunctionId from, to;  // the second is kNone for a pointer
+    Frequency frequency;
+    bool comes_back;
+  };
   struct Link {
-    const Call* call;
+    const Edge* edge;
     FunctionId callee;
   };
 
-  const Frequency& frequency_of(const Call& call) const {
-    return frequencies_[&call - graph_.calls.data()];
-  }
   // The standard's distributions differ from one library to the next.
   bool happens(float chance) { return static_cast<float>(random_() % 65536) < chance * 65536; }
 
-  // Null if there is none.
-  const Call* any_of(const std::vector<const Call*>& calls) {
+  // Null if all are rare.
+  const Edge* any_of(const std::vector<const Edge*>& edges) {
     constexpr size_t kTries = 8;
-    for (size_t tries = 0; tries < kTries && !calls.empty(); ++tries) {
-      const Call* call = calls[random_() % calls.size()];
-      if (happens(4 * frequency_of(*call).count)) return call;
+    for (size_t tries = 0; tries < kTries && !edges.empty(); ++tries) {
+      const Edge* edge = edges[random_() % edges.size()];
+      if (happens(4 * edge->frequency.count)) return edge;
     }
     return nullptr;
   }
 
   void go_round(FunctionId busy) {
-    if (!graph_.functions[busy].returns && !happens(0.1)) return;
+    if (!functions_[busy].returns && !happens(0.1)) return;
     std::vector<Link> chain;
     FunctionId top = busy;
     while (chain.size() < kLongestChain) {
       const bool by_pointer =
-          graph_.functions[top].is_pointed_at && (calls_to_[top].empty() || happens(0.5));
-      const Call* call = any_of(by_pointer ? pointer_calls_ : calls_to_[top]);
-      if (call == nullptr) break;
-      chain.push_back({call, top});
-      top = call->from;
-      if (frequency_of(*call).is_in_loop && happens(kStop)) break;
+          functions_[top].is_pointed_at && (edges_to_[top].empty() || happens(0.5));
+      const Edge* edge = any_of(by_pointer ? pointer_calls_ : edges_to_[top]);
+      if (edge == nullptr) break;
+      chain.push_back({edge, top});
+      top = edge->from;
+      if (edge->frequency.is_in_loop && happens(0.5)) break;
     }
-    // Without a loop above it, it may still be called by code that the linker cannot see.
     round_.clear();
-    walk(top, chain, 1);
-    for (int turn = 0; turn < 2; ++turn)
+    follow(top, chain);
+    for (int turn = 0; turn < 2; ++turn) {
       run_.steps.insert(run_.steps.end(), round_.begin(), round_.end());
+    }
   }
 
   // The last link of the chain is a call that this function makes for certain.
-  void walk(FunctionId id, std::span<const Link> chain, float liveliness) {
+  void follow(FunctionId id, std::span<const Link> chain) {
+    constexpr float kMostCalls = 200;
+    const float liveliness =
+        std::min(1.0F, kMostCalls / static_cast<float>(edges_from_[id].size() + 1));
     round_.push_back(id);
-    for (const Call& call : graph_.calls_from(id)) {
-      if (!chain.empty() && chain.back().call == &call) {
-        walk(chain.back().callee, chain.first(chain.size() - 1), 1);
-      } else if (round_.size() < kLongestRound && call.comes_back &&
-                 happens(std::min(frequency_of(call).count, 1.0F) * liveliness)) {
-        if (call.to == kNone && (call.relocation != kNone || pointed_at_.empty())) continue;
-        walk(call.to != kNone ? call.to : pointed_at_[random_() % pointed_at_.size()], {},
-             liveliness * kFading);
+    for (const Edge& edge : edges_from_[id]) {
+      if (!chain.empty() && chain.back().edge == &edge) {
+        follow(chain.back().callee, chain.first(chain.size() - 1));
+        round_.push_back(id);
       } else {
-        continue;
+        perhaps(edge, liveliness, round_.size() + kLongestDetour);
       }
-      if (!call.is_jump()) round_.push_back(id);
     }
   }
 
-  const Graph& graph_;
-  const std::vector<Frequency> frequencies_;
-  std::vector<std::vector<const Call*>> calls_to_;  // by function
-  std::vector<const Call*> pointer_calls_;
+  void perhaps(const Edge& edge, float liveliness, size_t limit) {
+    if (round_.size() >= limit || !edge.comes_back || (edge.to == kNone && pointed_at_.empty()) ||
+        !happens(std::min(edge.frequency.count, 1.0F) * liveliness)) {
+      return;
+    }
+    const FunctionId id = edge.to != kNone ? edge.to : pointed_at_[random_() % pointed_at_.size()];
+    round_.push_back(id);
+    for (const Edge& next : edges_from_[id]) {
+      if (round_.size() >= limit) break;
+      perhaps(next, liveliness * kFading, limit);
+    }
+    round_.push_back(edge.from);
+  }
+
+  const std::vector<Function>& functions_;
+  std::vector<std::vector<Edge>> edges_from_;  // by function, as is the next
+  std::vector<std::vector<const Edge*>> edges_to_;
+  std::vector<const Edge*> pointer_calls_;
   std::vector<FunctionId> pointed_at_;
   std::mt19937 random_;
   std::vector<FunctionId> round_;

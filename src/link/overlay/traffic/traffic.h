@@ -9,6 +9,10 @@
 
 namespace piggy::link::overlay {
 
+// What the manager takes on a Cortex-M3 for a call or a return that finds its overlay loaded, and
+// beyond the copy for one that does not.
+constexpr uint32_t kInstructionsToCross = 12, kInstructionsToMiss = 190;
+
 // Of one run of the program. All is empty without automatic calls.
 struct Traffic {
   // The run is that of the user's profile. Otherwise it is made up from the call graph, and only
