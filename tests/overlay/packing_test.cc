@@ -146,6 +146,20 @@ TEST_F(OverlayPacking, KeepsDeflateFromWhatMayBeBusyAndSaysWhatLz4Costs) {
   EXPECT_EQ(must(std::string(kDecoders)), "deflate\n");
 }
 
+TEST_F(OverlayPacking, AProfileKeepsTheBusyOverlaysPlain) {
+  compile(weighted("a", kNoise, 1) + weighted("b", kNoise, 2) + weighted("c", kNoise, 4) +
+          "int main(void) { return in_c() + in_a() + in_b() + in_a() + in_b(); }");
+  write("profile", "main\nin_c\nmain\nin_a\nmain\nin_b\nmain\nin_a\nmain\nin_b\nmain\n");
+  const std::string flags = "-Wl,--overlay-manager,--overlay-profile=profile,--compress-overlays";
+  EXPECT_EQ(link(flags), "");
+  EXPECT_EQ(must("arm-none-eabi-readelf -SW firmware.elf | grep -o '[.a-z]*packed'"),
+            ".ov.c.packed\n");
+  boot(10);
+  EXPECT_THAT(link(flags + "=lz4"),
+              testing::ContainsRegex("warning: by the profile, unpacking with lz4 adds [^\n]*\n"
+                                     "  .ov.a: 2 loads, [^\n]*\n  .ov.b: 2 loads, [^\n]*\nhelp"));
+}
+
 TEST_F(OverlayPacking, OverlaysAndDataMayNameDifferentCodecs) {
   compile(weighted("a", ".space 500", 1) +
               "volatile char table[500] = {2}; int main(void) { return in_a() + table[0]; }",
