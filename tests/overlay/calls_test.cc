@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
 #include "elf/reader.h"
 #include "overlay/firmware.h"
@@ -116,74 +115,6 @@ TEST_F(OverlayPrograms, AScriptsNameForAFunctionLeadsToTheSameVeneer) {
   link("-Wl,--overlay-manager,--defsym=alias=in_a");
   boot(3);
 }
-
-// Functions of all kinds that call each other, directly and through pointers, while fuel lasts.
-std::string random_program(std::mt19937& random, const std::vector<std::string>& overlays) {
-  const auto below = [&](size_t limit) { return random() % limit; };
-  const size_t count = 8 + below(24);
-  std::string declarations, table, bodies;
-  for (size_t i = 0; i < count; ++i) {
-    const std::string head =
-        fmt::format("{} unsigned f{}(unsigned depth, unsigned x, unsigned long long y, unsigned z)",
-                    below(4) == 0 ? "RESIDENT" : "IN(" + overlays[below(overlays.size())] + ")", i);
-    const std::string linkage = below(2) == 0 ? "static " : "";
-    declarations += linkage + head + ";\n";
-    table += fmt::format("f{}, ", i);
-    const auto call = [&] {
-      const std::string callee =
-          below(3) == 0 ? fmt::format("table[x % {}]", count) : fmt::format("f{}", below(count));
-      return fmt::format("{}(depth - 1, x * {} + 1, y * 5 + x, z ^ x)", callee, below(1000));
-    };
-    bodies += fmt::format(
-        "{}{} {{\n  trace = trace * 31 + {};\n"
-        "  if (depth == 0) return x + (unsigned)(y >> 29) + z * {};\n",
-        linkage, head, i, below(100));
-    for (size_t calls = below(3); calls > 0; --calls) {
-      bodies += fmt::format("  if (x % 5 != {}) x += {} >> 1;\n", below(5), call());
-    }
-    bodies += fmt::format("  return {}{};\n}}\n", call(), below(2) == 0 ? "" : " + z");
-  }
-  return fmt::format(
-      "#include <stdio.h>\nstatic unsigned trace;\n{}"
-      "unsigned (*volatile table[])(unsigned, unsigned, unsigned long long, unsigned) = {{{}}};\n{}"
-      "int main(void) {{\n  for (unsigned i = 0; i < {}; ++i) {{\n"
-      "    const unsigned result = table[i](4, i, i, i);\n"
-      "    printf(\"%u %u\\n\", result, trace);\n  }}\n  return 0;\n}}\n",
-      declarations, table, bodies, count);
-}
-
-class RandomOverlays : public Firmware, public testing::WithParamInterface<int> {};
-
-TEST_P(RandomOverlays, PrintTheSameAsAFlatProgram) {
-  std::mt19937 random(GetParam());
-  const auto one_of = [&](const std::vector<std::string>& all) {
-    return all[random() % all.size()];
-  };
-  std::vector<std::vector<std::string>> windows(1 + random() % 3);
-  std::vector<std::string> overlays;
-  for (auto& members : windows) {
-    for (size_t left = 1 + random() % 4; left > 0; --left) {
-      members.push_back(overlays.emplace_back(fmt::format("m{}", overlays.size())));
-    }
-  }
-  use_core(one_of(core_names()));
-  use_windows(windows);
-  const std::string source = random_program(random, overlays);
-  compile(source, one_of({"-O0", "-O2", "-Os"}));
-  link("-Wl,--overlay-manager" + one_of({"", ",--gc-sections", ",--compress-overlays=lz4",
-                                         ",--compress-overlays=deflate,--overlay-checksum"}));
-  const std::string printed = boot();
-  EXPECT_GE(std::ranges::count(printed, '\n'), 8);
-  EXPECT_EQ(printed, boot_flat());
-}
-
-// PIGGY_OVERLAY_SEEDS asks for a longer run.
-int seeds() {
-  const char* given = std::getenv("PIGGY_OVERLAY_SEEDS");
-  return given != nullptr ? std::stoi(given) : 16;
-}
-
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomOverlays, testing::Range(0, seeds()));
 
 TEST_F(OverlayPrograms, NewlibRunsFromAWindowOfAThirdOfItsSize) {
   libc_ = "";

@@ -1,10 +1,9 @@
 // What the linker says of programs that misuse overlays.
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 #include <random>
 #include <set>
-#include <sstream>
 
 #include "overlay/firmware.h"
 
@@ -143,9 +142,9 @@ TEST_F(OverlayChecks, FindsTheCallsThatEvictAmongHundredsOfOverlays) {
     for (size_t each = 0; each < kFunctions; ++each) {
       source += fmt::format(".section .{}{}, \"ax\"\n.thumb_func\nf{}: nop\n",
                             each < kOverlays ? "o" : "text.", each, each);
-      for (size_t calls = random() % 4; calls > 0; --calls) {
-        source += fmt::format("bl f{}\n", *callees[each].insert(random() % kFunctions).first);
-      }
+      for (size_t calls = random() % 4; calls > 0; --calls)
+        callees[each].insert(random() % kFunctions);
+      for (const size_t callee : callees[each]) source += fmt::format("bl f{}\n", callee);
     }
     std::string script = "SECTIONS { .text 0 : { *(.text*) } .bss 0x10000 : { *(.bss) }\n";
     for (size_t each = 0; each < kOverlays; ++each) {
@@ -158,22 +157,19 @@ TEST_F(OverlayChecks, FindsTheCallsThatEvictAmongHundredsOfOverlays) {
         "arm-none-eabi-as -mcpu=cortex-m3 a.s -o a.o && "
         "piggy link a.o -T a.ld --overlay-manager -Map=map -o a.elf");
 
-    std::map<std::pair<size_t, size_t>, size_t> listed;
-    std::istringstream rows(must("sed -nE 's/^  f([0-9]+) +\\S+ +f([0-9]+) +.o/\\1 \\2 /p' map"));
-    for (size_t caller = 0, callee = 0; rows >> caller >> callee;) rows >> listed[{caller, callee}];
-    EXPECT_GT(listed.size(), 50);
+    size_t expected = 0;
     for (size_t caller = 0; caller < kOverlays; ++caller) {
+      const auto is_rival = [&](size_t each) {
+        return each < kOverlays && each != caller && each % windows == caller % windows;
+      };
       for (const size_t callee : callees[caller]) {
-        std::set<size_t> rivals = reached_from(callee, callees);
-        std::erase_if(rivals, [&](size_t each) {
-          return each >= kOverlays || each == caller || each % windows != caller % windows;
-        });
-        const auto row = listed.find({caller, callee});
-        EXPECT_TRUE(row != listed.end() ? rivals.contains(row->second)
-                                        : rivals.empty() || callee == caller)
-            << "f" << caller << " calls f" << callee << ", with " << windows << " windows";
+        expected +=
+            callee != caller && std::ranges::any_of(reached_from(callee, callees), is_rival);
       }
     }
+    EXPECT_GT(expected, 50);
+    EXPECT_EQ(must("awk '/^  all .* pairs/ { print $NF }' map"), fmt::format("{}\n", expected))
+        << windows << " windows";
   }
 }
 

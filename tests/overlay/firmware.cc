@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "elf/reader.h"
+
 namespace piggy::test {
 namespace {
 
@@ -59,6 +61,14 @@ void Firmware::use_windows(const std::vector<std::vector<std::string>>& windows,
     text += fmt::format("}} >RAM AT>{}\n", load_region);
   }
   write("overlays.ld", text);
+}
+
+void Firmware::use_paged(std::string_view inputs, bool is_copied) const {
+  write("overlays.ld",
+        fmt::format(".start : {{ board.o(.text*) }} >FLASH\n"
+                    ".paged : ALIGN(4) {{ {} {} {} }} >RAM AT>FLASH\n{}",
+                    is_copied ? "paged_start = .;" : "", inputs, is_copied ? "paged_end = .;" : "",
+                    is_copied ? "paged_image = LOADADDR(.paged);\n" : ""));
 }
 
 std::string Firmware::gcc() const {
@@ -122,6 +132,17 @@ std::string Firmware::debug(const std::string& arguments, const std::string& fil
                   "-ex 'target remote | {} -semihosting-config enable=on,target=native -S "
                   "-gdb stdio -kernel firmware.elf' {} -ex kill -ex echo 2>&1 {}",
                   qemu(), arguments, filter));
+}
+
+uint32_t Firmware::ram_of_paged() const {
+  const Bytes file = read("firmware.elf");
+  uint64_t start = UINT64_MAX, end = 0;
+  for (const elf::Section& section : elf::read_elf(file).sections) {
+    if (!section.name.starts_with(".paged") || section.name.ends_with(".packed")) continue;
+    start = std::min(start, section.address);
+    end = std::max(end, section.address + section.size);
+  }
+  return end - start;
 }
 
 uint32_t Firmware::size_of_flat_image() const {

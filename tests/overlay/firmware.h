@@ -32,6 +32,8 @@ class Firmware : public testing::Test, public Scratch {
   // The first window starts at the symbol window_1.
   void use_windows(const std::vector<std::vector<std::string>>& windows,
                    std::string_view load_region = "FLASH") const;
+  // In their place, one section .paged with these inputs, which the start-up code copies or not.
+  void use_paged(std::string_view inputs, bool is_copied = true) const;
 
   // The compiler, with the core's flags.
   std::string gcc() const;
@@ -47,6 +49,8 @@ class Firmware : public testing::Test, public Scratch {
   // What GDB prints with these arguments, connected to the program before its first instruction.
   std::string debug(const std::string& arguments, const std::string& filter = "") const;
 
+  // From the start of .paged to the end of the last section that is named after it.
+  uint32_t ram_of_paged() const;
   uint32_t size_of_flat_image() const;
 
   std::string libc_ = "--specs=nano.specs";

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 extern char stack_top[], data_image[], data_start[], data_end[], bss_start[], bss_end[];
+/* A script may have one more section for the start-up code to copy. */
+extern char paged_image[] __attribute__((weak)), paged_start[] __attribute__((weak)),
+    paged_end[] __attribute__((weak));
 void __libc_init_array(void), piggy_unpack_data(void);
 int main(void);
 
@@ -39,6 +42,8 @@ void start(void) {
 #else
   const char* from = data_image;
   for (volatile char* to = data_start; to != data_end;) *to++ = *from++;
+  from = paged_image;
+  for (volatile char* to = paged_start; to != paged_end;) *to++ = *from++;
 #endif
   for (volatile char* to = bss_start; to != bss_end;) *to++ = 0;
   __libc_init_array();
