@@ -151,7 +151,9 @@ TEST_F(OverlayPacking, AProfileKeepsTheBusyOverlaysPlain) {
           "int main(void) { return in_c() + in_a() + in_b() + in_a() + in_b(); }");
   write("profile", "main\nin_c\nmain\nin_a\nmain\nin_b\nmain\nin_a\nmain\nin_b\nmain\n");
   const std::string flags = "-Wl,--overlay-manager,--overlay-profile=profile,--compress-overlays";
-  EXPECT_EQ(link(flags), "");
+  EXPECT_THAT(link(flags),
+              testing::StartsWith(
+                  "note: an overlay that the profile loads at most once is packed for size"));
   EXPECT_EQ(must("arm-none-eabi-readelf -SW firmware.elf | grep -o '[.a-z]*packed'"),
             ".ov.c.packed\n");
   boot(10);

@@ -69,10 +69,18 @@ TEST_F(OverlaySplit, AProfileKeepsWhatTakesTurnsApart) {
   record_profile();
   EXPECT_EQ(split(",--overlay-profile=profile"), "");
   EXPECT_LE(loads(), 14);
-  // It is the profile's doing: with one that misleads, the two do evict each other.
-  must("for i in $(seq 300); do printf 'run\\nstep1\\nrun\\nstep2\\nrun\\nstep4\\n'; done >other");
+
+  // Any two that share an address without a profile are parted by one in which they take turns.
+  const std::string by_address =
+      "arm-none-eabi-nm firmware.elf | awk '/ step[0-9]/ { at[$1] = at[$1] \" \" $3 } END { for (a "
+      "in at) print at[a] }' | sort";
+  split();
+  must(by_address + " | awk 'NF > 1 { print $1, $2; exit }' >pair");
+  must(
+      "read a b <pair && test -n \"$b\" && for i in $(seq 300); do printf "
+      "\"run\\n$a\\nrun\\n$b\\n\"; done >other");
   split(",--overlay-profile=other");
-  EXPECT_GE(loads(), 400);
+  EXPECT_EQ(must("read a b <pair; " + by_address + " | awk \"/ $a( |$)/ && / $b( |$)/\""), "");
 }
 
 TEST_F(OverlaySplit, TheMapRanksEvictionsAndPredictsTheirLoads) {
@@ -221,9 +229,9 @@ TEST_F(OverlaySplit, TheScriptMayPlaceAndCopyTheSectionInOtherWays) {
   write("overlays.ld", R"(
       .paged 0x20080000 : AT(0x20000) { paged_start = .; program.o(.text*) . = ALIGN(256); paged_end = .; }
       paged_image = LOADADDR(.paged);
-      .more 0x20090000 : AT(LOADADDR(.paged) + SIZEOF(.paged)) { LONG(1) })");
+      .more ADDR(.paged) + SIZEOF(.paged) : AT(LOADADDR(.paged) + SIZEOF(.paged)) { LONG(1) })");
   EXPECT_EQ(split(), "");
-  EXPECT_LE(ram_of_paged(), 3072);
+  EXPECT_LE(ram_of_paged(), 3072 + 4);
   boot(kResult);
   // One loop copies it and the section after it.
   write("overlays.ld", R"(

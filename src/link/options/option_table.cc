@@ -300,7 +300,7 @@ constexpr OptionEntry kTable[] = {
     {"overlay-checksum", "", "Check each image as it is loaded", set_overlay<&overlay::Options::checksums>},
     {"overlay-counters", "", "Count the loads of each overlay", set_overlay<&overlay::Options::counters>},
     {"compress-overlays", "[CODEC]", "Pack their load images: lz4, deflate or auto", compress<&overlay::Options::compress_overlays, &overlay::Options::overlay_codec>},
-    {"compress-data", "[CODEC]", "Pack what piggy_unpack_data sets up", compress<&overlay::Options::compress_data, &overlay::Options::data_codec>},
+    {"compress-data", "[CODEC]", "Pack .data and RAM functions", compress<&overlay::Options::compress_data, &overlay::Options::data_codec>},
 
     {"orphan-handling", "MODE", "place, warn, error or discard",
      [](State& state, Value value) {

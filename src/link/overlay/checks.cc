@@ -158,7 +158,7 @@ class Checker {
     Alike uncalled, buffers;
     for (MemberId id = 0; id < members_.overlays.size(); ++id) {
       const Member& member = members_.overlays[id];
-      if (member.is_named) continue;
+      if (member.is_named || member.is_from_split) continue;
       if (has_code[id] && !is_used[id] && !uncalled.repeats(member.name)) {
         uncalled.say({Severity::warning,
                       fmt::format("nothing calls overlay {}", member.name),

@@ -45,7 +45,9 @@ void plan_calls(Planned& planned, const Unplanned& program, Diagnostics& diagnos
   Routing routing = route_calls({graph, members, handlers, inputs}, plan.runtime, symbols);
   plan.veneers = std::move(routing.veneers);
   edits.rewrites = std::move(routing.rewrites);
-  redirections.insert(redirections.end(), routing.redirections.begin(), routing.redirections.end());
+  // What leads start-up code to the unpacking must have the last word on a call.
+  redirections.insert(redirections.begin(), routing.redirections.begin(),
+                      routing.redirections.end());
 }
 
 }  // namespace

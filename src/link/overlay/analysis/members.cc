@@ -93,11 +93,14 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
     if (!section.takes_memory() || section.placed == kNone) continue;
     const PlacedSection& placed = placement.sections[section.placed];
     const bool moves = section.has_content() && section.load_address != section.address;
-    const Member member{.name = section.name,
-                        .placed = section.placed,
-                        .range = {section.address, section.size},
-                        .window = windows[id],
-                        .is_buffer = !section.has_content()};
+    const Member member{
+        .name = section.name,
+        .placed = section.placed,
+        .range = {section.address, section.size},
+        .window = windows[id],
+        .is_buffer = !section.has_content(),
+        .is_from_split =
+            options.split && (section.name + ".").starts_with(options.split->section + ".")};
     const bool is_meant = placed.overlay != nullptr || section.name == options.base;
     if (in_window[id] || (is_meant && (moves || member.is_buffer))) {
       placed.for_each_list([&](const InputList& list) {

@@ -31,6 +31,7 @@ struct Member {
   bool is_buffer = false;
   bool pinned = false;
   bool wiped_after_use = false;
+  bool is_from_split = false;
   bool is_named = false;  // by PIGGY_OVERLAY in the program
 
   // Once it is loaded.

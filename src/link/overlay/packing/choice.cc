@@ -121,6 +121,22 @@ void note_unasked_slowness(std::span<const PackedOverlay> overlays, bool automat
                   automatic ? "give --overlay-profile to keep the busy ones fast, or " : ""));
 }
 
+// The profile may have missed a way to use the program.
+void note_unprofiled(std::span<const PackedOverlay> overlays, Diagnostics& diagnostics) {
+  uint64_t count = 0, instructions = 0;
+  for (const auto& [image, codec, stored_size] : overlays) {
+    if (image.named || image.is_reloaded || !image.can_be_evicted) continue;
+    ++count;
+    instructions += instructions_to_load(codec, image.size);
+  }
+  if (count == 0) return;
+  diagnostics.note(fmt::format("{} that the profile loads at most once {} packed for size, and a "
+                               "load takes about {} instructions",
+                               count == 1 ? "an overlay" : fmt::format("{} overlays", count),
+                               count == 1 ? "is" : "are", with_commas(instructions / count)),
+                   "if another run keeps loading one, add a profile of that run");
+}
+
 void warn_of_slowdown(std::vector<PackedOverlay> overlays, const Traffic& traffic,
                       Diagnostics& diagnostics) {
   constexpr size_t kMostListed = 5;
@@ -175,6 +191,7 @@ std::vector<OverlayCodec> choose_codecs(std::span<const Candidate> candidates, c
 
 void report_slow_loads(std::span<const PackedOverlay> overlays, const Traffic& traffic,
                        bool automatic, Diagnostics& diagnostics) {
+  if (traffic.is_profiled) note_unprofiled(overlays, diagnostics);
   std::vector<PackedOverlay> busy;
   for (const PackedOverlay& each : overlays) {
     if (each.candidate.is_reloaded) busy.push_back(each);

@@ -35,7 +35,8 @@ struct Candidate {
   uint32_t size = 0;
   std::optional<abi::OverlayCodec> named = {};
   bool is_reloaded = false;  // in the profile or, without one, for all that the linker knows
-  uint64_t loads = 0;        // in the profile
+  bool can_be_evicted = false;
+  uint64_t loads = 0;  // in the profile
 };
 
 struct Prices {

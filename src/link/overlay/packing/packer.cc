@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "link/overlay/analysis/rivals.h"
 #include "link/overlay/packing/copies.h"
 
 namespace piggy::link::overlay {
@@ -63,17 +62,16 @@ Parts parts_for(Decoders decoders) {
 Packer::Packer(const Options& options, const Members& members, const Runtime& runtime,
                const Traffic& traffic)
     : options_(options), members_(members), runtime_(runtime), traffic_(traffic) {
-  const RangeIndex windows(members, [](MemberId) { return true; });
   for (MemberId id = 0; id < members.overlays.size(); ++id) {
     const Member& member = members.overlays[id];
     if (!options.compress_overlays || member.is_buffer) continue;
     if (!options.automatic && !member.is_named) continue;
     const uint64_t loads = traffic.is_profiled && id < traffic.loads.size() ? traffic.loads[id] : 0;
-    const bool can_be_evicted = !member.pinned && windows.overlapping(member.range, id) != kNone;
+    const bool can_be_evicted = !member.pinned && member.window != kNone;
     overlays_.push_back(&member);
     images_.push_back({&member,
                        {member.name, member.range.size, options.overlay_codec,
-                        traffic.is_profiled ? loads > 1 : can_be_evicted, loads}});
+                        traffic.is_profiled ? loads > 1 : can_be_evicted, can_be_evicted, loads}});
   }
   if (!options.compress_data) return;
   for (const Member& member : members.data) {

@@ -14,30 +14,41 @@ namespace {
 using script::Expression;
 using script::Operation;
 
-// One loop may copy the section and those that follow it, which the windows must then not part.
-const OutputSection& last_of_one_copy(const Subject& subject) {
-  const OutputSection* last = &subject.section;
-  if (!is_copied_alone(subject, *last)) return *last;
-  const OutputSection* const end = std::to_address(subject.layout().sections.end());
-  for (const OutputSection* next = last + 1; next != end; last = next++) {
-    if (!next->is_loaded() || next->region != last->region ||
-        next->address - next->load_address != last->address - last->load_address ||
-        subject.placement.sections[next->placed].overlay != nullptr || is_copied_alone(subject, *next)) {
-      break;
-    }
+// One loop may copy both, or the script may work out the second's address from the first's end.
+bool are_inseparable(const Subject& subject, const OutputSection& first,
+                     const OutputSection& second) {
+  const PlacedSection& placed = subject.placement.sections[second.placed];
+  if (!second.takes_memory() || placed.overlay != nullptr) return false;
+  if (const Expression* address = placed.written_address()) {
+    bool names_first = false;
+    script::for_each_node(*address, [&](const Expression& node) {
+      names_first |= node.operation == Operation::size_of && node.name == first.name;
+    });
+    if (names_first) return true;
   }
+  return second.is_loaded() && second.region == first.region &&
+         second.address - second.load_address == first.address - first.load_address &&
+         is_copied_alone(subject, subject.section) && !is_copied_alone(subject, second);
+}
+
+const OutputSection& section_before_windows(const Subject& subject) {
+  const OutputSection* last = &subject.section;
+  while (last != &subject.layout().sections.back() && are_inseparable(subject, last[0], last[1]))
+    ++last;
   return *last;
 }
 
-// Without AT>REGION, the images go after it and after whatever the script has stored right behind it.
-Expression address_for_images(const Subject& subject, const OutputSection& before) {
+// Without AT>REGION, the images go after it and after whatever the script has stored right behind
+// it.
+Expression address_for_images(const Subject& subject) {
   constexpr uint32_t kLargestGap = 4096;
-  const OutputSection* last = &before;
+  const OutputSection* last = &subject.section;
   for (const OutputSection* next : load_images(subject.layout())) {
     if (next->load_address <= last->load_address) continue;
     const PlacedSection& placed = subject.placement.sections[next->placed];
-    const bool is_fixed = placed.written_load_address() != nullptr || placed.has_address();
-    if ((last == &before && !is_fixed) ||
+    const bool is_fixed = placed.written_load_address() != nullptr || placed.has_address() ||
+                          next <= &section_before_windows(subject);
+    if ((last == &subject.section && !is_fixed) ||
         next->load_address - (last->load_address + last->stored_size) > kLargestGap) {
       break;
     }
@@ -49,19 +60,25 @@ Expression address_for_images(const Subject& subject, const OutputSection& befor
   return {.operation = Operation::align, .operands = {end, {.number = 4}}};
 }
 
-// Whole words are copied fastest.
-script::OutputSection member_named(std::string name, script::Location location) {
-  const Expression word{.location = location, .number = 4};
-  const Expression aligned{.operation = Operation::align_dot, .location = location, .operands = {word}};
-  return {.location = location,
-          .name = std::move(name),
-          .alignment = word,
-          .commands = {script::Assignment{location, ".", aligned}}};
+Expression aligned_dot(script::Location location) {
+  return {.operation = Operation::align_dot,
+          .location = location,
+          .operands = {{.location = location, .number = 4}}};
 }
 
-void move_to_entry(const Subject& subject, const std::vector<SectionId>& leaving, Placement& placement) {
+// Whole words are copied fastest.
+script::OutputSection member_named(std::string name, script::Location location) {
+  return {.location = location,
+          .name = std::move(name),
+          .alignment = Expression{.location = location, .number = 4},
+          .commands = {script::Assignment{location, ".", aligned_dot(location)}}};
+}
+
+void move_to_entry(const Subject& subject, const std::vector<SectionId>& leaving,
+                   Placement& placement) {
   const SectionId entry = subject.graph.functions[subject.entry].section;
-  PlacedSection& home = placement.sections[subject.layout().sections[subject.layout().inputs[entry].output].placed];
+  PlacedSection& home =
+      placement.sections[subject.layout().sections[subject.layout().inputs[entry].output].placed];
   home.for_each_list([&](InputList& list) {
     if (std::ranges::count(list.sections, entry) == 0) return;
     list.sections.insert(list.sections.end(), leaving.begin(), leaving.end());
@@ -95,24 +112,29 @@ Split arrange(const Subject& subject, const Pieces& pieces, const Partition& par
   if (!leaving.empty()) move_to_entry(subject, leaving, placement);
 
   const PlacedSection& own = subject.placement.sections[subject.section.placed];
-  const OutputSection& before = last_of_one_copy(subject);
+  const OutputSection& before = section_before_windows(subject);
   std::vector<PlacedStatement> statements;
   for (const std::vector<uint32_t>& overlays : partition.windows) {
     script::Overlay& window = split.windows.emplace_back(script::Overlay{own.location()});
     window.input_alignment = own.statement->input_alignment;
     if (own.load_region == kNone && split.windows.size() == 1) {
-      window.load_address = address_for_images(subject, before);
+      window.load_address = address_for_images(subject);
     }
+    if (subject.section.region >= kOutsideRegions) window.address = aligned_dot(own.location());
     for (size_t i = 0; i < overlays.size(); ++i) {
       window.members.push_back(member_named(
           fmt::format("{}.{}_{}", own.name, split.windows.size(), i + 1), own.location()));
     }
     for (size_t i = 0; i < overlays.size(); ++i) {
       const script::OutputSection& member = window.members[i];
-      PlacedSection placed{.name = member.name, .statement = &member, .overlay = &window,
-                           .region = subject.section.region, .load_region = own.load_region};
+      PlacedSection placed{.name = member.name,
+                           .statement = &member,
+                           .overlay = &window,
+                           .region = subject.section.region,
+                           .load_region = own.load_region};
       bring_into_being(placed);
-      for (const SectionId id : inputs_of[overlays[i]]) absorb(placed, subject.inputs().sections[id], false);
+      for (const SectionId id : inputs_of[overlays[i]])
+        absorb(placed, subject.inputs().sections[id], false);
       placed.commands = {InputList{nullptr, std::move(inputs_of[overlays[i]])},
                          &std::get<script::Assignment>(member.commands.front())};
       statements.emplace_back(static_cast<uint32_t>(placement.sections.size()));

@@ -136,7 +136,8 @@ class Freezer {
 
   void write_member(const PlacedSection& placed) {
     if (placed.is_first_member()) {
-      text_ += "OVERLAY :";
+      const std::optional<script::Expression>& address = placed.overlay->address;
+      text_ += "OVERLAY" + (address ? " " + to_string(*address) : "") + " :";
       write_attribute("AT", placed.overlay->load_address);
       write_attribute("SUBALIGN", placed.overlay->input_alignment);
       text_ += " {\n";

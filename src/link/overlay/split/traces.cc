@@ -8,7 +8,7 @@ namespace piggy::link::overlay {
 namespace {
 
 // More would only slow the search.
-constexpr size_t kMostSteps = 1'000'000, kStretches = 250;
+constexpr size_t kMostSteps = 300'000, kStretches = 250;
 // No run shows all that a program does. These stand beside the profiles, which count 1 together.
 constexpr float kWeightOfGuess = 0.1, kWeightOfNovelties = 0.1;
 
@@ -16,7 +16,8 @@ constexpr float kWeightOfGuess = 0.1, kWeightOfNovelties = 0.1;
 Trace trace_of(const Run& run, size_t most, float weight, const Graph& graph,
                const Pieces& pieces) {
   Trace trace;
-  const size_t count = run.steps.size(), length = std::max<size_t>(most / kStretches, 1000);
+  const size_t count = run.steps.size(),
+               length = std::max<size_t>(std::min(most, count) / kStretches, 1000);
   const size_t stride = count <= most ? length : count / std::max<size_t>(most / length, 1);
   size_t taken = 0;
   for (size_t start = 0; start < count; start += stride) {
@@ -58,7 +59,7 @@ std::vector<Trace> traces_of(std::span<const Run> runs, const Subject& subject,
                               kWeightOfNovelties / static_cast<float>(runs.size()), subject.graph,
                               pieces));
   }
-  traces.push_back(trace_of(guess_run(subject.graph, subject.inputs()), kMostSteps,
+  traces.push_back(trace_of(guess_run(subject.graph, subject.inputs()), SIZE_MAX,
                             runs.empty() ? 1 : kWeightOfGuess, subject.graph, pieces));
   return traces;
 }

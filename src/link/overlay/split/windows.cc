@@ -40,7 +40,7 @@ struct Costs {
   }
 
   void follow(const Trace& trace, const Gathered& gathered) {
-    constexpr size_t kMostRecent = 96;
+    constexpr size_t kMostRecent = 64;
     std::vector<uint32_t> recent;  // the latest first
     uint32_t last = kNone;
     for (const uint32_t piece : trace.steps) {
