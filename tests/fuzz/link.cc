@@ -27,6 +27,13 @@ std::map<std::string, Bytes> read_fixtures() {
                            "a-member-with-a-long-name.o", "board.ld", "plain.ld", "short"}) {
     files[name] = fixture(name);
   }
+  files["paged.ld"] = ByteView(std::string_view(R"(SECTIONS {
+      .text 0 : { *(.vectors .text._start .rodata*) }
+      .paged 0x20000000 : AT(0x10000) { *(.text* .first .second) }
+      .data 0x20010000 : AT(0x20000) { *(.data*) } .bss : { *(.bss* COMMON) } })"))
+                          .copy();
+  files["input.profile"] =
+      ByteView(std::string_view("_start\nsecond\nfirst\nhelper\nfirst\n")).copy();
   return files;
 }
 
@@ -79,6 +86,10 @@ void run_overlays(ByteView input) {
       {"-T", is_object ? "board.ld" : "input", is_object ? "input" : "firmware.o", "library.o",
        "--gc-sections", "--overlay-manager", "--overlay-checksum", "--compress-overlays", "-M"},
       input);
+  if (!is_object) return;
+  link_with({"-T", "paged.ld", "input", "library.o", "--overlay-split=.paged:160",
+             "--overlay-profile=input.profile", "--overlay-script=frozen", "-M"},
+            input);
 }
 
 void run_archive(ByteView input) {

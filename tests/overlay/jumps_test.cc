@@ -100,6 +100,36 @@ TEST_F(OverlayJumps, OnlyACallThatCanEvictItsCallerGetsAStub) {
   boot(5);
 }
 
+TEST_F(OverlayJumps, WhatFollowsACallMayBeAnInstructionWrittenAsANumber) {
+  use_windows({{"a", "b"}});
+  compile(R"(
+      IN(b) int in_b(void) { __asm__(".rept 9\nmovs r1, #0\n.endr" : : : "r1"); return 4; }
+      IN(a) __attribute__((naked)) int in_a(void) {
+        __asm__("push {r4, lr}\nbl in_b\n.short 0x3003\npop {r4, pc}");  // adds r0, #3
+      }
+      int main(void) { return in_a(); })");
+  link();
+  boot(7);
+}
+
+TEST_F(OverlayJumps, AnOverlayThatAJumpHasLeftIsWipedAfterItsNextCall) {
+  use_windows({{"a", "b"}});
+  compile(R"(
+      #include <piggy/overlay.h>
+      #include <setjmp.h>
+      PIGGY_DECLARE_OVERLAY(ova);
+      PIGGY_DECLARE_OVERLAY(ovb);
+      static jmp_buf buffer;
+      IN(b) int in_b(int x) { if (x) longjmp(buffer, 1); return 20; }
+      IN(a) int in_a(int x) { return in_b(x); }
+      int main(void) {
+        const int result = in_a(!setjmp(buffer));
+        return result + piggy_overlay_load(PIGGY_OVERLAY(ova)) + piggy_overlay_load(PIGGY_OVERLAY(ovb));
+      })");
+  link("-Wl,--overlay-manager,--overlay-wipe=.ov.a,--overlay-wipe=.ov.b");
+  boot(28);  // PIGGY_OVERLAY_WIPED is 4
+}
+
 TEST_F(OverlayJumps, AnAddressThatIsTakenFromThePcGetsAWarning) {
   compile(R"(
       void* volatile kept;

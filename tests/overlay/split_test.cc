@@ -190,6 +190,13 @@ TEST_F(OverlaySplit, AHandlersCallThroughAPointerIsFoundInTheProfileOrWarnedOf) 
   boot(kResult);
   split(",--overlay-handler=step11");
   boot(kResult);
+
+  compile_steps(R"(
+      void interrupt(void) { step11(); x -= 11; }
+      int main(void) { *(volatile int*)0xe000ed04 = 1 << 28; return run(); })",
+                "-mlong-calls");
+  EXPECT_EQ(split(), "");
+  boot(kResult);
 }
 
 // On a board, RAM does not start as zeros, and so neither does the manager's state.
@@ -240,6 +247,14 @@ TEST_F(OverlaySplit, TheScriptMayPlaceAndCopyTheSectionInOtherWays) {
       paged_image = LOADADDR(.paged);)");
   EXPECT_EQ(split(), "");
   boot(kResult);
+  // In a region that is too small for it whole, and right before another.
+  write("memory.ld",
+        R"(MEMORY { FLASH : ORIGIN = 0, LENGTH = 256K  CODE : ORIGIN = 0x20000000, LENGTH = 3K
+                                 RAM : ORIGIN = 0x20000c00, LENGTH = 64K })");
+  write("overlays.ld", ".paged : { program.o(.text*) } >CODE AT>FLASH");
+  EXPECT_EQ(split(), "");
+  boot(kResult);
+  use_core("m3");
   // All of it fits.
   for (const bool is_copied : {true, false}) {
     use_paged("program.o(.text*)", is_copied);

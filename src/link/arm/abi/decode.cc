@@ -126,6 +126,7 @@ class Decoder {
       in_it_block_ = 15 >> std::countr_zero(code & 15);
     } else if ((code & 0xff00) == 0x4700) {
       exchange(other, bits(code, 7, 1) != 0);
+      if (low != 0) found_.reg = Instruction::kNoRegister;  // BLXNS
     } else if ((code & 0xff00) == 0x4600) {
       move(high, other);
       if (other == kPc) thumb_setjmp(high);
@@ -202,7 +203,7 @@ class Decoder {
       move(reg, code & 15);
       if (reg == kLr && (code & 15) == kPc) found_.use = Address::none;  // a call follows
     } else if (reg == kPc) {
-      found_.flow = Flow::table_jump;
+      found_.flow = bits(code, 16, 4) == kPc ? Flow::table_jump : Flow::pointer_jump;
     } else if ((code & 0x0fff0ff0) == 0x008f0000) {
       add_pc(code & 15);
     } else if ((code & 0x0fff0000) == 0x028f0000 || (code & 0x0fff0000) == 0x024f0000) {  // ADR

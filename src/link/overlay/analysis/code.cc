@@ -38,6 +38,9 @@ class CodeReader {
       function.returns = true;
       function.saves_its_place = function.is_typed;
     }
+    for (const Instruction& each : code_) {
+      if (each.use == Instruction::Address::literal) literals_.insert(each.address);
+    }
     for (size_t index = 0; index < code_.size(); ++index) step(index);
     for (const Instruction& each : code_) read_address(each);
     for (size_t index = first_reference; index < graph_.references.size(); ++index) {
@@ -84,7 +87,11 @@ class CodeReader {
     if (each.flow == Flow::padding && !starts) return;
 
     const FunctionId next = successor(index);
-    if (each.flow >= Flow::jump && each.flow <= Flow::pointer_call) add_call(each, next != kNone);
+    if (each.flow >= Flow::jump && each.flow <= Flow::pointer_call) {
+      const bool is_before_data = each.is_call() && next == kNone && has_odd_data_at(each.end());
+      add_call({current_, kNone, each, kNone, next != kNone || !each.is_call() || is_before_data,
+                is_before_data});
+    }
     if (!each.may_go_on() || next == current_) return;
     // Assembly code may run on into the next function, or into the next section.
     if (next != kNone) {
@@ -94,26 +101,32 @@ class CodeReader {
     }
   }
 
-  void add_call(const Instruction& each, bool has_successor) {
-    const bool comes_back = has_successor || !each.is_call();
+  bool has_odd_data_at(uint32_t place) const {
+    const Function& function = graph_.functions[current_];
+    return place - function.start < function.size && !arm::is_instruction_at(states_, place) &&
+           !literals_.contains(align_up(place, 4));
+  }
+
+  void add_call(Call call) {
+    const Instruction& each = call.instruction;
     if (const auto known = call_at_.find(each.place); known != call_at_.end()) {
-      graph_.calls[known->second].instruction = each;
-      graph_.calls[known->second].comes_back = comes_back;
+      Call& relocated = graph_.calls[known->second];
+      call.to = relocated.to;
+      call.relocation = relocated.relocation;
+      relocated = call;
     } else if (each.flow >= Flow::pointer_jump) {
-      graph_.calls.push_back({current_, kNone, each, kNone, comes_back});
+      graph_.calls.push_back(call);
     } else if (!is_relocated_[each.place] && each.address < content_.size()) {
-      const FunctionId to = function_at(each.address);
+      call.to = function_at(each.address);
       // In Thumb-1, BL is also the long jump within a function.
-      const bool recurses = each.is_call() && each.address == graph_.functions[to].start;
-      if (to != current_ || recurses)
-        graph_.calls.push_back({current_, to, each, kNone, comes_back});
+      const bool recurses = each.is_call() && each.address == graph_.functions[call.to].start;
+      if (call.to != current_ || recurses) graph_.calls.push_back(call);
     }
   }
 
   void read_address(const Instruction& each) {
     using Address = Instruction::Address;
-    if (each.use == Address::none) return;
-    if (each.use == Address::literal) return void(literals_.insert(each.address));
+    if (each.use == Address::none || each.use == Address::literal) return;
     if (each.use == Address::relative) return read_relative_pointer(each);
     const FunctionId from = function_at(each.place);
     Function& function = graph_.functions[from];

@@ -195,8 +195,11 @@ void follow_returns(Graph& graph) {
   }
   spread(returns, jumpers);
   for (FunctionId id = 0; id < returns.size(); ++id) graph.functions[id].returns = returns[id];
-  for (Call& call : graph.calls)
-    call.comes_back &= call.to == kNone || graph.functions[call.to].returns;
+  for (Call& call : graph.calls) {
+    if (call.to == kNone) continue;
+    const Function& callee = graph.functions[call.to];
+    call.comes_back &= callee.returns && !(call.is_before_data && callee.saves_its_place);
+  }
 }
 
 }  // namespace

@@ -81,6 +81,9 @@ struct Call {
   uint32_t relocation = kNone;  // its index in the section
   // Code follows it that the callee can return to. What is not a call returns for its function.
   bool comes_back = true;
+  // It is data that follows, and no literal: an instruction written as a number, or something for
+  // the callee to read.
+  bool is_before_data = false;
 
   bool is_jump() const { return !instruction.is_call(); }
 };

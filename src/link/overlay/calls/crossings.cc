@@ -100,6 +100,8 @@ bool Crossings::crosses(const Call& call) const {
 
 bool Crossings::needs_stub(const Call& call) const {
   if (call.is_jump() || !call.comes_back) return false;
+  // It may be start-up code, and its stub would need a veneer, which needs .bss.
+  if (home_of(call.from) == kNone && call.relocation == kNone) return false;
   const bool is_at_home = call.to != kNone && home_of(call.to) == home_of(call.from);
   return (is_at_home ? leaves_[call.to] : crosses(call)) &&
          (call.to == kNone || !must_be_direct(graph_.functions[call.to].name));

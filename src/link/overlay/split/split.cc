@@ -126,8 +126,10 @@ Split split_section(const Unsplit& program, uint32_t spare, Diagnostics& diagnos
   const Addresses& addresses = program.addresses;
   const OutputSection& section = section_to_split(program);
   Diagnostics said_later;
-  const Members members = find_members(addresses.layout(), program.placement, addresses.inputs(),
-                                       program.runtime.table, {}, said_later);
+  Members members = find_members(addresses.layout(), program.placement, addresses.inputs(),
+                                 program.runtime.table, {}, said_later);
+  // Unsplit, it may be so large that it runs into others.
+  for (const SectionId id : section.inputs) members.by_section[id] = kNone;
   const Graph graph =
       read_graph(addresses.inputs(), addresses.symbols(), addresses.layout(), members);
   const Subject subject{program.options,   addresses,

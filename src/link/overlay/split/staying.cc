@@ -190,16 +190,33 @@ class Keeper {
       if (!reached_.emplace(id, is_strict).second) continue;
       const Function& function = graph_.functions[id];
       keep(function.section, reason);
-      if (is_strict && makes_pointer_calls(id)) unseen_.try_emplace(id, reason.text);
+      // What it calls through a register is likely to be what it has taken the address of.
+      const std::vector<FunctionId> taken =
+          function.calls_pointers ? addresses_taken_by(id) : std::vector<FunctionId>();
+      if (is_strict && pointer_calls_in(id) > taken.size()) unseen_.try_emplace(id, reason.text);
+      open.insert(open.end(), taken.begin(), taken.end());
       open.insert(open.end(), function.callees.begin(), function.callees.end());
     }
   }
 
   // The manager's are its own. A port's switch of tasks ends in a jump through a register.
-  bool makes_pointer_calls(FunctionId id) const {
+  size_t pointer_calls_in(FunctionId id) const {
     const Function& function = graph_.functions[id];
-    return function.calls_pointers && !function.switches_stacks &&
-           !subject_.runtime.owns(inputs_.sections[function.section]);
+    if (function.switches_stacks || subject_.runtime.owns(inputs_.sections[function.section]))
+      return 0;
+    return std::ranges::count_if(graph_.calls_from(id), [](const Call& each) {
+      return each.to == kNone && each.relocation == kNone;
+    });
+  }
+
+  std::vector<FunctionId> addresses_taken_by(FunctionId id) const {
+    const Location start{graph_.functions[id].section, graph_.functions[id].start};
+    std::vector<FunctionId> taken;
+    for (auto each = std::ranges::lower_bound(graph_.references, start, {}, &Reference::place);
+         each != graph_.references.end() && each->from == id; ++each) {
+      if (each->kind == Reference::Kind::function_pointer) taken.push_back(each->to);
+    }
+    return taken;
   }
 
   bool zeroes_bss(const Function& function) const {
