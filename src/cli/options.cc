@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/numbers.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace piggy::cli {

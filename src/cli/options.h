@@ -49,7 +49,6 @@ Options joined(std::initializer_list<Options> groups);
 // Throws a UsageError for a word that the option does not take.
 Value checked_value(const Option& option, const std::string& word);
 
-
 // A vector makes an option that may be repeated.
 Field as_flag(bool& field);
 Field as_flag(std::optional<bool>& field, bool meaning);

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "base/numbers.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "cli/zimage_options.h"
 #include "job/stamp.h"
 #include "support/scratch.h"

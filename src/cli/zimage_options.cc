@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/numbers.h"
 #include "base/limits.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "cli/common_options.h"
 

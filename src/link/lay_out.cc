@@ -19,8 +19,8 @@ LaidOut settle(LaidOut program, std::span<Maker* const> makers, const Options& o
 }
 
 // It takes a layout to see which sections share addresses.
-LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options, uint32_t spare,
-                     Diagnostics& diagnostics) {
+LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options,
+                     uint32_t spare, Diagnostics& diagnostics) {
   program.inputs.apply(overlay::trim_manager(runtime, program.inputs, program.symbols));
   Maker* const got[] = {&program.makers->got};
   program = settle(std::move(program), got, options, diagnostics);
@@ -28,10 +28,10 @@ LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& o
   const std::string entry = entry_name(options, *program.script).value_or(kDefaultEntry);
   overlay::Options wanted = options.overlays;
   if (wanted.split && !diagnostics.has_errors()) {
-    program.split = std::make_unique<overlay::Split>(overlay::split_section(
-        {options, program.addresses(), program.placement, runtime, program.attributes.core,
-         program.profiles, entry},
-        spare, diagnostics));
+    program.split = std::make_unique<overlay::Split>(
+        overlay::split_section({options, program.addresses(), program.placement, runtime,
+                                program.attributes.core, program.profiles, entry},
+                               spare, diagnostics));
     program.placement = std::move(program.split->placement);
     if (program.split->has_base) wanted.base = wanted.split->section;
     program = settle(std::move(program), got, options, diagnostics);

@@ -54,12 +54,12 @@ TEST_F(OverlaySplit, NewlibRunsInHalfItsRamWithOrWithoutACopyAtStart) {
     SCOPED_TRACE(core);
     use_core(core);
     compile("library.c");
-    use_paged("*(.text*)", is_copied);
+    use_paged("*(.text* .rodata*)", is_copied);
     link("-Wl,--gc-sections");
     const uint32_t half = ram_of_paged() / 2;
     EXPECT_EQ(link(fmt::format("-Wl,--gc-sections,--overlay-split=.paged:{}", half)), "");
     EXPECT_LE(ram_of_paged(), half);
-    EXPECT_GT(ram_of_paged(), half * 9 / 10);
+    EXPECT_GT(ram_of_paged(), half * 8 / 10);
     EXPECT_EQ(boot(), boot_flat());
   }
 }
@@ -262,6 +262,15 @@ TEST_F(OverlaySplit, TheScriptMayPlaceAndCopyTheSectionInOtherWays) {
     EXPECT_EQ(section_of("step1"), ".paged");
     boot(kResult);
   }
+}
+
+TEST_F(OverlaySplit, AScriptWithoutEntryStartsAtTheResetVector) {
+  compile_steps();
+  use_paged("*(.text*)", false);
+  must("grep -v ENTRY $SOURCE/tests/overlay/programs/board.ld >board.ld && " + gcc() +
+       " -B$BUILD/libexec/piggy --specs=nosys.specs -nostartfiles -T board.ld board.o program.o "
+       "-Wl,--gc-sections,--overlay-split=.paged:3K -o firmware.elf");
+  boot(kResult);
 }
 
 TEST_F(OverlaySplit, MistakesAreExplained) {

@@ -129,13 +129,16 @@ class Matcher {
 
 void check_overlay_options(const overlay::Options& options) {
   if (!options.automatic && !options.wiped.empty()) {
-    throw UsageError("--overlay-wipe needs --overlay-manager", "add that, or call piggy_overlay_wipe");
+    throw UsageError("--overlay-wipe needs --overlay-manager",
+                     "add that, or call piggy_overlay_wipe");
   }
   if (!options.automatic && (!options.profiles.empty() || options.base)) {
-    throw UsageError(fmt::format("--overlay-{} needs --overlay-manager", options.base ? "base" : "profile"),
-                     "add that, or --overlay-split");
+    throw UsageError(
+        fmt::format("--overlay-{} needs --overlay-manager", options.base ? "base" : "profile"),
+        "add that, or --overlay-split");
   }
-  if (options.split_script && !options.split) throw UsageError("--overlay-script needs --overlay-split");
+  if (options.split_script && !options.split)
+    throw UsageError("--overlay-script needs --overlay-split");
   if (options.base && options.split) {
     throw UsageError("--overlay-base cannot go with --overlay-split, which chooses the base");
   }

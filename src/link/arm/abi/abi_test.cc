@@ -75,6 +75,20 @@ TEST(ArmAbi, DecodesCodeAndSkipsData) {
   EXPECT_TRUE(all[5].may_go_on());
 }
 
+TEST(ArmAbi, DoesNotTakeALoopOfHeliumForACall) {
+  const Bytes code = code_of<Le16>({
+      0xf040, 0xc805,  //  0: wls lr, r0, 14
+      0xf040, 0xe001,  //  4: dls lr, r0
+      0x3001,          //  8: adds r0, #1
+      0xf00f, 0xc803,  // 10: le lr, 8
+  });
+  const std::vector<Instruction> all = decode_code(code, {{0, 't'}});
+  ASSERT_EQ(all.size(), 4U);
+  EXPECT_THAT(std::pair(all[0].flow, all[0].address), FieldsAre(Instruction::Flow::jump, 14));
+  EXPECT_EQ(all[1].flow, Instruction::Flow::next);
+  EXPECT_THAT(std::pair(all[3].flow, all[3].address), FieldsAre(Instruction::Flow::jump, 8));
+}
+
 TEST(ArmAbi, KnowsAVectorTableByItsJumps) {
   constexpr uint32_t kLoad = 0xe59ff018, kNop = 0xe320f000;
   EXPECT_THAT(read_vector_table(code_of<Le32>({0xea00000e, kLoad, 0xeafffffe, kLoad, 0, 0, 0, 0})),

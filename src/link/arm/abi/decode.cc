@@ -40,11 +40,12 @@ class Decoder {
   void branch(Field field, Flow flow) {
     found_.flow = flow;
     found_.address = pc() + read_addend({.field = field, .size = found_.size}, at(found_.place));
+    found_.reaches_far = field == Field::thumb_branch24 || field == Field::arm_branch;
     found_.is_conditional |= field == Field::thumb_branch20 || field == Field::thumb_branch8;
   }
 
   void exchange(uint32_t reg, bool links) {
-    if (links) found_.reg = reg;
+    found_.reg = reg;
     found_.flow = links ? Flow::pointer_call : reg == kLr ? Flow::ret : Flow::pointer_jump;
     if (reg == kPc) found_.flow = Flow::next;
   }
@@ -61,6 +62,7 @@ class Decoder {
 
   void load_literal(uint32_t reg, bool is_after, uint32_t distance) {
     take_address(Address::literal, (pc() & ~3U) + (is_after ? distance : -distance));
+    found_.reg = reg;
     literals_[reg] = found_.address;
   }
 
@@ -148,8 +150,19 @@ class Decoder {
     }
   }
 
+  // ARMv8.1-M's loops are where BLX would be. LE goes back, and WLS skips the loop.
+  void thumb_loop(uint32_t code) {
+    if ((code & 0xff802000) != 0xf0000000) return;
+    const uint32_t distance = bits(code, 1, 10) << 2 | bits(code, 11, 1) << 1;
+    found_.flow = Flow::jump;
+    found_.is_conditional = true;
+    found_.address = pc() + (bits(code, 16, 4) == kPc ? -distance : distance);
+  }
+
   void thumb_control(uint32_t code) {
-    if ((code & 0x5000) != 0) {
+    if ((code & 0x5001) == 0x4001) {
+      thumb_loop(code);
+    } else if ((code & 0x5000) != 0) {
       branch(Field::thumb_branch24, (code & 0x4000) != 0 ? Flow::call : Flow::jump);
       if ((code & 0x1000) == 0) found_.address &= ~3U;
     } else if (bits(code, 23, 3) != 7) {

@@ -44,11 +44,12 @@ struct Instruction {
   uint32_t place = 0;
   uint32_t address = 0;  // a branch's destination as the assembler left it, or as Address says
   uint8_t size = 4;
-  uint8_t reg = kNoRegister;  // that BLX calls through, or that Address::for_longjmp sets
+  uint8_t reg = kNoRegister;  // of a BX or BLX, or that a literal or for_longjmp goes to
   Flow flow = Flow::next;
   Address use = Address::none;
   bool thumb : 1 = false;
   bool is_conditional : 1 = false;
+  bool reaches_far : 1 = false;  // a branch of megabytes
   // It is for a coprocessor, VFP, NEON or MVE, or it sets the PC in a way that is not followed.
   bool may_use_floats : 1 = false;
   bool pushes_lr : 1 = false;

@@ -220,7 +220,8 @@ FunctionId Graph::named(std::string_view name, const SymbolTable& symbols) const
 }
 
 std::span<const Call> Graph::calls_from(FunctionId function) const {
-  return std::ranges::equal_range(calls, function, {}, &Call::from);
+  return {std::ranges::lower_bound(calls, function, {}, &Call::from),
+          std::ranges::upper_bound(calls, function, {}, &Call::from)};
 }
 
 Routes Graph::routes_to(const std::function<bool(const Function&)>& is_goal) const {

@@ -129,4 +129,15 @@ Handlers find_handlers(const Graph& graph, const Inputs& inputs, const SymbolTab
   return handlers;
 }
 
+FunctionId find_start(const Graph& graph, const Inputs& inputs, const Layout& layout,
+                      FunctionId entry) {
+  const Location reset{first_in_image(inputs, layout), 4};
+  const auto vector = std::ranges::lower_bound(graph.references, reset, {}, &Reference::place);
+  if (vector != graph.references.end() && vector->place == reset &&
+      vector->kind == Reference::Kind::function_pointer && graph.functions[vector->to].thumb) {
+    return vector->to;
+  }
+  return entry != kNone ? entry : graph.at({reset.section, 0});
+}
+
 }  // namespace piggy::link::overlay

@@ -20,4 +20,9 @@ Handlers find_handlers(const Graph& graph, const Inputs& inputs, const SymbolTab
                        const Layout& layout, bool is_cortex_m, const Options& options,
                        Diagnostics& diagnostics);
 
+// Where the program starts: at a Cortex-M's reset vector, or else at `entry`, or else at the start
+// of the image. kNone if none of those is code.
+FunctionId find_start(const Graph& graph, const Inputs& inputs, const Layout& layout,
+                      FunctionId entry);
+
 }  // namespace piggy::link::overlay

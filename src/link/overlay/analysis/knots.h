@@ -20,8 +20,9 @@ struct Knots {
   explicit Knots(const Successors& graph);
 
   uint32_t count = 0;
-  std::vector<uint32_t> of;                          // by node
-  std::vector<std::pair<uint32_t, uint32_t>> edges;  // from and to; those of a later knot come first
+  std::vector<uint32_t> of;  // by node
+  std::vector<std::pair<uint32_t, uint32_t>>
+      edges;  // from and to; those of a later knot come first
 };
 
 }  // namespace piggy::link::overlay

@@ -9,8 +9,8 @@ namespace {
 
 // These are reached in ways that the graph may not show, as on A and R cores.
 constexpr std::string_view kSchedulers[] = {
-    kFreeRtosSwitch, "_tx_thread_schedule", "z_arm_pendsv",         "osRtxThreadSwitch",
-    "OSIntCtxSw",    "chSchDoPreemption",   "rt_hw_context_switch", "sched_run"};
+    kFreeRtosSwitch, "_tx_thread_schedule", "z_arm_pendsv",        "osRtxThreadSwitch",
+    "OSIntCtxSw",    "chSchDoPreemption",   "rt_hw_context_switch"};
 
 // A switch that a thread calls itself is a call like any other, and needs no care.
 FunctionId find_scheduler(const Graph& graph, const Handlers& handlers,

@@ -83,8 +83,8 @@ class CopyingFunction {
 
  private:
   NextCall hook_for(const Instruction& call, uint32_t place) const {
-    constexpr uint8_t kCall = 10, kJump24 = 30;  // R_ARM_THM_
-    if (call.relocation == kNone) return {place, call.is_jump ? kJump24 : kCall};
+    if (call.relocation == kNone)
+      return {place, call.is_jump ? arm::kThumbJump24 : arm::kThumbCall};
     return {relocations_[call.relocation].offset, relocations_[call.relocation].type};
   }
 

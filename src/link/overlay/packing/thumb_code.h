@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "link/arm/abi/decode.h"
 #include "link/input/inputs.h"
 
 namespace piggy::link::overlay {
@@ -41,13 +42,13 @@ class ThumbCode {
   Instructions read_from(uint32_t start) const;
 
  private:
-  bool is_thumb_at(uint32_t place) const;
+  // Null if no Thumb instruction starts there.
+  const arm::Instruction* thumb_at(uint32_t place) const;
   uint32_t relocation_at(uint32_t place) const;
-  uint32_t callee_loaded_before(uint32_t place) const;
-  Instruction decode(uint32_t place, uint32_t start, bool is_conditional) const;
+  uint32_t callee_loaded_before(const arm::Instruction& call) const;
+  Instruction decode(uint32_t place, uint32_t start) const;
 
-  ByteView content_;
-  std::map<uint32_t, char> states_;  // by the letters of the mapping symbols
+  std::vector<arm::Instruction> code_;
   std::set<uint32_t> functions_;
   std::map<uint32_t, uint32_t> relocations_;
   bool has_labels_ = false;

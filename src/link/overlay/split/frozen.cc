@@ -34,7 +34,7 @@ class Freezer {
   }
 
   std::string text(const std::vector<SectionId>& leaving) && {
-    const std::string name = printable(subject_.section.name);
+    const std::string& name = subject_.section.name;
     text_ = fmt::format(
         "/* {0} in {1} bytes of RAM. To keep this split, put it in the place of {0} in the "
         "script,\n"
@@ -99,8 +99,8 @@ class Freezer {
     text_ += stands_alone ? subject_.section.name + ".manager : {\n"
                           : fmt::format("/* Add these to {}:\n", pattern_for(home.name));
     write_inputs({nullptr, leaving}, "  ", stands_alone);
-    stands_alone ? write_end({.region = home.region, .load_region = home.load_region})
-                 : void(text_ += "*/\n");
+    if (stands_alone) return write_end({.region = home.region, .load_region = home.load_region});
+    text_ += "*/\n";
   }
 
   void write_staying(const PlacedSection& placed) {

@@ -55,8 +55,6 @@ std::vector<Candidate> candidates_for(const Problem& problem) {
                             static_cast<uint32_t>(std::min(smallest * factor, free))});
     }
   }
-  // Where RAM is so short that only single pieces fit.
-  if (problem.pieces.size() <= 2 * kMostOverlays) candidates.push_back({0, 0});
   return candidates;
 }
 
@@ -86,15 +84,12 @@ std::optional<Partition> search(const Problem& problem, unsigned threads) {
     each.partition = share_windows(problem, gather(problem, heat, each.staying, each.largest));
     if (each.partition) each.cost = cost_of(problem, *each.partition);
   };
-  const auto is_last_resort = [](const Candidate& each) { return each.largest == 0; };
-  parallel_for(candidates.size(), threads, [&](size_t index) {
-    if (!is_last_resort(candidates[index])) attempt(candidates[index]);
-  });
+  parallel_for(candidates.size(), threads, [&](size_t index) { attempt(candidates[index]); });
   const auto rank = [](const Candidate& each) { return std::pair(!each.partition, each.cost); };
-  auto best = std::ranges::min_element(candidates, {}, rank);
-  if (!best->partition && is_last_resort(candidates.back()))
-    attempt(*(best = candidates.end() - 1));
-  return std::move(best->partition);
+  Candidate best = std::move(*std::ranges::min_element(candidates, {}, rank));
+  // RAM may be so short that only single pieces fit.
+  if (!best.partition) attempt(best = {});
+  return std::move(best.partition);
 }
 
 }  // namespace piggy::link::overlay

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "link/overlay/analysis/alike.h"
+#include "link/overlay/analysis/handlers.h"
 #include "link/overlay/packing/streams.h"
 #include "link/overlay/split/arrange.h"
 #include "link/overlay/split/frozen.h"
@@ -49,16 +50,14 @@ bool is_set_up_at_start(const Subject& subject) {
   const bool unpacks_data = used_symbols(subject.runtime, subject.inputs(),
                                          subject.symbols())[subject.symbols().find(kUnpackData)];
   return unpacks_data || (subject.section.flags & elf::kSectionWrite) != 0 ||
-         subject.entry == kNone || subject.holds(subject.graph.functions[subject.entry].section) ||
-         is_copied_alone(subject, subject.section);
+         subject.holds_entry() || is_copied_alone(subject, subject.section);
 }
 
 // The manager, its veneers and its stubs need no RAM. They go where the program starts, and so does
 // whatever must run before the manager has loaded the section.
 std::vector<SectionId> sections_leaving(const Subject& subject, const Staying& staying,
                                         bool has_base) {
-  if (subject.entry == kNone || subject.holds(subject.graph.functions[subject.entry].section))
-    return {};
+  if (subject.entry == kNone || subject.holds_entry()) return {};
   std::vector<SectionId> leaving;
   subject.placement.sections[subject.section.placed].for_each_list([&](const InputList& list) {
     for (const SectionId id : list.sections) {
@@ -132,10 +131,10 @@ Split split_section(const Unsplit& program, uint32_t spare, Diagnostics& diagnos
   for (const SectionId id : section.inputs) members.by_section[id] = kNone;
   const Graph graph =
       read_graph(addresses.inputs(), addresses.symbols(), addresses.layout(), members);
-  const Subject subject{program.options,   addresses,
-                        program.placement, program.runtime,
-                        program.core,      graph,
-                        section,           graph.named(program.entry, addresses.symbols())};
+  const FunctionId start = find_start(graph, addresses.inputs(), addresses.layout(),
+                                      graph.named(program.entry, addresses.symbols()));
+  const Subject subject{program.options, addresses, program.placement, program.runtime,
+                        program.core,    graph,     section,           start};
 
   const std::vector<Run> runs = runs_of(program.profiles, graph, addresses.inputs(), nullptr);
   const Staying staying = find_staying(subject, runs, diagnostics);

@@ -1,5 +1,5 @@
-// --overlay-split: cuts an output section into what stays loaded, which keeps the section's name and
-// symbols, and OVERLAYs that follow it. From then on the link is as if the script had said so.
+// --overlay-split: cuts an output section into what stays loaded, which keeps the section's name
+// and symbols, and OVERLAYs that follow it. From then on the link is as if the script had said so.
 #pragma once
 
 #include <deque>

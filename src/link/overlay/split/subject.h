@@ -17,7 +17,7 @@ struct Subject {
   const arm::Core& core;
   const Graph& graph;
   const OutputSection& section;  // the one to split
-  FunctionId entry;
+  FunctionId entry;              // kNone if it is unknown
 
   const Inputs& inputs() const { return addresses.inputs(); }
   const SymbolTable& symbols() const { return addresses.symbols(); }
@@ -26,6 +26,7 @@ struct Subject {
     const OutputId output = layout().inputs[id].output;
     return output != kNone && &layout().sections[output] == &section;
   }
+  bool holds_entry() const { return entry != kNone && holds(graph.functions[entry].section); }
 };
 
 }  // namespace piggy::link::overlay

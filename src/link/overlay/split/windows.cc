@@ -186,6 +186,13 @@ std::pair<Partition, uint64_t> partition_of(const Problem& problem, const Gather
 }  // namespace
 
 std::optional<Partition> share_windows(const Problem& problem, const Gathered& gathered) {
+  // There are so many only if each nearly fills the RAM, and then there is no choice to make.
+  constexpr uint32_t kMostToCompare = 3000;
+  if (gathered.count > kMostToCompare) {
+    auto [partition, total] =
+        partition_of(problem, gathered, in_one_window({}, gathered.count).windows);
+    return total <= problem.budget ? std::optional(std::move(partition)) : std::nullopt;
+  }
   const std::vector<uint32_t> sizes =
       problem.measure(in_one_window(gathered.overlay_of, gathered.count)).overlays;
   const Costs costs(problem, gathered, sizes);

@@ -21,7 +21,8 @@ class FlowGraph {
       : code_(code), next_(code.size() + 1), ends_well_(code.size() + 1) {
     std::vector<const Call*> call_at(code.size());
     for (const Call& call : calls) {
-      if (const uint32_t node = node_at(call.instruction.place); node != kNone) call_at[node] = &call;
+      if (const uint32_t node = node_at(call.instruction.place); node != kNone)
+        call_at[node] = &call;
     }
     for (uint32_t node = 0; node < code.size(); ++node) connect(node, call_at[node]);
     connect_cases();
@@ -106,8 +107,10 @@ std::vector<Frequency> call_frequencies(const Graph& graph, const Inputs& inputs
     if (std::exchange(decoded, function.section) != function.section) {
       code = arm::decode_code(inputs.sections[decoded].content, graph.states.at(decoded));
     }
-    const std::span<const Instruction> own = std::ranges::equal_range(
-        code, id, {}, [&](const Instruction& each) { return graph.at({decoded, each.place}); });
+    const auto owner = [&](const Instruction& each) { return graph.at({decoded, each.place}); };
+    const std::span<const Instruction> own(std::ranges::lower_bound(code, id, {}, owner),
+                                           std::ranges::upper_bound(code, id, {}, owner));
+        });
     if (own.empty()) continue;
     FlowGraph flow(own, calls);
     const std::vector<Frequency> by_node = flow.frequencies();

@@ -24,7 +24,8 @@ std::string_view last_word(std::string_view line) {
 
 // Its own code differs from build to build, and is no part of the program.
 bool is_the_linkers(std::string_view name) {
-  return name.ends_with("_veneer") || name.starts_with("_ZN5piggy") || name == "_ovly_debug_event" ||
+  return name.ends_with("_veneer") || name.starts_with("_ZN5piggy") ||
+         name == "_ovly_debug_event" ||
          ((name.starts_with("__") || name.starts_with("piggy_")) &&
           name.find("_overlay_") != std::string_view::npos);
 }
@@ -89,7 +90,8 @@ void report_unknown(const Profile& profile, const std::vector<std::span<const Fu
   if (names == 0) return;
   diagnostics.note(fmt::format("{}: skipped {} unknown {}, such as {}, on {} of {} lines",
                                profile.path, with_commas(names), names == 1 ? "name" : "names",
-                               profile.names[commonest], with_commas(lines), with_commas(all_lines)));
+                               profile.names[commonest], with_commas(lines),
+                               with_commas(all_lines)));
 }
 
 }  // namespace
@@ -122,8 +124,8 @@ Profile read_profile(const std::string& path, const FileReader& read) {
   return profile;
 }
 
-std::vector<Run> runs_of(std::span<const Profile> profiles, const Graph& graph, const Inputs& inputs,
-                         Diagnostics* diagnostics) {
+std::vector<Run> runs_of(std::span<const Profile> profiles, const Graph& graph,
+                         const Inputs& inputs, Diagnostics* diagnostics) {
   if (profiles.empty()) return {};
   const FunctionNames functions(graph, inputs);
   std::unordered_map<uint64_t, FunctionId> chosen;  // by the last function and the first namesake

@@ -27,7 +27,7 @@ struct Run {
 
 // Skips the names that the program lacks, and says so unless `diagnostics` is null. A profile that
 // names nothing of the program gives no run.
-std::vector<Run> runs_of(std::span<const Profile> profiles, const Graph& graph, const Inputs& inputs,
-                         Diagnostics* diagnostics);
+std::vector<Run> runs_of(std::span<const Profile> profiles, const Graph& graph,
+                         const Inputs& inputs, Diagnostics* diagnostics);
 
 }  // namespace piggy::link::overlay

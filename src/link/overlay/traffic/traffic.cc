@@ -18,7 +18,8 @@ Traffic replay(std::span<const Run> runs, const Graph& graph, const Members& mem
       if (id == kNone || is_loaded[id] != 0) continue;
       const Range range = members.overlays[id].range;
       for (auto each = loaded.upper_bound(range.start);
-           each != loaded.end() && members.are_rivals(id, each->second); each = loaded.erase(each)) {
+           each != loaded.end() && members.are_rivals(id, each->second);
+           each = loaded.erase(each)) {
         is_loaded[each->second] = 0;
         evictor[each->second] = id;
       }
