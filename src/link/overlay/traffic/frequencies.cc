@@ -110,7 +110,6 @@ std::vector<Frequency> call_frequencies(const Graph& graph, const Inputs& inputs
     const auto owner = [&](const Instruction& each) { return graph.at({decoded, each.place}); };
     const std::span<const Instruction> own(std::ranges::lower_bound(code, id, {}, owner),
                                            std::ranges::upper_bound(code, id, {}, owner));
-        });
     if (own.empty()) continue;
     FlowGraph flow(own, calls);
     const std::vector<Frequency> by_node = flow.frequencies();
