@@ -19,7 +19,7 @@ LaidOut settle(LaidOut program, std::span<Maker* const> makers, const Options& o
 }
 
 // It takes a layout to see which sections share addresses.
-LaidOut add_overlays(LaidOut program, overlay::Runtime runtime, const Options& options,
+LaidOut add_overlays(LaidOut program, const overlay::Runtime& runtime, const Options& options,
                      uint32_t spare, Diagnostics& diagnostics) {
   program.inputs.apply(overlay::trim_manager(runtime, program.inputs, program.symbols));
   Maker* const got[] = {&program.makers->got};

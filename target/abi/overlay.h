@@ -43,7 +43,9 @@ struct OverlayTable {
   uint16_t version;
   uint16_t overlay_count;
   uint16_t data_count;
-  uint16_t once_count;  // of the overlays that are wiped after use
+  // Of the overlays that are wiped after use. In a program that has __piggy_overlay_return, whose
+  // manager keeps a return stack, it is the depth of that.
+  uint16_t once_count;
   // Optional parts; 0 for one that is not linked.
   uint32_t unpack;    // bool (const OverlayRow&, Reader)
   uint32_t verify;    // bool (const OverlayRow&)

@@ -83,13 +83,15 @@ TEST_F(Map, ShowsWindowsEvictionsAndTheManagersCost) {
     OVERLAY 0x20001000 : AT(0x4000) { .one { *(.one) . = 100; } .two { *(.two) . = 60; } } })");
   must("arm-none-eabi-gcc -mcpu=cortex-m3 -c main.c && " +
        link_with_piggy("-Wl,--overlay-manager,-Map=map,--map-html=page"));
-  EXPECT_THAT(must("cat map"),
-              AllOf(ContainsRegex("0x20001000 +100 +2 +60\n"),
-                    ContainsRegex("\\.two +0x20001000 +60 +0x00004064 +60 +0 +entries: 1\n"),
-                    ContainsRegex("two +\\.two +one +\\.one\n"),
-                    ContainsRegex("RAM: each thread, for 64 nested calls +[0-9]+\n")));
+  EXPECT_THAT(
+      must("cat map"),
+      AllOf(ContainsRegex("0x20001000 +100 +2 +60\n"),
+            ContainsRegex("\\.two +0x20001000 +60 +0x00004064 +60 +0 +2[0-9]{2} +entries: 1\n"),
+            ContainsRegex("\\.two +\\.one +1 +two calls one\n"),
+            ContainsRegex("RAM: state +[0-9]+\n")));
   EXPECT_THAT(must("cat page"),
-              AllOf(HasSubstr("window of 100 bytes"), HasSubstr("<td>two<td>.two<td>one<td>.one")));
+              AllOf(HasSubstr("window of 100 bytes"),
+                    HasSubstr("<td>.two<td>.one<td class=\"n\">1<td>two calls one")));
 }
 
 TEST_F(Map, NamesTheImagesThatFillAGapInTheFlash) {

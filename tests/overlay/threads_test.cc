@@ -23,6 +23,22 @@ TEST_F(OverlayThreads, TheFreeRtosHeaderCoversEveryTask) {
   }
 }
 
+TEST_F(OverlayThreads, TasksMayMakeCallsThatAreLookedUpAndMayBeSplit) {
+  for (const char* core : {"m0", "m3"}) {
+    use_core(core);
+    compile("tasks.c", "-O2 -DTELLS -DFAR -fno-toplevel-reorder");
+    link();
+    EXPECT_THAT(must("arm-none-eabi-nm firmware.elf"), HasSubstr("translate_noting"));
+    EXPECT_THAT(boot(0, kTimed), testing::StartsWith("350 steps, 62 primes")) << core;
+  }
+  compile("tasks.c", "-O2 -DTELLS -ffunction-sections");
+  for (const bool is_copied : {true, false}) {
+    use_paged("program.o(.text* .ov.*)", is_copied);
+    EXPECT_EQ(link("-Wl,--overlay-split=.paged:2000"), "");
+    EXPECT_THAT(boot(0, kTimed), testing::StartsWith("350 steps, 62 primes"));
+  }
+}
+
 TEST_F(OverlayThreads, ASchedulerThatTellsNothingGetsAWarning) {
   compile("tasks.c");
   EXPECT_EQ(link(),

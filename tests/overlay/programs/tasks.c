@@ -63,6 +63,10 @@ IN(c) unsigned count_primes(unsigned below) {
   return count;
 }
 
+#ifdef FAR /* so that the call through a pointer is looked up */
+IN(b) void space(void) { __asm__(".rept 1100\nmov r8, r8\n.endr"); }
+#endif
+
 static volatile unsigned primes;
 
 static void second_task(void) {

@@ -47,6 +47,7 @@ std::vector<bool> choose_staying(const Problem& problem, const Heat& heat, uint3
   std::vector<uint32_t> order(problem.pieces.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<float> worths;
+  worths.reserve(order.size());
   for (const uint32_t id : order)
     worths.push_back(worth(heat.entries[id], problem.pieces[id].size));
   std::ranges::stable_sort(order, std::greater(), [&](uint32_t id) { return worths[id]; });
