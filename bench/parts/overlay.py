@@ -36,7 +36,8 @@ __attribute__((section(".vectors"), used)) static const void* const vectors[] = 
 SCRIPT = """
 MEMORY {{ FLASH : ORIGIN = 0, LENGTH = 64K  RAM : ORIGIN = 0x20000000, LENGTH = 16K }}
 ENTRY(reset)
-SECTIONS {{ .text : {{ *(.vectors) *(.text* .rodata* .data*) }} >FLASH {} .bss : {{ *(.bss) }} >RAM }}
+SECTIONS {{ .text : {{ *(.vectors) *(.text* .rodata* .data*) }} >FLASH {}
+           .bss : {{ *(.bss) }} >RAM }}
 """
 FLAT = ".flat : { *(.a .b .c .d) } >FLASH"
 WINDOWS = """OVERLAY : { .a { *(.a) } .d { *(.d) } } >RAM AT>FLASH
@@ -65,8 +66,9 @@ def instructions(cpu: str, program: Path) -> int:
 def extra_instructions(bench: Bench, cpu: str, caller: str, threads: bool = False) -> float:
     """The difference between two lengths of run leaves out the start and the loads."""
     def per_call(*options: str) -> float:
-        short, long = (instructions(cpu, build(bench, cpu, caller, calls, *options, threads=threads))
-                       for calls in (CALLS, 2 * CALLS))
+        short, long = (
+            instructions(cpu, build(bench, cpu, caller, calls, *options, threads=threads))
+            for calls in (CALLS, 2 * CALLS))
         return (long - short) / CALLS
     return per_call("--overlay-manager") - per_call()
 

@@ -1,7 +1,7 @@
-"""A program with all of its code and newlib's split into half their size of RAM, on a Cortex-M3: its
-instructions against those of the same program with all of it in RAM. The profile is of three other
-jobs. The last two rows are the flash that each build takes, and the time to split 5,000 functions by
-a profile of 10 million lines.
+"""A program with all of its code and newlib's split into half their size of RAM, on a Cortex-M3:
+its instructions against those of the same program with all of it in RAM. The profile is of three
+of its jobs. The last two rows are the flash that each build takes, and the time to split 5,000
+functions by a profile of 10 million lines.
 """
 import random
 import re
@@ -67,12 +67,14 @@ def seconds_to_split(bench: Bench) -> float:
     rng = random.Random(1)
     callees = [rng.choices(range(FUNCTIONS), k=4) for _ in range(FUNCTIONS)]
     source, objects, script, profile = (bench.work / f"many.{end}" for end in "s o ld log".split())
-    source.write_text(".syntax unified\n.thumb\n.section .start, \"ax\"\n.global _start\n"
-                      ".thumb_func\n_start: bl f0\n" + "".join(
-        f'.section .text.f{number}, "ax"\n.global f{number}\n.thumb_func\nf{number}: push {{lr}}\n'
-        + "".join(f"cbz r0, 1f\nbl f{callee}\n1:\n" for callee in calls)
-        + f".rept {rng.randrange(10, 200)}\nadds r0, #1\n.endr\npop {{pc}}\n"
-        for number, calls in enumerate(callees)))
+    lines = [".syntax unified; .thumb", '.section .start, "ax"',
+             ".global _start; .thumb_func; _start: bl f0"]
+    for number, calls in enumerate(callees):
+        lines += [f'.section .text.f{number}, "ax"',
+                  f".global f{number}; .thumb_func; f{number}: push {{lr}}",
+                  *(f"cbz r0, 1f; bl f{callee}; 1:" for callee in calls),
+                  f".rept {rng.randrange(10, 200)}; adds r0, #1; .endr; pop {{pc}}"]
+    source.write_text("\n".join([*lines, ""]))
     output_of(["arm-none-eabi-as", "-mcpu=cortex-m3", source, "-o", objects])
     script.write_text("""
         MEMORY { FLASH : ORIGIN = 0, LENGTH = 8M  RAM : ORIGIN = 0x20000000, LENGTH = 8M }

@@ -20,9 +20,7 @@ std::vector<EvictionSummary> rank_evictions(const Plan& plan,
     by_pair[pair].calls = calls.count;
     by_pair[pair].example = demangled(calls.caller) + " calls " + demangled(calls.callee);
   }
-  if (plan.traffic.is_profiled) {
-    for (const auto& [pair, loads] : plan.traffic.evictions) by_pair[pair].loads = loads;
-  }
+  for (const auto& [pair, loads] : plan.traffic.evictions) by_pair[pair].loads = loads;
   std::vector<EvictionSummary> ranked;
   for (auto& [pair, each] : by_pair) {
     each.by = images[pair.first].name;

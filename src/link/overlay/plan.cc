@@ -5,21 +5,9 @@
 #include "link/overlay/checks.h"
 #include "link/overlay/packing/start_up.h"
 #include "link/overlay/places.h"
-#include "link/overlay/traffic/guess.h"
 
 namespace piggy::link::overlay {
 namespace {
-
-// Without a profile, only the choice of codecs needs it.
-Traffic foresee_traffic(const Graph& graph, const Plan& plan, const Unplanned& program,
-                        Diagnostics& diagnostics) {
-  std::vector<Run> runs = runs_of(program.profiles, graph, program.inputs, &diagnostics);
-  const bool is_profiled = !runs.empty();
-  if (!is_profiled && plan.options.compress_overlays) runs = {guess_run(graph, program.inputs)};
-  Traffic traffic = replay(runs, graph, plan.members);
-  traffic.is_profiled = is_profiled;
-  return traffic;
-}
 
 // With --overlay-manager.
 void plan_calls(Planned& planned, const Unplanned& program, Diagnostics& diagnostics) {
@@ -38,7 +26,7 @@ void plan_calls(Planned& planned, const Unplanned& program, Diagnostics& diagnos
   plan.evicting_calls = evicting_calls(graph, evictions);
   check_program(graph, members, handlers, evictions, graph.named(entry, symbols), inputs, symbols,
                 diagnostics);
-  plan.traffic = foresee_traffic(graph, plan, program, diagnostics);
+  plan.traffic = replay(runs_of(profiles, graph, inputs, &diagnostics), graph, members);
   plan_threads(graph, members, handlers, plan.options, plan.runtime, symbols, diagnostics);
   protect_floats(graph, plan.runtime, symbols);
 

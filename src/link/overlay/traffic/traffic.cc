@@ -6,7 +6,7 @@ namespace piggy::link::overlay {
 
 Traffic replay(std::span<const Run> runs, const Graph& graph, const Members& members) {
   const size_t count = members.overlays.size();
-  Traffic traffic{.loads = std::vector<uint64_t>(count)};
+  Traffic traffic{.is_profiled = !runs.empty(), .loads = std::vector<uint64_t>(count)};
   std::unordered_map<uint64_t, uint64_t> evictions;
   for (const Run& run : runs) {
     traffic.instructions += run.instructions;

@@ -1,4 +1,4 @@
-// How often the overlays of a program are loaded, as far as the linker can foresee it.
+// How often the overlays of a program are loaded, as its profiles predict it.
 #pragma once
 
 #include <cstdint>
@@ -13,12 +13,10 @@ namespace piggy::link::overlay {
 // beyond the copy for one that does not.
 constexpr uint32_t kInstructionsToCross = 12, kInstructionsToMiss = 190;
 
-// Of one run of the program. All is empty without automatic calls.
+// Of the runs of the user's profiles together.
 struct Traffic {
-  // The run is that of the user's profile. Otherwise it is made up from the call graph, and only
-  // tells which overlays are likely to be busier than others.
   bool is_profiled = false;
-  uint64_t instructions = 0;         // that the run takes without overlays, roughly
+  uint64_t instructions = 0;         // that they take without overlays, roughly
   std::vector<uint64_t> loads = {};  // by overlay
   // How often the second overlay was loaded again because the first had evicted it.
   std::map<std::pair<MemberId, MemberId>, uint64_t> evictions = {};
