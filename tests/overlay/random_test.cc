@@ -129,10 +129,12 @@ TEST_P(RandomOverlays, PrintTheSameAsAFlatProgram) {
 }
 
 TEST_P(RandomOverlays, PrintTheSameOnceTheLinkerHasSplitThem) {
-  use_core(one_of(core_names()));
+  const std::string core = one_of(core_names());
+  use_core(core);
   const std::string source = RandomProgram(random_, {}).text();
   compile(source, one_of({"-O0", "-O2", "-Os"}) + " -ffunction-sections");
-  const std::string inputs = one_of({"program.o(.text*)", "*(.text*)"});
+  // The micro:bit's RAM may not hold the library too.
+  const std::string inputs = random_() % 2 == 0 || core == "m0" ? "program.o(.text*)" : "*(.text*)";
   use_paged(inputs);
   link("-Wl,--gc-sections");
   const uint32_t limit = ram_of_paged() * (45 + random_() % 45) / 100;
