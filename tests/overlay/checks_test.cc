@@ -220,6 +220,11 @@ TEST_F(OverlayChecks, ConstantsThatCanOutliveTheirOverlayGetAWarning) {
           "IN(b) int use(const char* text) { return text[i]; }"
           "IN(a) int pass(void) { return use(\"abc\") + 1; } int main(void) { return pass(); }"),
       HasSubstr("and may pass it on as it\n  calls use (program.o, in overlay .ov.b)"));
+  EXPECT_THAT(
+      warning("IN(b) void put(void) { ++i; } void (*volatile putter)(void) = put;"
+              "__attribute__((noipa)) void print(const char* text) { while (*text++) putter(); }"
+              "IN(a) void greet(void) { print(\"abc\"); ++i; } int main(void) { greet(); }"),
+      HasSubstr("and may pass it on as it leads to a call through a pointer\n"));
   const std::string table =
       "const int table[] = {1, 2, 3}; IN(a) int get(void) { return table[i]; }";
   EXPECT_THAT(warning(table + "int main(void) { return get() + table[i]; }"),

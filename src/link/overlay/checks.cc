@@ -15,6 +15,20 @@ namespace {
 
 using Kind = Reference::Kind;
 
+// Those that a call through a pointer can lead to, at once or further on.
+RangeIndex overlays_pointed_into(const Graph& graph, const Members& members) {
+  std::vector<bool> is_reached, has_any(members.overlays.size());
+  is_reached.reserve(graph.functions.size());
+  for (const Function& each : graph.functions)
+    is_reached.push_back(each.is_pointed_at && each.returns);
+  spread(is_reached, graph.callees());
+  for (FunctionId id = 0; id < is_reached.size(); ++id) {
+    if (is_reached[id] && graph.functions[id].member != kNone)
+      has_any[graph.functions[id].member] = true;
+  }
+  return {members, [&](MemberId id) -> bool { return has_any[id]; }};
+}
+
 class Checker {
  public:
   Checker(const Graph& graph, const Members& members, const Evictions& evictions,
@@ -24,7 +38,9 @@ class Checker {
         evictions_(evictions),
         inputs_(inputs),
         symbols_(symbols),
-        diagnostics_(diagnostics) {}
+        diagnostics_(diagnostics),
+        to_pointer_calls_(graph.routes_to(&Function::calls_pointers)),
+        pointed_into_(overlays_pointed_into(graph, members)) {}
 
   void writable_data() {
     Alike initialised, zeroed;
@@ -256,7 +272,7 @@ class Checker {
     return end - text.begin() >= 2 && end != text.end() && *end == 0;
   }
 
-  // The linker sees who takes an address, but not what becomes of it. These are the three cases in
+  // The linker sees who takes an address, but not what becomes of it. These are the cases in
   // which it is likely to be used while the overlay is gone.
   std::vector<std::string> danger_of(const Reference& reference, MemberId member, bool in_full) {
     const std::string taking = fmt::format("{} refers to {}", place_name(reference),
@@ -272,6 +288,10 @@ class Checker {
       }
       lines.front() = taking + ", and may pass it on as it";
       return lines;
+    }
+    if (reference.from != kNone && to_pointer_calls_[reference.from].exists() &&
+        pointed_into_.overlapping(members_.overlays[member].range, member) != kNone) {
+      return {taking + ", and may pass it on as it leads to a call through a pointer"};
     }
     const bool calls =
         reference.from != kNone && (!graph_.functions[reference.from].callees.empty() ||
@@ -301,6 +321,8 @@ class Checker {
   const Inputs& inputs_;
   const SymbolTable& symbols_;
   Diagnostics& diagnostics_;
+  const Routes to_pointer_calls_;
+  const RangeIndex pointed_into_;
   std::set<FileId> files_read_;
   std::map<SectionId, RangeIndex> symbols_in_;  // the sections of overlays in those files
 };

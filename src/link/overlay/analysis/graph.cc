@@ -9,7 +9,6 @@
 #include "link/arm/abi/sections.h"
 #include "link/input/referent.h"
 #include "link/overlay/analysis/code.h"
-#include "link/overlay/analysis/knots.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -222,6 +221,13 @@ FunctionId Graph::named(std::string_view name, const SymbolTable& symbols) const
 std::span<const Call> Graph::calls_from(FunctionId function) const {
   return {std::ranges::lower_bound(calls, function, {}, &Call::from),
           std::ranges::upper_bound(calls, function, {}, &Call::from)};
+}
+
+Successors Graph::callees() const {
+  Successors all;
+  all.reserve(functions.size());
+  for (const Function& each : functions) all.push_back(each.callees);
+  return all;
 }
 
 Routes Graph::routes_to(const std::function<bool(const Function&)>& is_goal) const {

@@ -14,6 +14,7 @@
 
 #include "link/arm/abi/decode.h"
 #include "link/layout/layout.h"
+#include "link/overlay/analysis/knots.h"
 #include "link/overlay/analysis/members.h"
 
 namespace piggy::link::overlay {
@@ -117,7 +118,8 @@ struct Graph {
     return {functions[call.from].section, call.instruction.place};
   }
 
-  // Follows direct calls.
+  // These follow direct calls.
+  Successors callees() const;
   Routes routes_to(const std::function<bool(const Function&)>& is_goal) const;
   // The functions from `start` to its goal.
   static std::vector<FunctionId> chain(const Routes& routes, FunctionId start);

@@ -4,8 +4,6 @@
 #include <bit>
 #include <span>
 
-#include "link/overlay/analysis/knots.h"
-
 namespace piggy::link::overlay {
 namespace {
 
@@ -18,13 +16,6 @@ std::vector<RangeIndex::Entry> entries_of(const Members& members,
     if (is_chosen(id)) entries.push_back({members.overlays[id].range, id});
   }
   return entries;
-}
-
-Successors callees_of(const Graph& graph) {
-  Successors callees;
-  callees.reserve(graph.functions.size());
-  for (const Function& each : graph.functions) callees.push_back(each.callees);
-  return callees;
 }
 
 // For each function the first overlay on its shortest way to any.
@@ -44,7 +35,7 @@ class Sweeper {
   static constexpr size_t kBatch = 64;
 
   Sweeper(const Graph& graph, const Members& members)
-      : members_(members), knots_(callees_of(graph)), knots_in_(members.overlays.size()) {
+      : members_(members), knots_(graph.callees()), knots_in_(members.overlays.size()) {
     for (FunctionId id = 0; id < graph.functions.size(); ++id) {
       const MemberId member = graph.functions[id].member;
       if (member != kNone) knots_in_[member].push_back(knots_.of[id]);
