@@ -1,5 +1,6 @@
 """What the parts of the benchmark share: the inputs, a timer, and the way a ratio is judged."""
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -40,6 +41,19 @@ def output_of(command: Command) -> str:
     if run.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stdout}{run.stderr}")
     return run.stdout
+
+
+def section_sizes(program: Path) -> dict[str, int]:
+    listing = output_of(["arm-none-eabi-size", "-A", program])
+    return {name: int(size) for name, size in re.findall(r"^(\.\S+) +(\d+)", listing, re.M)}
+
+
+def instructions_of(firmware: Path, board: str) -> int:
+    """Until it exits through semihosting."""
+    log = firmware.with_suffix(".log")
+    output_of(["timeout", "60", "qemu-system-arm", "-M", board, "-display", "none", "-semihosting",
+               "-singlestep", "-d", "exec,nochain", "-D", log, "-kernel", firmware])
+    return log.read_bytes().count(b"Trace ")
 
 
 def repeated(times: int, command: Command) -> Command:

@@ -5,7 +5,7 @@ most parts.
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Bench, judged, output_of
+from harness import Bench, instructions_of, judged, output_of
 
 MOST_FROM_RESIDENT, MOST_BETWEEN, MOST_BYTES = 20, 50, 768
 CALLS = 100
@@ -56,18 +56,12 @@ def build(bench: Bench, cpu: str, caller: str, calls: int, *options: str,
     return program
 
 
-def instructions(cpu: str, program: Path) -> int:
-    log = program.with_suffix(".log")
-    output_of(["timeout", "60", "qemu-system-arm", "-M", BOARDS[cpu], "-display", "none",
-               "-semihosting", "-singlestep", "-d", "exec,nochain", "-D", log, "-kernel", program])
-    return log.read_text().count("Trace ")
-
-
 def extra_instructions(bench: Bench, cpu: str, caller: str, threads: bool = False) -> float:
     """The difference between two lengths of run leaves out the start and the loads."""
     def per_call(*options: str) -> float:
         short, long = (
-            instructions(cpu, build(bench, cpu, caller, calls, *options, threads=threads))
+            instructions_of(build(bench, cpu, caller, calls, *options, threads=threads),
+                            BOARDS[cpu])
             for calls in (CALLS, 2 * CALLS))
         return (long - short) / CALLS
     return per_call("--overlay-manager") - per_call()

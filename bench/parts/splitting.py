@@ -4,11 +4,10 @@ of its jobs. The last two rows are the flash that each build takes, and the time
 functions by a profile of 10 million lines.
 """
 import random
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Bench, judged, output_of
+from harness import Bench, judged, output_of, section_sizes
 
 ROOT = Path(__file__).resolve().parents[2]
 BOARD = ROOT / "tests/overlay/programs"
@@ -98,8 +97,8 @@ def measure(bench: Bench) -> Iterator[list[str]]:
     for source in (BOARD / "board.c", ROOT / "bench/programs/jobs.c"):
         output_of([*GCC, "-c", source, "-o", bench.work / f"{source.stem}.o"])
     flat = link(bench, "flat")
-    sizes = dict(re.findall(r"^(\S+) +(\d+)", output_of(["arm-none-eabi-size", "-A", flat]), re.M))
-    split = f"--overlay-split=.paged:{int(sizes['.paged']) // 2}"
+    code = section_sizes(flat)[".paged"]
+    split = f"--overlay-split=.paged:{code // 2}"
     for job in PROFILED:
         run(flat, job, "-d", "exec,nochain", "-D", str(bench.work / job))
     profiles = [f"--overlay-profile={bench.work / job}" for job in PROFILED]
@@ -107,7 +106,7 @@ def measure(bench: Bench) -> Iterator[list[str]]:
               (link(bench, "guessed", split), MOST_WITHOUT),
               (link(bench, "packed", split, *profiles, "--compress-overlays"), None)]
 
-    yield [f"{int(sizes['.paged']):,} bytes of code", "With the profile", "Without",
+    yield [f"{code:,} bytes of code", "With the profile", "Without",
            "With it, and --compress-overlays"]
     for job in JOBS:
         yield [job + (", profiled" if job in PROFILED else ""),

@@ -2,12 +2,11 @@
 functions of newlib. "Hook" is the 4 KiB overlay with a piggy_overlay_read that calls memcpy.
 "Stored" is that overlay's image against its size, and "Code" what the codec adds to the manager.
 """
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import Bench, judged, output_of
+from harness import Bench, instructions_of, judged, output_of, section_sizes
 
 # The micro:bit has too little RAM, and a Cortex-M3 runs the same instructions.
 BOARDS = {"cortex-m3": "mps2-an385", "cortex-m7": "mps2-an500", "cortex-m0": "mps2-an385"}
@@ -82,14 +81,10 @@ def build(bench: Bench, cpu: str, code: bytes, codec: str, hook: bool) -> Path:
 
 def load(bench: Bench, cpu: str, code: bytes, codec: str, hook: bool = False) -> Load:
     program = build(bench, cpu, code, codec, hook)
-    log = program.with_suffix(".log")
-    output_of(["timeout", "60", "qemu-system-arm", "-M", BOARDS[cpu], "-display", "none",
-               "-semihosting", "-singlestep", "-d", "exec,nochain", "-D", log, "-kernel", program])
-    listing = output_of(["arm-none-eabi-size", "-A", program])
-    sections = {name: int(size) for name, size in re.findall(r"^(\.\S+) +(\d+)", listing, re.M)}
+    sections = section_sizes(program)
     if codec != "none" and ".a.packed" not in sections:
         raise SystemExit(f"{codec} does not shrink {len(code)} bytes of code for {cpu}")
-    return Load(log.read_bytes().count(b"Trace ") / len(code), sections)
+    return Load(instructions_of(program, BOARDS[cpu]) / len(code), sections)
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:

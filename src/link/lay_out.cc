@@ -51,10 +51,10 @@ LaidOut add_overlays(LaidOut program, const overlay::Runtime& runtime, const Opt
 
 LaidOut lay_out(Placed placed, const Options& options, uint32_t spare, Diagnostics& diagnostics) {
   LaidOut program{std::move(placed)};
-  if (const std::optional<overlay::Runtime> runtime = program.runtime) {
-    const overlay::Runtime with_threads =
-        overlay::with_threads(*runtime, program.inputs, program.symbols);
-    program = add_overlays(std::move(program), with_threads, options, spare, diagnostics);
+  if (program.runtime) {
+    const overlay::Runtime runtime =
+        overlay::with_threads(*program.runtime, program.inputs, program.symbols);
+    program = add_overlays(std::move(program), runtime, options, spare, diagnostics);
   }
   const std::vector<Maker*> makers = program.makers->in_order();
   program = settle(std::move(program), makers, options, diagnostics);

@@ -50,6 +50,7 @@ struct OutputSection {
     return is_allocated() && size > 0 && (has_content() || !(flags & elf::kSectionTls));
   }
   bool is_packed() const { return has_content() && stored_size != size; }
+  bool is_stored_elsewhere() const { return has_content() && load_address != address; }
   bool is_loaded() const { return is_allocated() && stored_size > 0; }
 };
 

@@ -11,10 +11,6 @@ namespace {
 
 enum class Home : uint8_t { flash, ram, window };
 
-bool is_copied(const OutputSection& section) {
-  return section.has_content() && section.load_address != section.address;
-}
-
 bool is_declared_read_only(const Region& region) {
   const uint8_t attributes = region.declaration->attributes;
   return attributes != 0 && (attributes & script::MemoryRegion::kData) == 0;
@@ -27,7 +23,8 @@ std::vector<Home> homes_of_sections(const Layout& layout) {
   for (const OutputSection& section : layout.sections) {
     const Region* region = region_of(section.address, section.region, layout);
     if (region == nullptr || !section.takes_memory()) continue;
-    if (is_copied(section) || (!section.has_content() && !is_declared_read_only(*region))) {
+    if (section.is_stored_elsewhere() ||
+        (!section.has_content() && !is_declared_read_only(*region))) {
       ram.insert(region);
     }
   }
@@ -35,9 +32,9 @@ std::vector<Home> homes_of_sections(const Layout& layout) {
   for (const OutputSection& section : layout.sections) {
     const Region* region = region_of(section.address, section.region, layout);
     const bool is_writable = (section.flags & elf::kSectionWrite) != 0;
-    const bool in_ram = region != nullptr
-                            ? ram.contains(region)
-                            : is_copied(section) || !section.has_content() || is_writable;
+    const bool in_ram =
+        region != nullptr ? ram.contains(region)
+                          : section.is_stored_elsewhere() || !section.has_content() || is_writable;
     homes.push_back(in_ram ? Home::ram : Home::flash);
   }
   for (const Window& window : layout.windows) {

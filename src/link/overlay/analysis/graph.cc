@@ -174,8 +174,8 @@ void connect_functions(Graph& graph) {
   for (const Call& call : graph.calls) {
     Function& from = graph.functions[call.from];
     if (call.to == kNone) {
-      from.calls_pointers |= call.relocation == kNone;
-      from.may_use_floats |= call.relocation != kNone;  // it calls a ROM, say
+      from.calls_pointers |= call.is_through_pointer();
+      from.may_use_floats |= !call.is_through_pointer();  // it calls a ROM, say
     } else if (call.to != call.from) {
       from.callees.push_back(call.to);
       graph.functions[call.to].callers.push_back(call.from);

@@ -87,6 +87,7 @@ struct Call {
   bool is_before_data = false;
 
   bool is_jump() const { return !instruction.is_call(); }
+  bool is_through_pointer() const { return to == kNone && relocation == kNone; }
 };
 
 // From a function, by the fewest calls, to one that is sought. Both are kNone if there is no way.

@@ -8,34 +8,33 @@
 namespace piggy::link::overlay {
 namespace {
 
-// An option may name an overlay by its section, or as that appears in a symbol.
-void mark(Members& members, const std::vector<std::string>& names, bool Member::*flag,
-          std::string_view option, Diagnostics& diagnostics) {
-  if (names.empty()) return;
+// An option may name an overlay by its section, or as that appears in a symbol. Returns the last.
+MemberId mark(Members& members, const std::vector<std::string>& names, bool Member::*flag,
+              std::string_view option, Diagnostics& diagnostics) {
+  if (names.empty()) return kNone;
   std::unordered_map<std::string, Member*> by_name;
   for (Member& member : members.overlays) by_name.try_emplace(member.name, &member);
   for (Member& member : members.overlays) by_name.try_emplace(symbol_part(member.name), &member);
+  MemberId last = kNone;
   for (const std::string& name : names) {
     if (const auto found = by_name.find(name); found != by_name.end()) {
       found->second->*flag = true;
+      last = found->second - members.overlays.data();
     } else {
       diagnostics.add({.message = fmt::format("{} {}: there is no such overlay", option, name),
                        .help = members.list()});
     }
   }
+  return last;
 }
 
 void choose_base(Members& members, const std::string& name, Diagnostics& diagnostics) {
-  mark(members, {name}, &Member::pinned, "--overlay-base", diagnostics);
-  const auto found = std::ranges::find_if(members.overlays, [&](const Member& each) {
-    return each.name == name || symbol_part(each.name) == name;
-  });
-  if (found == members.overlays.end()) return;
-  if (found->stays()) {
-    members.base = found - members.overlays.begin();
-  } else {
+  const MemberId id = mark(members, {name}, &Member::pinned, "--overlay-base", diagnostics);
+  if (members.can_be_evicted(id)) {
     diagnostics.add({.message = fmt::format("--overlay-base {}: it could not stay loaded", name),
                      .help = "give it a window of its own, and do not wipe it"});
+  } else {
+    members.base = id;
   }
 }
 
@@ -92,7 +91,7 @@ Members find_members(const Layout& layout, const Placement& placement, const Inp
     const OutputSection& section = layout.sections[id];
     if (!section.takes_memory() || section.placed == kNone) continue;
     const PlacedSection& placed = placement.sections[section.placed];
-    const bool moves = section.has_content() && section.load_address != section.address;
+    const bool moves = section.is_stored_elsewhere();
     const Member member{
         .name = section.name,
         .placed = section.placed,

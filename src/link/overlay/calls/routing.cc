@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "link/input/referent.h"
 #include "link/overlay/calls/veneer_section.h"
@@ -123,7 +122,7 @@ class Router {
   void choose_way_back(const Call& call) {
     const Location place = graph_.place_of(call);
     if (call.relocation != kNone) {
-      stubbed_.insert(place);
+      callees_[place] = kNone;
       stubs_.push_back({&call});
     } else if (const auto diversion = divert(place.section, call.instruction)) {
       stubs_.push_back({.call = &call, .diversion = diversion});
@@ -202,7 +201,7 @@ class Router {
     } else {
       return;
     }
-    if (stubbed_.contains(reference.place)) return void(callees_[reference.place] = to);
+    if (callees_.contains(reference.place)) return void(callees_[reference.place] = to);
     routing_.redirections.push_back(
         {reference.place.section,
          reference.index,
@@ -231,8 +230,8 @@ class Router {
     const auto call_of = [](SymbolId id) {
       return Relocation{0, arm::kThumbCall, SymbolRef::global(id), -kBias};
     };
-    if (const auto veneer = callees_.find(place); veneer != callees_.end()) {
-      stub.callee = call_of(veneer->second);
+    if (call.relocation != kNone && callees_.at(place) != kNone) {
+      stub.callee = call_of(callees_.at(place));
     } else if (call.relocation != kNone) {
       const Relocation own =
           inputs_.relocations_of(inputs_.sections[place.section])[call.relocation];
@@ -303,8 +302,8 @@ class Router {
   std::map<SectionId, Edits::Rewrite> rewrites_;
   std::map<Location, SymbolId> veneers_;  // by target
   std::vector<Stub> stubs_;
-  std::set<Location> stubbed_;            // the calls among them that have a relocation
-  std::map<Location, SymbolId> callees_;  // for those that go on to a veneer
+  // For each of those that has a relocation, the veneer that it goes on to, or kNone.
+  std::map<Location, SymbolId> callees_;
 };
 
 }  // namespace

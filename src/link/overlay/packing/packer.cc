@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "link/layout/check/checks.h"
 #include "link/overlay/packing/copies.h"
 
 namespace piggy::link::overlay {
@@ -35,15 +36,11 @@ OutputSection section_of_stream(const OutputSection& section, const Bytes& strea
 // AT(LOADADDR(.a) + SIZEOF(.a)) counts the size in which .a runs.
 void warn_of_unused_room(const Layout& layout, Diagnostics& diagnostics) {
   constexpr uint32_t kPadding = 8, kLeastSaving = 64;
-  std::map<uint32_t, const OutputSection*> stored;
-  for (const OutputSection& section : layout.sections) {
-    if (section.is_loaded()) stored[section.load_address] = &section;
-  }
   const OutputSection* last = nullptr;
-  for (const auto& [address, section] : stored) {
+  for (const OutputSection* section : load_images(layout)) {
     const OutputSection* before = std::exchange(last, section);
     if (before == nullptr || before->stored_size + kLeastSaving > before->size) continue;
-    if (address - before->load_address - before->size >= kPadding) continue;
+    if (section->load_address - before->load_address - before->size >= kPadding) continue;
     diagnostics.warn(
         fmt::format("packing {} frees no flash: the script stores {} as if it were not packed",
                     before->name, section->name),
@@ -66,7 +63,7 @@ Packer::Packer(const Options& options, const Members& members, const Runtime& ru
     const Member& member = members.overlays[id];
     if (!options.compress_overlays || member.is_buffer) continue;
     if (!options.automatic && !member.is_named) continue;
-    const uint64_t loads = traffic.is_profiled && id < traffic.loads.size() ? traffic.loads[id] : 0;
+    const uint64_t loads = traffic.is_profiled ? traffic.loads[id] : 0;
     const bool can_be_evicted = !member.pinned && member.window != kNone;
     overlays_.push_back(&member);
     images_.push_back({&member,

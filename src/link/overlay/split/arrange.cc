@@ -40,14 +40,14 @@ const OutputSection& section_before_windows(const Subject& subject) {
 
 // Without AT>REGION, the images go after it and after whatever the script has stored right behind
 // it.
-Expression address_for_images(const Subject& subject) {
+Expression address_for_images(const Subject& subject, const OutputSection& before_windows) {
   constexpr uint32_t kLargestGap = 4096;
   const OutputSection* last = &subject.section;
   for (const OutputSection* next : load_images(subject.layout())) {
     if (next->load_address <= last->load_address) continue;
     const PlacedSection& placed = subject.placement.sections[next->placed];
-    const bool is_fixed = placed.written_load_address() != nullptr || placed.has_address() ||
-                          next <= &section_before_windows(subject);
+    const bool is_fixed =
+        placed.written_load_address() != nullptr || placed.has_address() || next <= &before_windows;
     if ((last == &subject.section && !is_fixed) ||
         next->load_address - (last->load_address + last->stored_size) > kLargestGap) {
       break;
@@ -76,11 +76,9 @@ script::OutputSection member_named(std::string name, script::Location location) 
 
 void move_to_entry(const Subject& subject, const std::vector<SectionId>& leaving,
                    Placement& placement) {
-  const SectionId entry = subject.graph.functions[subject.entry].section;
-  PlacedSection& home =
-      placement.sections[subject.layout().sections[subject.layout().inputs[entry].output].placed];
+  PlacedSection& home = placement.sections[subject.entry_output().placed];
   home.for_each_list([&](InputList& list) {
-    if (std::ranges::count(list.sections, entry) == 0) return;
+    if (std::ranges::count(list.sections, subject.entry_section()) == 0) return;
     list.sections.insert(list.sections.end(), leaving.begin(), leaving.end());
   });
   for (const SectionId id : leaving) {
@@ -118,7 +116,7 @@ Split arrange(const Subject& subject, const Pieces& pieces, const Partition& par
     script::Overlay& window = split.windows.emplace_back(script::Overlay{own.location()});
     window.input_alignment = own.statement->input_alignment;
     if (own.load_region == kNone && split.windows.size() == 1) {
-      window.load_address = address_for_images(subject);
+      window.load_address = address_for_images(subject, before);
     }
     if (subject.section.region >= kOutsideRegions) window.address = aligned_dot(own.location());
     for (size_t i = 0; i < overlays.size(); ++i) {

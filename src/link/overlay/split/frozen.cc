@@ -90,9 +90,7 @@ class Freezer {
 
   // Without regions, a section of its own would move what follows.
   void write_leaving(const std::vector<SectionId>& leaving) {
-    const Layout& layout = subject_.layout();
-    const OutputSection& home =
-        layout.sections[layout.inputs[subject_.graph.functions[subject_.entry].section].output];
+    const OutputSection& home = subject_.entry_output();
     const bool stands_alone =
         home.region < kOutsideRegions &&
         subject_.placement.sections[subject_.section.placed].load_region != kNone;

@@ -33,8 +33,7 @@ Pieces::Pieces(const Subject& subject, const Staying& staying,
   scripts_own_ = subject.section.size - std::min<uint64_t>(taken, subject.section.size);
 
   const bool manager_moves = std::ranges::binary_search(leaving, subject.runtime.veneers);
-  const SectionId beside_manager =
-      manager_moves ? subject.graph.functions[subject.entry].section : subject.runtime.table;
+  const SectionId beside_manager = manager_moves ? subject.entry_section() : subject.runtime.table;
   for (const Call& call : subject.graph.calls) {
     if (of(subject.graph.functions[call.from].section) != kNone) {
       add_exit(call, subject.addresses.of_section(beside_manager));

@@ -24,7 +24,7 @@ double cost_of(const Problem& problem, const Partition& partition) {
   const std::vector<uint32_t> window_of = partition.window_numbers();
   std::vector<double> loads;
   for (const uint32_t size : problem.measure(partition).overlays) {
-    loads.push_back(kInstructionsToMiss + static_cast<double>(problem.instructions_to_load(size)));
+    loads.push_back(static_cast<double>(problem.instructions_to_load(size)));
   }
   double cost = 0;
   for (const Trace& trace : problem.traces) {

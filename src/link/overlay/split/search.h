@@ -52,7 +52,7 @@ struct Problem {
   std::vector<Trace> traces;
   uint32_t budget = 0;
   std::function<Rooms(const Partition&)> measure;
-  std::function<uint64_t(uint32_t size)> instructions_to_load;
+  std::function<uint64_t(uint32_t size)> instructions_to_load;  // the manager's own among them
 };
 
 // Nothing if no split fits.

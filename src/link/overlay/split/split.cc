@@ -11,6 +11,7 @@
 #include "link/overlay/split/arrange.h"
 #include "link/overlay/split/frozen.h"
 #include "link/overlay/split/traces.h"
+#include "link/overlay/traffic/traffic.h"
 
 namespace piggy::link::overlay {
 namespace {
@@ -88,10 +89,11 @@ std::optional<Partition> partition_for(const Subject& subject, const Pieces& pie
   // Without a named codec, a busy overlay is left unpacked.
   const Options& options = subject.options.overlays;
   const abi::OverlayCodec codec = options.overlay_codec.value_or(abi::OverlayCodec::none);
-  return search({pieces.all(), traces_of(runs, subject, pieces), budget,
-                 [&](const Partition& partition) { return pieces.measure(partition); },
-                 [&](uint32_t size) { return instructions_to_load(codec, size); }},
-                subject.options.threads);
+  return search(
+      {pieces.all(), traces_of(runs, subject, pieces), budget,
+       [&](const Partition& partition) { return pieces.measure(partition); },
+       [&](uint32_t size) { return kInstructionsToMiss + instructions_to_load(codec, size); }},
+      subject.options.threads);
 }
 
 // Such a section is loaded whole, for any one of its functions.

@@ -42,7 +42,9 @@ class Keeper {
     if (subject_.entry == kNone) return;
     const Reason reason{"it runs before .bss is zeroed", true};
     const FunctionId main = graph_.named("main", subject_.symbols());
-    const Routes routes = graph_.routes_to([&](const Function& each) { return zeroes_bss(each); });
+    const std::set<const Function*> zeroers = users_of_bss();
+    const Routes routes =
+        graph_.routes_to([&](const Function& each) { return zeroers.contains(&each); });
     std::vector<FunctionId> chain{subject_.entry};
     if (routes[subject_.entry].exists()) chain = Graph::chain(routes, subject_.entry);
     if (std::ranges::count(chain, main) != 0) chain = {subject_.entry};
@@ -204,9 +206,7 @@ class Keeper {
     const Function& function = graph_.functions[id];
     if (function.switches_stacks || subject_.runtime.owns(inputs_.sections[function.section]))
       return 0;
-    return std::ranges::count_if(graph_.calls_from(id), [](const Call& each) {
-      return each.to == kNone && each.relocation == kNone;
-    });
+    return std::ranges::count_if(graph_.calls_from(id), &Call::is_through_pointer);
   }
 
   std::vector<FunctionId> addresses_taken_by(FunctionId id) const {
@@ -219,20 +219,22 @@ class Keeper {
     return taken;
   }
 
-  bool zeroes_bss(const Function& function) const {
-    const OutputId bss = subject_.layout().inputs[subject_.runtime.state].output;
-    if (bss == kNone) return false;
-    const Location own{function.section, function.start};
-    for (const Relocation each : inputs_.relocations_of(inputs_.sections[function.section])) {
-      const Referent referent = referent_of(inputs_, subject_.symbols(), each.symbol);
-      if (referent.definition == Definition::script &&
-          subject_.layout().symbols[referent.global].address ==
-              subject_.layout().sections[bss].address &&
-          graph_.at({function.section, each.offset}) == graph_.at(own)) {
-        return true;
+  // Those that refer to where the manager's .bss starts, as the code that zeroes it does.
+  std::set<const Function*> users_of_bss() const {
+    const Layout& layout = subject_.layout();
+    const OutputId bss = layout.inputs[subject_.runtime.state].output;
+    if (bss == kNone) return {};
+    std::set<const Function*> users;
+    for (const auto& [id, states] : graph_.states) {
+      for (const Relocation each : inputs_.relocations_of(inputs_.sections[id])) {
+        const Referent referent = referent_of(inputs_, subject_.symbols(), each.symbol);
+        if (referent.definition == Definition::script &&
+            layout.symbols[referent.global].address == layout.sections[bss].address) {
+          users.insert(&graph_.functions[graph_.at({id, each.offset})]);
+        }
       }
     }
-    return false;
+    return users;
   }
 
   std::set<SectionId> sections_with_tables() const {

@@ -26,7 +26,12 @@ struct Subject {
     const OutputId output = layout().inputs[id].output;
     return output != kNone && &layout().sections[output] == &section;
   }
-  bool holds_entry() const { return entry != kNone && holds(graph.functions[entry].section); }
+  bool holds_entry() const { return entry != kNone && holds(entry_section()); }
+  // These need an entry.
+  SectionId entry_section() const { return graph.functions[entry].section; }
+  const OutputSection& entry_output() const {
+    return layout().sections[layout().inputs[entry_section()].output];
+  }
 };
 
 }  // namespace piggy::link::overlay

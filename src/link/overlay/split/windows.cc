@@ -27,7 +27,7 @@ struct Costs {
     std::vector<float> loads;
     loads.reserve(sizes.size());
     for (const uint32_t size : sizes) {
-      loads.push_back(kInstructionsToMiss + static_cast<float>(problem.instructions_to_load(size)));
+      loads.push_back(static_cast<float>(problem.instructions_to_load(size)));
     }
     // Any two may meet in a run that nobody has foreseen.
     constexpr float kUnforeseen = 1e-6;

@@ -13,7 +13,6 @@ constexpr size_t kLongestChain = 12;
 // Left alone, a function that may call itself in two places would never end.
 constexpr float kFading = 0.85;
 constexpr size_t kLongestDetour = 24;
-constexpr uint64_t kInstructionsPerStep = 15;
 
 class Guesser {
  public:
@@ -22,7 +21,7 @@ class Guesser {
     const std::vector<Frequency> frequencies = call_frequencies(graph, inputs);
     for (size_t index = 0; index < graph.calls.size(); ++index) {
       const Call& call = graph.calls[index];
-      if (call.to == kNone && call.relocation != kNone) continue;
+      if (call.to == kNone && !call.is_through_pointer()) continue;
       edges_from_[call.from].push_back({call.from, call.to, frequencies[index], call.comes_back});
     }
     // A function that takes another's address often has it called at once.
@@ -49,7 +48,6 @@ class Guesser {
     for (size_t loop = 0; loop < loops && run_.steps.size() < kMostGuessedSteps; ++loop) {
       go_round(order[loop % order.size()]);
     }
-    run_.instructions = run_.steps.size() * kInstructionsPerStep;
     return std::move(run_);
   }
 

@@ -22,7 +22,7 @@ Profile read_profile(const std::string& path, const FileReader& read);
 // The functions that ran. Each stretch in one function is one step.
 struct Run {
   std::vector<FunctionId> steps;
-  uint64_t instructions = 0;  // roughly
+  uint64_t instructions = 0;  // roughly; only a profile gives them
 };
 
 // Skips the names that the program lacks, and says so unless `diagnostics` is null. A profile that
