@@ -60,7 +60,7 @@ LaidOut lay_out(Placed placed, const Options& options, uint32_t spare, Diagnosti
   program = settle(std::move(program), makers, options, diagnostics);
 
   const overlay::Overlays* overlays = program.makers->overlays.get();
-  if (overlays != nullptr) overlays->check(program.addresses(), diagnostics);
+  if (overlays != nullptr) overlays->check(program.addresses(), program.placement, diagnostics);
   program.overlays = overlays != nullptr ? overlays->summarize(program.addresses())
                                          : overlay::summarize(program.layout);
   return program;

@@ -81,10 +81,24 @@ TEST_F(OverlayPacking, LeavesWhatRunsFromASecondViewOfTheFlash) {
       .gap : { BYTE(0) . = ALIGN(0x100); } >FLASH
       .code : { *(.text .text.*) . = ALIGN(8); } >VIEW AT>FLASH
       .constants : { *(.constants) } >VIEW AT>FLASH)");
-  link("-Wl,--compress-data");
+  EXPECT_THAT(link("-Wl,--compress-data"), Not(HasSubstr("piggy_unpack_data")));
   EXPECT_EQ(must("arm-none-eabi-readelf -SW firmware.elf | grep -o '[.a-z]*packed'"),
             ".data.packed\n");
   boot(12);
+}
+
+TEST_F(OverlayPacking, WarnsIfTheUnpackerIsInRamThatNothingSetsUp) {
+  compile(std::string(kData), "-O2 -DUNPACK_DATA -ffunction-sections");
+  use_paged("*(.text*)", false);
+  for (const char* flags : {"", "-Wl,--compress-data"}) {
+    EXPECT_THAT(link(flags),
+                HasSubstr("warning: piggy_unpack_data is in .paged, which nothing is seen to copy "
+                          "to 0x20000000 before it is called\n  board.o:(.text) calls it\n"));
+  }
+  // As the help says.
+  use_paged("*(.text.*)", false);
+  EXPECT_EQ(link("-Wl,--compress-data"), "");
+  EXPECT_EQ(boot(), "12 the end\n");
 }
 
 TEST_F(OverlayPacking, TheFileIsRightForObjcopyAndForGdb) {

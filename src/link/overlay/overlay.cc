@@ -36,7 +36,9 @@ std::vector<EvictionSummary> rank_evictions(const Plan& plan,
 
 }  // namespace
 
-void Overlays::check(const Addresses& addresses, Diagnostics& diagnostics) const {
+void Overlays::check(const Addresses& addresses, const Placement& placement,
+                     Diagnostics& diagnostics) const {
+  check_unpacker_is_there(addresses, placement, diagnostics);
   check_images_survive(plan_.members, addresses.layout(), addresses.inputs(),
                        plan_.options.automatic, diagnostics);
   if (plan_.options.automatic)

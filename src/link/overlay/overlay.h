@@ -19,7 +19,8 @@ class Overlays {
   std::array<Maker*, 3> makers() { return {&packer_, &veneers_, &table_}; }
 
   // The rest is for the settled layout.
-  void check(const Addresses& addresses, Diagnostics& diagnostics) const;
+  void check(const Addresses& addresses, const Placement& placement,
+             Diagnostics& diagnostics) const;
   Summary summarize(const Addresses& addresses) const;
   // That of the file has more sections than that of the program.
   Layout layout_of_file(const Addresses& addresses) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "link/overlay/analysis/load_addresses.h"
 #include "link/overlay/analysis/rivals.h"
 
 namespace piggy::link::overlay {
@@ -27,6 +28,28 @@ RangeIndex written_at_start(const Layout& layout, const Inputs& inputs) {
   return RangeIndex(std::move(entries));
 }
 
+// A second view of the flash has no variables.
+bool runs_beside_variables(const OutputSection& code, const Layout& layout) {
+  return std::ranges::any_of(layout.sections, [&](const OutputSection& each) {
+    return each.takes_memory() && (each.flags & elf::kSectionWrite) != 0 &&
+           each.region == code.region;
+  });
+}
+
+// The first that refers to `symbol` and runs where it is stored, or kNone.
+SectionId user_in_place(SymbolId symbol, const Addresses& addresses) {
+  const Inputs& inputs = addresses.inputs();
+  for (const OutputSection& section : addresses.layout().sections) {
+    if (!section.takes_memory() || section.is_stored_elsewhere()) continue;
+    for (const SectionId id : section.inputs) {
+      for (const Relocation each : inputs.relocations_of(inputs.sections[id])) {
+        if (referent_of(inputs, addresses.symbols(), each.symbol).global == symbol) return id;
+      }
+    }
+  }
+  return kNone;
+}
+
 }  // namespace
 
 void check_manager_is_resident(const Members& members, const Runtime& runtime,
@@ -43,6 +66,24 @@ void check_manager_is_resident(const Members& members, const Runtime& runtime,
                             section.name),
                 fmt::format("let a resident section take *({}) first", section.name));
   }
+}
+
+void check_unpacker_is_there(const Addresses& addresses, const Placement& placement,
+                             Diagnostics& diagnostics) {
+  const Layout& layout = addresses.layout();
+  const SymbolId unpacker = addresses.symbols().find(kUnpackData);
+  const SectionId home = addresses.symbols()[unpacker].section;
+  if (home == kNone || !addresses.inputs().sections[home].is_live()) return;
+  const OutputSection& code = layout.sections[layout.inputs[home].output];
+  if (!code.is_stored_elsewhere() || !runs_beside_variables(code, layout)) return;
+  const SectionId caller = user_in_place(unpacker, addresses);
+  if (caller == kNone || is_copied_by_program(code, addresses, placement)) return;
+  diagnostics.add(
+      {Severity::warning,
+       fmt::format("{} is in {}, which nothing is seen to copy to {:#010x} before it is called",
+                   kUnpackData, code.name, code.address),
+       {fmt::format("{} calls it", describe(addresses.inputs(), caller))},
+       "let a section that runs from flash take *(.text) first"});
 }
 
 void check_images_survive(const Members& members, const Layout& layout, const Inputs& inputs,

@@ -1,6 +1,7 @@
 // Where a script must not put the manager and the load images.
 #pragma once
 
+#include "link/layout/addresses.h"
 #include "link/overlay/analysis/members.h"
 #include "link/overlay/runtime/runtime.h"
 
@@ -8,6 +9,10 @@ namespace piggy::link::overlay {
 
 void check_manager_is_resident(const Members& members, const Runtime& runtime,
                                const Inputs& inputs);
+
+// piggy_unpack_data cannot bring its own code to RAM. A warning, as a boot ROM may do that.
+void check_unpacker_is_there(const Addresses& addresses, const Placement& placement,
+                             Diagnostics& diagnostics);
 
 // Nothing is written over an image that the manager may still load. Veneers, the table and packing
 // all move the images, so this needs the last layout.

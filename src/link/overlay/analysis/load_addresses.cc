@@ -112,4 +112,11 @@ std::map<size_t, std::vector<std::string>> uses_of_load_addresses(
   return uses;
 }
 
+bool is_copied_by_program(const OutputSection& section, const Addresses& addresses,
+                          const Placement& placement) {
+  const Member member{section.name, section.placed};
+  const Member* const members[] = {&member};
+  return !uses_of_load_addresses(members, addresses, placement).empty();
+}
+
 }  // namespace piggy::link::overlay

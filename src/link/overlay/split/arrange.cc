@@ -89,9 +89,7 @@ void move_to_entry(const Subject& subject, const std::vector<SectionId>& leaving
 }  // namespace
 
 bool is_copied_alone(const Subject& subject, const OutputSection& section) {
-  const Member member{section.name, section.placed};
-  const Member* const members[] = {&member};
-  return !uses_of_load_addresses(members, subject.addresses, subject.placement).empty();
+  return is_copied_by_program(section, subject.addresses, subject.placement);
 }
 
 Split arrange(const Subject& subject, const Pieces& pieces, const Partition& partition,
