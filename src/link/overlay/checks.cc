@@ -20,7 +20,7 @@ RangeIndex overlays_pointed_into(const Graph& graph, const Members& members) {
   std::vector<bool> is_reached, has_any(members.overlays.size());
   is_reached.reserve(graph.functions.size());
   for (const Function& each : graph.functions)
-    is_reached.push_back(each.is_pointed_at && each.returns);
+    is_reached.push_back(each.returns_from_pointer_calls());
   spread(is_reached, graph.callees());
   for (FunctionId id = 0; id < is_reached.size(); ++id) {
     if (is_reached[id] && graph.functions[id].member != kNone)

@@ -45,6 +45,8 @@ struct Function {
   bool leaks_an_address = false;
   std::vector<FunctionId> callees{};
   std::vector<FunctionId> callers{};
+
+  bool returns_from_pointer_calls() const { return is_pointed_at && returns; }
 };
 
 struct Location {

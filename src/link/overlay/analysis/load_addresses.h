@@ -12,6 +12,7 @@ namespace piggy::link::overlay {
 std::map<size_t, std::vector<std::string>> uses_of_load_addresses(
     std::span<const Member* const> members, const Addresses& addresses, const Placement& placement);
 
+// Whether it has the section's own load address, as start-up code that copies it does.
 bool is_copied_by_program(const OutputSection& section, const Addresses& addresses,
                           const Placement& placement);
 

@@ -58,7 +58,7 @@ void Crossings::find_disturbed(std::span<const FunctionId> loaders) {
     const bool is_open =
         comes_back_late(function) || function.has_landing || function.name == "__cxa_begin_catch";
     disturbed_[id] = is_open ? ~Windows{0} : window_of(id);
-    if (function.is_pointed_at && function.returns) sources[id].push_back(index_of(kNone));
+    if (function.returns_from_pointer_calls()) sources[id].push_back(index_of(kNone));
   }
   for (const FunctionId id : loaders) disturbed_[id] = ~Windows{0};
   for (const Call& call : graph_.calls) {

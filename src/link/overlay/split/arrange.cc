@@ -28,7 +28,8 @@ bool are_inseparable(const Subject& subject, const OutputSection& first,
   }
   return second.is_loaded() && second.region == first.region &&
          second.address - second.load_address == first.address - first.load_address &&
-         is_copied_alone(subject, subject.section) && !is_copied_alone(subject, second);
+         is_copied_by_program(subject.section, subject.addresses, subject.placement) &&
+         !is_copied_by_program(second, subject.addresses, subject.placement);
 }
 
 const OutputSection& section_before_windows(const Subject& subject) {
@@ -87,10 +88,6 @@ void move_to_entry(const Subject& subject, const std::vector<SectionId>& leaving
 }
 
 }  // namespace
-
-bool is_copied_alone(const Subject& subject, const OutputSection& section) {
-  return is_copied_by_program(section, subject.addresses, subject.placement);
-}
 
 Split arrange(const Subject& subject, const Pieces& pieces, const Partition& partition,
               const std::vector<SectionId>& leaving) {

@@ -10,7 +10,4 @@ namespace piggy::link::overlay {
 Split arrange(const Subject& subject, const Pieces& pieces, const Partition& partition,
               const std::vector<SectionId>& leaving);
 
-// Whether the program has the section's load address, as start-up code that copies it does.
-bool is_copied_alone(const Subject& subject, const OutputSection& section);
-
 }  // namespace piggy::link::overlay

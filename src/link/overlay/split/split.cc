@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "link/overlay/analysis/alike.h"
 #include "link/overlay/analysis/handlers.h"
+#include "link/overlay/analysis/load_addresses.h"
 #include "link/overlay/packing/streams.h"
 #include "link/overlay/split/arrange.h"
 #include "link/overlay/split/frozen.h"
@@ -51,7 +52,8 @@ bool is_set_up_at_start(const Subject& subject) {
   const bool unpacks_data = used_symbols(subject.runtime, subject.inputs(),
                                          subject.symbols())[subject.symbols().find(kUnpackData)];
   return unpacks_data || (subject.section.flags & elf::kSectionWrite) != 0 ||
-         subject.holds_entry() || is_copied_alone(subject, subject.section);
+         subject.holds_entry() ||
+         is_copied_by_program(subject.section, subject.addresses, subject.placement);
 }
 
 // The manager, its veneers and its stubs need no RAM. They go where the program starts, and so does

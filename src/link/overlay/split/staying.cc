@@ -143,7 +143,7 @@ class Keeper {
     Keeper wary = *this;
     for (FunctionId id = 0; id < graph_.functions.size(); ++id) {
       const Function& each = graph_.functions[id];
-      if (each.is_pointed_at && each.returns) wary.keep_reach(id, reason);
+      if (each.returns_from_pointer_calls()) wary.keep_reach(id, reason);
     }
     const uint64_t limit = subject_.options.overlays.split->size;
     if (wary.size() <= std::max(size(), (size() + limit) / 2)) {

@@ -30,7 +30,7 @@ class Guesser {
       edges_from_[each.from].push_back({each.from, each.to, {0.5}, functions_[each.to].returns});
     }
     for (FunctionId id = 0; id < functions_.size(); ++id) {
-      if (functions_[id].is_pointed_at && functions_[id].returns) pointed_at_.push_back(id);
+      if (functions_[id].returns_from_pointer_calls()) pointed_at_.push_back(id);
       for (const Edge& edge : edges_from_[id]) {
         (edge.to != kNone ? edges_to_[edge.to] : pointer_calls_).push_back(&edge);
       }
