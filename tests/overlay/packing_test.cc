@@ -101,6 +101,20 @@ TEST_F(OverlayPacking, WarnsIfTheUnpackerIsInRamThatNothingSetsUp) {
   EXPECT_EQ(boot(), "12 the end\n");
 }
 
+TEST_F(OverlayPacking, SaysNothingOfAnUnpackerThatGetsThereInAnotherWay) {
+  compile(std::string(kData), "-O2 -DUNPACK_DATA");
+  use_paged("*(.text*)", false);
+  must("echo '.table : { LONG(LOADADDR(.paged)) } >FLASH' >>overlays.ld");
+  EXPECT_EQ(link(""), "");
+
+  must("echo 'MEMORY { VIEW (rx) : ORIGIN = 0x401000, LENGTH = 200K }' >>memory.ld");
+  write("overlays.ld", R"(
+      .start : { board.o(.text*) . = ALIGN(0x1000); } >FLASH
+      .code : { *(.text .text.*) . = ALIGN(8); } >VIEW AT>FLASH)");
+  EXPECT_EQ(link(""), "");
+  EXPECT_EQ(boot(), "12 the end\n");
+}
+
 TEST_F(OverlayPacking, TheFileIsRightForObjcopyAndForGdb) {
   compile("calls.c", "-O0");
   link();
