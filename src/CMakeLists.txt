@@ -22,18 +22,19 @@ piggy_optimise_less(piggy_elf elf)
 piggy_module(script LINKS piggy_base)
 
 piggy_module(link LINKS piggy_script piggy_elf piggy_compress piggy_managers OpenSSL::Crypto
-  EXCLUDE link/overlay/runtime/managers.cc)
+  ${CMAKE_DL_LIBS} EXCLUDE link/overlay/runtime/managers.cc)
 target_compile_definitions(piggy_link PRIVATE PIGGY_VERSION="${PROJECT_VERSION}")
 piggy_share_batch(link link/options link/overlay link/overlay/runtime)
 piggy_share_batch(link/overlay/calls link/overlay/packing)
 piggy_share_batch(link/overlay/split link/overlay/traffic)
 piggy_share_batch(link/arm link/arm/abi link/arm/check link/output)
 piggy_share_batch(link/layout/place)
+piggy_share_batch(link/arm/errata link/fold link/lto)
 piggy_share_batch(link/layout/check link/map link/overlay/analysis)
 # The loops over every section and relocation of an ordinary link are in the other folders.
 piggy_optimise_less(piggy_link
   link link/options link/layout/check link/overlay link/overlay/analysis link/overlay/packing
-  link/map)
+  link/map link/arm/errata link/fold link/lto)
 
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)

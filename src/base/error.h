@@ -46,6 +46,12 @@ class OverLimit : public Error {
   using Error::Error;
 };
 
+// Sound input that piggy has no support for, and that the tool which it stands in for may have.
+class Unsupported : public Error {
+ public:
+  using Error::Error;
+};
+
 // Runs `work`, and names `place` in any error that it throws.
 template <class Work>
 auto within(std::string_view place, Work&& work) {

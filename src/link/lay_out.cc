@@ -1,4 +1,5 @@
 // From Placed to LaidOut: addresses, and the sizes of the sections that depend on them.
+#include "link/layout/spill.h"
 #include "link/phases.h"
 
 namespace piggy::link {
@@ -16,6 +17,22 @@ LaidOut settle(LaidOut program, std::span<Maker* const> makers, const Options& o
     program.inputs.apply(std::exchange(changes.edits, {}));
     program.placement = changed(std::move(program.placement), std::move(changes), program.inputs);
   }
+}
+
+// It comes before the other makers, as they count on the order of the code.
+LaidOut spill_sections(LaidOut program, const Options& options, std::span<const uint64_t> margins,
+                       Diagnostics& diagnostics) {
+  Maker* const got[] = {&program.makers->got};
+  for (;;) {
+    program = settle(std::move(program), got, options, diagnostics);
+    Changes changes =
+        spill(program.addresses(), program.placement, program.matches, options, margins);
+    if (changes.empty()) break;
+    program.placement = changed(std::move(program.placement), std::move(changes), program.inputs);
+  }
+  for (const Region& region : program.layout.regions)
+    program.used_after_spilling.push_back(region.used);
+  return program;
 }
 
 // It takes a layout to see which sections share addresses.
@@ -49,15 +66,20 @@ LaidOut add_overlays(LaidOut program, const overlay::Runtime& runtime, const Opt
 
 }  // namespace
 
-LaidOut lay_out(Placed placed, const Options& options, uint32_t spare, Diagnostics& diagnostics) {
+LaidOut lay_out(Placed placed, const Options& options, const Margins& margins,
+                Diagnostics& diagnostics) {
   LaidOut program{std::move(placed)};
+  if (options.spills && !options.relocatable)
+    program = spill_sections(std::move(program), options, margins.of_regions, diagnostics);
   if (program.runtime) {
     const overlay::Runtime runtime =
         overlay::with_threads(*program.runtime, program.inputs, program.symbols);
-    program = add_overlays(std::move(program), runtime, options, spare, diagnostics);
+    program = add_overlays(std::move(program), runtime, options, margins.of_split, diagnostics);
   }
   const std::vector<Maker*> makers = program.makers->in_order();
   program = settle(std::move(program), makers, options, diagnostics);
+
+  if (options.relocatable) return program;
 
   const overlay::Overlays* overlays = program.makers->overlays.get();
   if (overlays != nullptr) overlays->check(program.addresses(), program.placement, diagnostics);

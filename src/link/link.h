@@ -28,7 +28,8 @@ struct Program : LaidOut {
 };
 
 // Faults that leave a layout to look at, such as undefined symbols or a full region, are added to
-// the diagnostics. The others are thrown.
-Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics);
+// the diagnostics. The others are thrown. Without a compiler, no plug-in is loaded.
+Program link(const Options& options, const FileReader& read, Diagnostics& diagnostics,
+             lto::Compiler* compiler = nullptr);
 
 }  // namespace piggy::link

@@ -1,5 +1,5 @@
 // From a command line to Loaded: the user's files, and then the linker's own sections.
-#include "link/arm/check/secure_entries.h"
+#include "link/lto/optimise.h"
 #include "link/output/build_id.h"
 #include "link/output/comment.h"
 #include "link/phases.h"
@@ -7,10 +7,14 @@
 namespace piggy::link {
 namespace {
 
-Loaded load_objects(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
-  Loader loader(options, read, diagnostics);
-  if (!overlay::wants_runtime(options.overlays, loader.so_far().symbols)) {
+// The manager's files must be the last.
+Loaded finish_with_runtime(Loader&& loader, const Options& options, const FileReader& read) {
+  if (options.relocatable || !overlay::wants_runtime(options.overlays, loader.so_far().symbols)) {
     return {std::move(loader).finish()};
+  }
+  if (options.position_independent) {
+    throw UsageError("the overlay manager cannot go with -pie",
+                     "link for the address at which the program runs");
   }
   const arm::Processor processor = arm::processor_of(loader.so_far().inputs);
   for (Object& object : overlay::runtime_objects(processor.cortex)) loader.add(std::move(object));
@@ -24,12 +28,38 @@ Loaded load_objects(const Options& options, const FileReader& read, Diagnostics&
   return loaded;
 }
 
+Loaded load_objects(const Options& options, const FileReader& read, lto::Compiler* compiler,
+                    Diagnostics& diagnostics) {
+  const Diagnostics at_first = diagnostics;
+  const auto admit = [&](Object object, const script::Script& script) {
+    return lto::admit(std::move(object), script, options, compiler);
+  };
+  Loader loader(options, read, admit, diagnostics);
+  lto::optimise(loader, options, compiler, at_first, diagnostics);
+  arm::GatewayPlan plan;
+  if (!options.relocatable && !diagnostics.has_errors())
+    plan = arm::plan_gateways(loader.so_far(), options, read, diagnostics);
+  if (plan.object) loader.add(std::move(*plan.object));
+
+  Loaded loaded = finish_with_runtime(std::move(loader), options, read);
+  loaded.gateways = std::move(plan.gateways);
+  arm::bind_gateways(loaded.gateways, loaded.inputs, loaded.symbols);
+  return loaded;
+}
+
+void dissolve_groups(Inputs& inputs) {
+  for (ObjectFile& file : inputs.files) file.groups.clear();
+  for (InputSection& section : inputs.sections) section.next_in_group = kNone;
+}
+
 }  // namespace
 
-Loaded load(const Options& options, const FileReader& read, Diagnostics& diagnostics) {
-  Loaded loaded = load_objects(options, read, diagnostics);
+Loaded load(const Options& options, const FileReader& read, lto::Compiler* compiler,
+            Diagnostics& diagnostics) {
+  Loaded loaded = load_objects(options, read, compiler, diagnostics);
   Inputs& inputs = loaded.inputs;
-  arm::refuse_secure_entries(inputs, loaded.symbols);
+  if (options.relocatable && (options.dissolve_groups || loaded.script->force_group_allocation))
+    dissolve_groups(inputs);
   loaded.attributes = arm::merge_attributes(inputs, options.arm, diagnostics);
   loaded.makers = std::make_unique<Makers>(loaded.attributes.core, options);
 
@@ -42,7 +72,8 @@ Loaded load(const Options& options, const FileReader& read, Diagnostics& diagnos
     loaded.build_id = inputs.add(build_id_section(note, own));
     loaded.makers->fixed.emplace_back(loaded.build_id, note);
   }
-  inputs.apply(loaded.makers->got.create(inputs, loaded.symbols));
+  if (!options.relocatable) inputs.apply(loaded.makers->got.create(inputs, loaded.symbols));
+  if (auto& moving = loaded.makers->moving) inputs.apply(moving->create(inputs, loaded.symbols));
   loaded.comment_probe = inputs.add(comment_probe(own));
   return loaded;
 }

@@ -4,12 +4,32 @@
 
 namespace piggy::link {
 
-// Veneers need the code in its final order, and a packed image needs its veneers.
+Makers::Makers(const arm::Core& core, const Options& options)
+    : got(options.arm),
+      index(options.arm, options.relocatable),
+      veneers(core, options.arm, options.threads),
+      core_(core),
+      options_(options.arm),
+      is_partial_(options.relocatable) {
+  if (options.position_independent) moving.emplace(got, options.arm);
+  if (options.arm.fix_stm32l4xx != arm::LoadFix::none) stm32l4xx.emplace(options.arm.fix_stm32l4xx);
+  if (options.arm.fix_cortex_a8.value_or(core.may_be_cortex_a8)) {
+    cortex_a8.emplace([this](const Addresses& addresses) { return relocator(addresses); });
+  }
+}
+
+// Veneers need the code in its final order, the Cortex-A8's erratum depends on where branches lead,
+// and a packed image needs all of those.
 std::vector<Maker*> Makers::in_order() {
   std::vector<Maker*> all;
   all.reserve(fixed.size());
   for (FixedSection& section : fixed) all.push_back(&section);
-  all.insert(all.end(), {&got, &index, &veneers});
+  all.insert(all.end(), {&got, &index});
+  if (is_partial_) return all;
+  if (moving) all.push_back(&*moving);
+  if (stm32l4xx) all.push_back(&*stm32l4xx);
+  all.push_back(&veneers);
+  if (cortex_a8) all.push_back(&*cortex_a8);
   if (overlays) {
     for (Maker* maker : overlays->makers()) all.push_back(maker);
   }

@@ -5,7 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "link/arm/errata/cortex_a8.h"
+#include "link/arm/errata/stm32l4xx.h"
 #include "link/arm/exidx.h"
+#include "link/arm/moving.h"
 #include "link/arm/relocator.h"
 #include "link/overlay/overlay.h"
 
@@ -13,12 +16,9 @@ namespace piggy::link {
 
 class Makers {
  public:
-  Makers(const arm::Core& core, const Options& options)
-      : got(options.arm),
-        index(options.arm),
-        veneers(core, options.arm, options.threads),
-        core_(core),
-        options_(options.arm) {}
+  Makers(const arm::Core& core, const Options& options);
+  Makers(const Makers&) = delete;
+  Makers& operator=(const Makers&) = delete;
 
   std::vector<Maker*> in_order();
 
@@ -35,7 +35,10 @@ class Makers {
   std::vector<FixedSection> fixed;
   arm::Got got;
   arm::UnwindIndex index;
+  std::optional<arm::MovingTables> moving;
   arm::Veneers veneers;
+  std::optional<arm::Stm32l4xxFix> stm32l4xx;
+  std::optional<arm::CortexA8Fix> cortex_a8;
   std::unique_ptr<overlay::Overlays> overlays;
 
  private:
@@ -44,6 +47,7 @@ class Makers {
 
   arm::Core core_;
   arm::Options options_;
+  bool is_partial_;
 };
 
 }  // namespace piggy::link

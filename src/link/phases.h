@@ -9,7 +9,9 @@
 #include <optional>
 
 #include "link/arm/attributes.h"
+#include "link/arm/gateways.h"
 #include "link/input/load.h"
+#include "link/lto/compiler.h"
 #include "link/makers.h"
 #include "link/overlay/split/split.h"
 
@@ -20,6 +22,7 @@ struct Loaded : Objects {
   arm::MergedAttributes attributes = {};
   std::optional<overlay::Runtime> runtime = {};
   std::vector<overlay::Profile> profiles = {};
+  arm::Gateways gateways = {};
   std::unique_ptr<Makers> makers = {};
   SectionId build_id = kNone;
   SectionId comment_probe = kNone;
@@ -44,6 +47,7 @@ struct LaidOut : Placed {
   Redirections redirections = {};
   Layout layout = {};
   overlay::Summary overlays = {};
+  std::vector<uint64_t> used_after_spilling = {};  // by region
 
   Addresses addresses() const { return addresses_under(layout); }
   Addresses addresses_under(const Layout& other) const {
@@ -51,11 +55,18 @@ struct LaidOut : Placed {
   }
 };
 
-Loaded load(const Options& options, const FileReader& read, Diagnostics& diagnostics);
+// Room that is left free for what the linker adds only after it has decided where sections go.
+struct Margins {
+  uint32_t of_split = 0;
+  std::vector<uint64_t> of_regions = {};
+};
+
+Loaded load(const Options& options, const FileReader& read, lto::Compiler* compiler,
+            Diagnostics& diagnostics);
 Live keep_live(Loaded loaded, const Options& options, Diagnostics& diagnostics);
 Placed place(Live live, const Options& options, Diagnostics& diagnostics);
-// A section that is split leaves `spare` bytes of its RAM unused.
-LaidOut lay_out(Placed placed, const Options& options, uint32_t spare, Diagnostics& diagnostics);
+LaidOut lay_out(Placed placed, const Options& options, const Margins& margins,
+                Diagnostics& diagnostics);
 FileContent write_program(const LaidOut& program, const Options& options, Diagnostics& diagnostics);
 
 }  // namespace piggy::link

@@ -1,5 +1,6 @@
 // From Live to Placed: where each section goes, and what of it is written.
 #include "link/arm/check/labels.h"
+#include "link/fold/fold.h"
 #include "link/layout/check/undefined.h"
 #include "link/layout/place/frames.h"
 #include "link/phases.h"
@@ -15,6 +16,10 @@ Placed place(Live live, const Options& options, Diagnostics& diagnostics) {
   inputs.apply(std::move(arranged.edits));
   inputs.apply(edit_frames(placed.placement, inputs, placed.symbols));
 
+  if (options.relocatable) {
+    check_required(options, inputs, placed.symbols, placed.missed, diagnostics);
+    return placed;
+  }
   // Only now is it known which references are left.
   check_references(options, inputs, placed.symbols, placed.missed, diagnostics);
   arm::check_labels(inputs, placed.symbols, placed.attributes.core, options.threads, diagnostics);
@@ -23,6 +28,13 @@ Placed place(Live live, const Options& options, Diagnostics& diagnostics) {
   placed.merged = std::move(merged.sections);
   inputs.apply(std::move(merged.edits));
   placed.symbols = placed.merged.relocated(std::move(placed.symbols));
+  if (options.folding == Folding::none) return placed;
+
+  inputs.apply(fold_sections({inputs, placed.symbols, placed.script_symbols, placed.matches,
+                              placed.placement, placed.merged},
+                             options, diagnostics));
+  placed.symbols = after_folding(std::move(placed.symbols), inputs);
+  inputs.apply(edit_frames(placed.placement, inputs, placed.symbols));
   return placed;
 }
 

@@ -56,16 +56,19 @@ FileContent write_program(const LaidOut& program, const Options& options,
   if (makers.overlays) of_file = makers.overlays->layout_of_file(program.addresses());
   const Addresses addresses = program.addresses_under(of_file ? *of_file : program.layout);
 
-  const uint32_t entry =
-      entry_address(entry_name(options, *program.script), addresses, diagnostics);
-  const OutputFile file =
-      write_tables(addresses, made.symbols, {entry, program.attributes.header_flags}, options);
+  const HeaderValues header = options.relocatable
+                                  ? HeaderValues{0, elf::kArmEabi5}
+                                  : HeaderValues{entry_address(entry_name(options, *program.script),
+                                                               addresses, diagnostics),
+                                                 program.attributes.header_flags};
+  const OutputFile file = write_tables(addresses, made.symbols, header, options);
   const arm::Relocator relocator = makers.relocator(addresses);
-  write_sections({addresses, made, relocator}, program.layout, file, options.threads, diagnostics);
+  write_sections({addresses, made, relocator, options.relocatable}, program.layout, file,
+                 options.threads, diagnostics);
 
-  arm::note_departures(addresses, relocator, options, diagnostics);
+  if (!options.relocatable) arm::note_departures(addresses, relocator, options, diagnostics);
   arm::review_branches(makers.veneers.unusual_branches(), addresses, made, program.attributes.core,
-                       options.arm, file.content().bytes(), diagnostics);
+                       options.arm, diagnostics);
   stamp_build_id(program.build_id, program.inputs, program.layout, options, file.bytes());
   return file.content();
 }

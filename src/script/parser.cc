@@ -116,10 +116,12 @@ class Parser {
     } else if (keyword("VERSION")) {
       fail_at(location, "VERSION is for shared objects, which piggy does not make",
               "remove the command; it has no effect on a static program");
+    } else if (keyword("FORCE_COMMON_ALLOCATION")) {
+      script_.force_common_allocation = true;
+    } else if (keyword("FORCE_GROUP_ALLOCATION")) {
+      script_.force_group_allocation = true;
     } else {
-      // A final link always does what these ask for.
-      return keyword("FORCE_COMMON_ALLOCATION") || keyword("FORCE_GROUP_ALLOCATION") ||
-             keyword("FLOAT") || keyword("NOFLOAT");
+      return keyword("FLOAT") || keyword("NOFLOAT");
     }
     return true;
   }

@@ -40,7 +40,50 @@ std::string sorted_text(Sort sort, const std::string& inner) {
   return inner;
 }
 
+struct SymbolFinder {
+  std::unordered_set<std::string_view> names;
+
+  void operator()(const Expression& expression) {
+    for_each_node(expression, [&](const Expression& node) {
+      if (node.operation == Operation::symbol || node.operation == Operation::defined) {
+        names.insert(node.name);
+      }
+    });
+  }
+  template <class Node>
+  void operator()(const std::optional<Node>& node) {
+    if (node) (*this)(*node);
+  }
+  template <class... Nodes>
+  void each(const Nodes&... nodes) {
+    ((*this)(nodes), ...);
+  }
+  void operator()(const Assignment& assignment) { each(assignment.value); }
+  void operator()(const Assertion& assertion) { each(assertion.check); }
+  void operator()(const Data& data) { each(data.value); }
+  void operator()(const Fill& fill) { each(fill.value); }
+  void operator()(const InputSections&) {}
+  void operator()(const Insert&) {}
+  void operator()(const OutputSection& section) {
+    each(section.address, section.load_address, section.alignment, section.input_alignment,
+         section.destination.fill);
+    for (const SectionCommand& command : section.commands) std::visit(*this, command);
+  }
+  void operator()(const Overlay& overlay) {
+    each(overlay.address, overlay.load_address, overlay.input_alignment, overlay.destination.fill);
+    for (const OutputSection& member : overlay.members) each(member);
+  }
+};
+
 }  // namespace
+
+std::unordered_set<std::string_view> symbols_read_by(const Script& script) {
+  SymbolFinder finder;
+  for (const Statement& statement : script.statements) std::visit(finder, statement);
+  for (const MemoryRegion& region : script.regions) finder.each(region.origin, region.length);
+  for (const Segment& segment : script.segments) finder.each(segment.load_address, segment.flags);
+  return std::move(finder.names);
+}
 
 bool Script::has_insert() const {
   return std::any_of(statements.begin(), statements.end(), [](const Statement& statement) {

@@ -208,6 +208,8 @@ struct Script {
   std::optional<Name> output_architecture;
   std::optional<Name> input_format;  // TARGET
   bool inhibit_common_allocation = false;
+  bool force_common_allocation = false;  // these two matter to a partial link
+  bool force_group_allocation = false;
   bool sane_expressions = false;  // LD_FEATURE("SANE_EXPR")
 
   // If so, the default script is read too, after the others.
@@ -224,6 +226,9 @@ void for_each_output_section(const Script& script, Visit visit) {
     }
   }
 }
+
+// Every symbol that an expression reads, or asks DEFINED about.
+std::unordered_set<std::string_view> symbols_read_by(const Script& script);
 
 // As a map file shows them.
 std::string to_string(const Assignment& assignment);

@@ -11,12 +11,14 @@
 #include "base/destination.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/drop_ins/hand_over.h"
 #include "cli/terminal.h"
 #include "image/flat/flat.h"
 #include "link/arm/abi/default_script.h"
 #include "link/link.h"
 #include "link/map/map.h"
 #include "link/map/traces.h"
+#include "link/output/import_library.h"
 
 namespace piggy::cli {
 namespace {
@@ -24,6 +26,9 @@ namespace {
 using link::Program;
 
 constexpr std::string_view kVersion = "piggy-ld " PIGGY_VERSION " (compatible with GNU ld 2.40)\n";
+// What kbuild, U-Boot, Zephyr, CMake and Meson make of the first line. Any other number in it would
+// be taken for GNU ld's.
+constexpr std::string_view kVersionForProbes = "GNU ld (piggy-ld, compatible) 2.40\n";
 constexpr std::string_view kSummary = "Link ARM objects into a program, with GNU ld's flags";
 constexpr std::string_view kExample =
     "piggy link -T board.ld --gc-sections start.o main.o -o app.elf";
@@ -31,7 +36,7 @@ constexpr std::string_view kExample =
 void say(std::string_view text) { write_file("-", ByteView(text)); }
 
 // Returns whether that was all there is to do.
-bool answer_questions(const link::Options& options) {
+bool answer_questions(const link::Options& options, bool stands_in_for_ld) {
   if (options.only_help) {
     say(fmt::format(
         "{}\nUsage: piggy link [OPTIONS] FILE...\n\nOptions:\n{}  {:30} {}\n\nExample:\n  {}\n"
@@ -39,8 +44,12 @@ bool answer_questions(const link::Options& options) {
         kSummary, link::describe_options(), "@FILE", "Read more options from a file", kExample));
     return true;
   }
-  if (options.only_version || options.print_version || options.verbose) say(kVersion);
-  if (options.verbose && options.inputs.empty()) say(link::default_script().text);
+  if (options.only_version || options.print_version || options.verbose) {
+    say(fmt::format("{}{}", stands_in_for_ld ? kVersionForProbes : "", kVersion));
+  }
+  if (options.verbose && options.inputs.empty()) {
+    say(link::default_script(link::default_script_for(options)).text);
+  }
   return options.only_version ||
          (options.inputs.empty() && (options.print_version || options.verbose));
 }
@@ -79,6 +88,7 @@ void add_reports(const link::MapSubject& subject, const link::Options& options, 
   for (const std::string& name : options.traced_symbols) say(link::trace_symbol(subject, name));
   if (options.print_gc_sections) std::fputs(link::collected_sections(subject).c_str(), stderr);
 
+  if (options.print_icf_sections) say(link::folded_sections(subject));
   const std::string references = options.cross_references ? link::cross_references(subject) : "";
   if (std::optional<std::string> map = either(options.map, subject.placement.script->map)) {
     if (std::filesystem::is_directory(*map)) {
@@ -96,15 +106,22 @@ void add_program(const Program& program, const FileContent& file, const link::Op
   const std::string format =
       either(options.output_format, program.script->output_format).value_or("elf32-littlearm");
   if (format == "elf32-littlearm" || format == "elf32-little") {
-    outputs.add({output, {{0, file.bytes()}}, true}, file);
+    outputs.add({output, {{0, file.bytes()}}, !options.relocatable}, file);
+  } else if (options.relocatable) {
+    throw Unsupported(fmt::format("-r with the output format {} is not supported", format),
+                      "link with GNU ld");
   } else if (const auto flat_format = image::flat_format_named(format)) {
     const image::FlatOptions how{
         .as_objcopy = true, .allow_padding = true, .format = *flat_format, .title = output};
     const image::Flat flat = image::flatten(elf::read_elf(file.bytes()), how, diagnostics);
     outputs.add({output, flat.pieces}, flat.own);
   } else {
-    throw Error(fmt::format("the output format {} is not supported", format),
-                "use elf32-littlearm, binary, ihex or srec, or link with GNU ld");
+    throw Unsupported(fmt::format("the output format {} is not supported", format),
+                      "use elf32-littlearm, binary, ihex or srec, or link with GNU ld");
+  }
+  if (options.import_library) {
+    const FileContent library(link::import_library(program.addresses(), options));
+    outputs.add({*options.import_library, {{0, library.bytes()}}}, library);
   }
   if (options.dependency_file)
     outputs.add(*options.dependency_file, link::make_rule(program.subject(output)));
@@ -115,8 +132,14 @@ bool has_warnings(const Diagnostics& diagnostics) {
                      [](const Diagnostic& each) { return each.severity == Severity::warning; });
 }
 
+bool is_same_file(const std::optional<std::string>& a, const std::optional<std::string>& b) {
+  std::error_code missing;
+  return a && b && std::filesystem::equivalent(*a, *b, missing);
+}
+
 void link_and_write(const link::Options& options, Program& program, Diagnostics& diagnostics) {
-  program = link::link(options, link::read_from_disk, diagnostics);
+  link::lto::Compiler compiler(options);
+  program = link::link(options, link::read_from_disk, diagnostics, &compiler);
   const std::string output = either(options.output, program.script->output).value_or("a.out");
   // The maps are written also when the link fails, since they help to find out why.
   Outputs outputs;
@@ -132,6 +155,11 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
   }
   std::vector<std::string> inputs = link::files_read(subject);
   inputs.insert(inputs.end(), options.option_files.begin(), options.option_files.end());
+  // A build may keep one import library, and bring it up to date.
+  if (options.old_import_library &&
+      !is_same_file(options.old_import_library, options.import_library)) {
+    inputs.push_back(*options.old_import_library);
+  }
   outputs.write(inputs);
   if (options.print_memory_usage) say(link::memory_usage(program.layout));
   if (warnings_stop_it) throw Error("there are warnings, and --fatal-warnings is given");
@@ -144,7 +172,15 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
   int failure = 1;
   try {
     options = link::parse_options(std::vector<std::string>(argv + 1, argv + argc), diagnostics);
-    if (!answer_questions(options)) link_and_write(options, program, diagnostics);
+    const std::string_view name = argv[0];
+    const bool stands_in_for_ld = name != "link" && !name.ends_with("piggy-ld");
+    try {
+      if (!answer_questions(options, stands_in_for_ld))
+        link_and_write(options, program, diagnostics);
+    } catch (const Unsupported& cause) {
+      diagnostics.add(hand_over(cause, options, {argv, argv + argc}));
+      if (options.unsupported) failure = wrong_usage;
+    }
   } catch (const UsageError& error) {
     diagnostics.add(error.diagnostic());
     failure = wrong_usage;

@@ -1,40 +1,15 @@
 #include "job/u_boot/dtc.h"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <wordexp.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <utility>
+#include "base/process.h"
 
 namespace piggy::job {
 namespace {
-
-// A file with no name in any folder, so that nothing is left behind. A child inherits it.
-class MemoryFile {
- public:
-  MemoryFile() : descriptor_(memfd_create("piggy", 0)) {
-    if (descriptor_ < 0) throw Error(fmt::format("cannot run dtc: {}", std::strerror(errno)));
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  std::string path() const { return fmt::format("/dev/fd/{}", descriptor_); }
-
-  void write(const std::string& text) const {
-    if (::write(descriptor_, text.data(), text.size()) != static_cast<ssize_t>(text.size())) {
-      throw std::bad_alloc();
-    }
-  }
-
- private:
-  int descriptor_;
-};
 
 std::vector<std::string> words_of(const std::string& options) {
   wordexp_t expanded{};
@@ -48,16 +23,9 @@ std::vector<std::string> words_of(const std::string& options) {
 }
 
 bool succeeds(std::vector<std::string> words) {
-  std::vector<char*> arguments(words.size() + 1);
-  for (size_t index = 0; index < words.size(); ++index) arguments[index] = words[index].data();
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ);
-  if (error != 0) {
-    throw Error(fmt::format("cannot run dtc: {}", std::strerror(error)),
-                "install device-tree-compiler, or make the FIT with piggy fit, which needs none");
-  }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && status == 0;
+  if (const std::optional<bool> outcome = run_command(std::move(words))) return *outcome;
+  throw Error(fmt::format("cannot run dtc: {}", std::strerror(errno)),
+              "install device-tree-compiler, or make the FIT with piggy fit, which needs none");
 }
 
 // dtc says only "syntax error" for what a web page or a word processor leaves in pasted text.
@@ -108,7 +76,7 @@ CompiledTree compile_tree(const std::string& path, const std::optional<std::stri
   if (has_mark || !std::filesystem::is_regular_file(path)) {
     std::string name = path;
     std::erase_if(name, [](char letter) { return std::strchr("\"\\\n", letter) != nullptr; });
-    copy.write(fmt::format("# 1 \"{}\"\n{}", name, text.substr(has_mark ? 3 : 0)));
+    copy.write(ByteView(fmt::format("# 1 \"{}\"\n{}", name, text.substr(has_mark ? 3 : 0))));
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
     command.insert(command.end(), {"-i", has_mark && !folder.empty() ? folder : "."});
     input = copy.path();

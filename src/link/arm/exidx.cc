@@ -35,7 +35,10 @@ void sort_by(std::vector<SectionId>& ids, Key key) {
 // so that no later pass needs to know of them.
 class IndexEditor {
  public:
-  IndexEditor(const Inputs& inputs, bool merge) : inputs_(inputs), merge_(merge) {}
+  // Of the entries that repeat the last, which go.
+  enum class Merge : uint8_t { none, cannot_unwind, all };
+
+  IndexEditor(const Inputs& inputs, Merge merge) : inputs_(inputs), merge_(merge) {}
 
   void add(SectionId index) {
     const InputSection& section = inputs_.sections[index];
@@ -51,7 +54,8 @@ class IndexEditor {
       const uint32_t word = load32(section.content.data() + offset + 4);
       const uint32_t rules = word == kCannotUnwind || (word & kInline) != 0 ? word : kElsewhere;
       const bool repeats =
-          rules == last_rules_ && rules != kElsewhere && (merge_ || rules == kCannotUnwind);
+          rules == last_rules_ && rules != kElsewhere &&
+          (merge_ == Merge::all || (merge_ == Merge::cannot_unwind && rules == kCannotUnwind));
       last_rules_ = rules;
       is_changed_ |= repeats;
       new_offsets.push_back(repeats ? kNone : current_.content.size());
@@ -78,8 +82,14 @@ class IndexEditor {
     is_changed_ = true;
   }
 
+  // What follows may end up anywhere.
+  void break_off() {
+    flush();
+    current_ = {};
+    last_rules_ = kElsewhere;
+  }
+
   Edits finish() && {
-    end_coverage();
     flush();
     return std::move(edits_);
   }
@@ -106,7 +116,7 @@ class IndexEditor {
   }
 
   const Inputs& inputs_;
-  bool merge_;
+  Merge merge_;
   uint32_t last_rules_ = kElsewhere;
   // The section that is being rewritten, and a relocation that names its code.
   Edits::Rewrite current_;
@@ -119,7 +129,7 @@ bool is_index(const InputSection& section) {
   return section.type == kIndexType && section.linked_to != kNone;
 }
 
-std::vector<SectionId> code_by_address(const Layout& layout, const Inputs& inputs) {
+std::vector<SectionId> code_by_section(const Layout& layout, const Inputs& inputs) {
   std::vector<SectionId> code;
   for (const OutputSection& output : layout.sections) {
     std::copy_if(output.inputs.begin(), output.inputs.end(), std::back_inserter(code),
@@ -128,24 +138,31 @@ std::vector<SectionId> code_by_address(const Layout& layout, const Inputs& input
                           inputs.sections[id].type == elf::SectionType::progbits;
                  });
   }
-  sort_by(code, [&](SectionId id) { return order_key(layout, inputs, id); });
   return code;
 }
 
-// There is one index however many output sections hold it, for orphans get one each.
-Edits edit_indexes(const Layout& layout, const Inputs& inputs, bool merge) {
+// There is one index however many output sections hold it, for orphans get one each. A partial
+// link has one for each output section of code, and only closes the gaps that the next cannot see.
+Edits edit_indexes(const Layout& layout, const Inputs& inputs, bool merge, bool is_partial) {
   std::vector<SectionId> index_of(inputs.sections.size(), kNone);
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     if (is_index(inputs.sections[id])) index_of[inputs.sections[id].linked_to] = id;
   }
-  IndexEditor editor(inputs, merge);
-  for (const SectionId id : code_by_address(layout, inputs)) {
+  using enum IndexEditor::Merge;
+  IndexEditor editor(inputs, is_partial ? none : merge ? all : cannot_unwind);
+  std::vector<SectionId> code = code_by_section(layout, inputs);
+  if (!is_partial) sort_by(code, [&](SectionId id) { return order_key(layout, inputs, id); });
+  OutputId output = kNone;
+  for (const SectionId id : code) {
+    if (is_partial && layout.inputs[id].output != output) editor.break_off();
+    output = layout.inputs[id].output;
     if (index_of[id] == kNone) {
       if (inputs.sections[id].size != 0) editor.end_coverage();
     } else if (inputs.sections[index_of[id]].is_live()) {
       editor.add(index_of[id]);
     }
   }
+  if (!is_partial) editor.end_coverage();
   return std::move(editor).finish();
 }
 
@@ -158,7 +175,7 @@ Changes UnwindIndex::resize(const View& view, Diagnostics&) {
   if (state == State::done || (state == State::sorted_once && !has_nested_links(inputs))) return {};
   Changes changes = sort_linked_sections(view.placement, layout, inputs);
   if (state == State::unsorted && !changes.empty()) {
-    changes.edits = edit_indexes(layout, inputs, merges_);
+    changes.edits = edit_indexes(layout, inputs, merges_, is_partial_);
     state_ = State::sorted_once;
   }
   return changes;

@@ -15,7 +15,8 @@ namespace piggy::link::arm {
 // What later moves the code keeps its order, so the first layout decides.
 class UnwindIndex : public Maker {
  public:
-  explicit UnwindIndex(const Options& options) : merges_(options.merge_exidx) {}
+  UnwindIndex(const Options& options, bool is_partial)
+      : merges_(options.merge_exidx), is_partial_(is_partial) {}
 
   Changes resize(const View& view, Diagnostics& diagnostics) override;
 
@@ -23,6 +24,7 @@ class UnwindIndex : public Maker {
   enum class State : uint8_t { unsorted, sorted_once, done };
 
   bool merges_;
+  bool is_partial_;
   State state_ = State::unsorted;
 };
 

@@ -125,7 +125,20 @@ void Got::write(const View& view, Made& made) const {
     }
   }
   made.contents[table_] = std::move(content);
-  made.contents[header_] = Bytes(kHeaderSize);
+  Bytes& header = made.contents[header_] = Bytes(kHeaderSize);
+  const SymbolId dynamic = addresses.symbols().find("_DYNAMIC");
+  if (dynamic != kNone &&
+      addresses.symbols()[dynamic].file == addresses.inputs().synthetic_file()) {
+    store32(header.data(), addresses.of_global(dynamic).address);
+  }
+}
+
+std::map<uint32_t, SymbolRef> Got::addresses() const {
+  std::map<uint32_t, SymbolRef> all;
+  for (const auto& [key, entry] : entries_) {
+    if (key.first == Kind::address) all[entry.offset] = entry.symbol;
+  }
+  return all;
 }
 
 uint32_t Got::origin(const Addresses& addresses) const {

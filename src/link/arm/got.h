@@ -28,6 +28,11 @@ class Got : public Maker {
   Changes resize(const View& view, Diagnostics& diagnostics) override;
   void write(const View& view, Made& made) const override;
 
+  // kNone if there is none.
+  SectionId table() const { return table_; }
+  // The entries that hold an address, by their offsets.
+  std::map<uint32_t, SymbolRef> addresses() const;
+
   uint32_t origin(const Addresses& addresses) const;
   uint32_t entry_address(const Addresses& addresses, Formula formula, SymbolRef symbol) const;
 

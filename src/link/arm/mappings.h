@@ -27,6 +27,7 @@ class Mappings {
  public:
   explicit Mappings(const Inputs& inputs) : inputs_(inputs) {}
 
+  const std::vector<Span>& spans_of(SectionId section) { return marks_of(section).spans; }
   Span at(SectionId section, uint32_t offset);
   // At `address`, which is `target`'s or near it.
   Content content_at(const Addresses& addresses, const Target& target, uint32_t address);

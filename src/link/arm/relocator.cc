@@ -53,23 +53,39 @@ void Relocator::relocate(SectionId id, uint8_t* copy, std::vector<Diagnostic>& e
   }
 }
 
+void Relocator::carry(SectionId id, uint8_t* copy, std::vector<Diagnostic>& errors) const {
+  const InputSection& section = addresses_.inputs().sections[id];
+  for (const Relocation relocation : addresses_.relocations_of(id)) {
+    const RelocationType& type = relocation_type(relocation.type);
+    if (type.formula == Formula::none || type.formula == Formula::v4bx) continue;
+    const Site site{id, section, relocation, type, copy + relocation.offset, 0, errors};
+    const Target target = addresses_.of(relocation.symbol);
+    if (target.status == Target::Status::gone) {
+      refer_to_gone(site, target);
+      continue;
+    }
+    uint32_t addend = relocation.addend;
+    if (target.output != kNone && addresses_.stands_for_a_section(relocation.symbol)) {
+      addend += target.value() - addresses_.layout().sections[target.output].address;
+    }
+    if (static_cast<int32_t>(addend) != read_addend(type, site.place) &&
+        !write_addend(type, site.place, static_cast<int32_t>(addend))) {
+      fail(site,
+           fmt::format(
+               "has an offset of {:#x} in the joined section, which its instruction cannot hold",
+               addend),
+           "refer to a global symbol, or keep the section apart with --unique");
+    }
+  }
+}
+
 void Relocator::apply(const Site& site) const {
   const Formula formula = formula_of(site.type, options_);
   if (formula == Formula::none) return;
   if (formula == Formula::v4bx) return options_.fix_v4bx ? replace_bx(site.place) : void();
-  if (formula == Formula::unsupported) {
-    return fail(
-        site,
-        fmt::format("has a relocation of type {}, which is not supported", site.relocation.type),
-        "link with GNU ld");
-  }
 
   const Target target = addresses_.of(site.relocation.symbol, site.relocation.addend);
   if (target.status == Target::Status::gone) return refer_to_gone(site, target);
-  if (target.type == elf::SymbolType::indirect_function && site.section.is_allocated()) {
-    return fail(site, "is to an indirect function (IFUNC), which is not supported",
-                "use a C library for bare metal, or link with GNU ld");
-  }
   if (formula == Formula::branch) return apply_branch(site, target);
   if (target.section != kNone && site.section.is_allocated() &&
       formula != Formula::tls_local_dynamic &&

@@ -17,6 +17,9 @@ class Relocator {
   // `copy` holds the section's content. It may be called from several threads.
   void relocate(SectionId id, uint8_t* copy, std::vector<Diagnostic>& errors) const;
 
+  // The same for a partial link: it only adds to the addends what joining the sections has moved.
+  void carry(SectionId id, uint8_t* copy, std::vector<Diagnostic>& errors) const;
+
   uint32_t static_base() const { return static_base_; }
 
  private:

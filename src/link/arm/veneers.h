@@ -1,22 +1,19 @@
 // Veneers carry the branches that cannot reach their destination or change to its state.
 //
-// They lie in pools, in the caller's own output section, so they are there whenever the caller is:
-// in an overlay, or in code that is copied to RAM. A pool follows the last code that its callers
-// can reach. Adding one moves other code, so the layout is repeated until no more are needed;
-// none is ever removed, which makes that end.
+// Adding one to its pool moves other code, so the layout is repeated until no more are needed; none
+// is ever removed, which makes that end.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <tuple>
-#include <unordered_map>
 #include <vector>
 
 #include "link/arm/abi/options.h"
 #include "link/arm/abi/veneer_code.h"
 #include "link/arm/branch_sites.h"
+#include "link/arm/pools.h"
 #include "link/layout/addresses.h"
-#include "link/layout/maker.h"
 
 namespace piggy::link::arm {
 
@@ -40,13 +37,7 @@ class Veneers : public Maker {
     SymbolRef symbol;
     int32_t displacement = 0;
     VeneerShape shape;
-    uint32_t pool = 0;
-    uint32_t offset = 0;
-  };
-  struct Pool {
-    SectionId section = kNone;
-    uint32_t address = 0;  // under the last layout, or a guess if it is new
-    uint32_t size = 0;
+    Pools::Place place;
   };
   // The output section, the destination, and the states on the way in and out.
   using Key = std::tuple<uint32_t, SymbolRef, int32_t, bool, bool>;
@@ -54,26 +45,18 @@ class Veneers : public Maker {
   static Key key_of(const Addresses& addresses, SectionId section, SymbolRef symbol,
                     const Branch& branch);
   static uint32_t destination_of(const Veneer& veneer, const Addresses& addresses);
-  uint32_t address_of(const Veneer& veneer) const {
-    return pools_[veneer.pool].address + veneer.offset;
-  }
+  uint32_t address_of(const Veneer& veneer) const { return pools_.address_of(veneer.place); }
   bool lengthen(const Addresses& addresses);
   bool extend(const Addresses& addresses, Changes& changes);
-  std::optional<uint32_t> pool_for(const Addresses& addresses, SectionId section,
-                                   const Branch& branch, Changes& changes);
 
   Core core_;
   bool is_position_independent_;
   unsigned threads_;
   int restless_rounds_ = 0;
   std::vector<BranchSite> unusual_;
-  std::vector<Pool> pools_;
-  std::unordered_map<uint32_t, std::vector<uint32_t>> pools_by_placed_;
+  Pools pools_;
   std::vector<Veneer> veneers_;
   std::multimap<Key, uint32_t> by_key_;
 };
-
-// Tells a disassembler which bytes of the veneer at `offset` are instructions.
-void add_mapping_symbols(const VeneerCode& code, SectionId section, uint32_t offset, Made& made);
 
 }  // namespace piggy::link::arm

@@ -37,6 +37,12 @@ void ArchiveSearch::take_all(Library& library, unsigned threads) {
   }
 }
 
+void ArchiveSearch::search_again() {
+  start_group();
+  for (const Shelf& shelf : shelves_) search(*shelf.library);
+  end_group();
+}
+
 void ArchiveSearch::start_group() {
   open_groups_.push_back(groups_.size());
   groups_.emplace_back();

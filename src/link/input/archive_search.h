@@ -27,6 +27,9 @@ class ArchiveSearch {
   void search(Library& library);
   void take_all(Library& library, unsigned threads);
 
+  // As if all that have been searched were one group.
+  void search_again();
+
   void start_group();
   void end_group();
 

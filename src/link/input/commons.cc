@@ -8,22 +8,6 @@
 namespace piggy::link {
 namespace {
 
-// GNU ld lays common symbols out as it meets them in its hash table, so the same addresses take
-// the same hash and as many buckets.
-uint64_t bucket_of(std::string_view name, uint32_t symbol_count) {
-  uint64_t hash = 0;
-  const auto mix = [&](uint64_t value) {
-    hash += value * 0x20001;
-    hash ^= hash >> 2;
-  };
-  for (const uint8_t letter : name) mix(letter);
-  mix(name.size());
-  for (const uint32_t buckets : {4051, 4093, 8191, 16381, 32749, 65521, 131071, 262139}) {
-    if (symbol_count <= buckets * 3 / 4) return hash % buckets;
-  }
-  return hash;
-}
-
 int64_t rank_of(uint32_t alignment, SortCommon order) {
   if (order == SortCommon::no) return 0;
   return order == SortCommon::ascending ? std::min(alignment, 32U)

@@ -18,6 +18,10 @@ class Duplicates {
 
   // Gives its sections Fate::duplicate if an equal one came earlier.
   void add(const ComdatGroup& group);
+  void forget() {
+    seen_.clear();
+    symbols_.clear();
+  }
 
  private:
   using Names = std::vector<std::tuple<std::string_view, uint8_t, uint8_t>>;

@@ -27,11 +27,14 @@ FoundFile FileFinder::here_or_in_folders(const std::string& name) const {
 
 FoundFile FileFinder::library(const std::string& name) const {
   const std::string file = name.starts_with(':') ? name.substr(1) : fmt::format("lib{}.a", name);
-  if (auto found = in_folders(file)) return std::move(*found);
+  std::optional<FoundFile> found = in_folders(file);
+  if (found && !options_.dynamic_linker) return std::move(*found);
   if (const auto shared = in_folders(fmt::format("lib{}.so", name))) {
-    throw Error(fmt::format("-l{} is {}, and shared objects are not supported", name, shared->path),
-                fmt::format("provide {} and link with -static, or link with GNU ld", file));
+    throw Unsupported(
+        fmt::format("-l{} is {}, and shared objects are not supported", name, shared->path),
+        fmt::format("provide {} and link with -static, or link with GNU ld", file));
   }
+  if (found) return std::move(*found);
   fail_search(fmt::format("-l{} ({})", name, file));
 }
 

@@ -29,9 +29,14 @@ void Inputs::apply(Edits edits) {
   }
   for (const auto& [id, size] : edits.sizes) sections[id].size = size;
   for (const auto& [id, fate] : edits.fates) sections[id].fate = fate;
+  for (const auto& [id, kept] : edits.folds) {
+    while (folded_into.size() <= id) folded_into.push_back(folded_into.size());
+    folded_into[id] = kept;
+    sections[id].fate = Fate::folded;
+  }
 }
 
-std::string to_string(const ObjectFile& file) {
+std::string to_string(const InputFile& file) {
   return file.archive.empty() ? file.name : fmt::format("{}({})", file.archive, file.name);
 }
 

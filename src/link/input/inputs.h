@@ -28,6 +28,7 @@ enum class Fate : uint8_t {
   duplicate,  // an earlier file has the same COMDAT group
   discarded,  // by the script
   collected,  // by --gc-sections
+  folded,     // by --icf, into a section that does the same
   dropped,    // not for the output: stripped, merged away, or a mere marker
 };
 
@@ -73,15 +74,38 @@ inline uint32_t value_of(const SymbolEntry& symbol) {
   return symbol.value - (is_thumb(symbol) ? 1 : 0);
 }
 
-struct ObjectFile {
+struct SectionGroup {
+  uint32_t signature = 0;    // the index of a symbol of its file
+  uint32_t flags = 0;        // the first word of its table
+  SectionId member = kNone;  // the others are on its ring
+};
+
+// What an input is, before it is read.
+struct InputFile {
+  enum class Kind : uint8_t {
+    object,
+    data,       // after -b binary
+    addresses,  // --just-symbols
+    stand_in,   // intermediate code, of which the link has only the symbols so far
+    optimised,  // what the compiler has made of such code
+  };
+
   std::string name;     // the path as it was given, or the name of the member
   std::string archive;  // the path of the archive that holds it, if one does
   FileContent content;
+  ByteView bytes;  // within the content, which may be a whole archive
+  Kind kind = Kind::object;
+  // For an archive member, the symbol that brought it in, and the file that wanted that.
+  SymbolId wanted_for = kNone;
+  FileId wanted_by = kNone;
+};
 
+struct ObjectFile : InputFile {
   // The file's sections in order, without tables of symbols, names, relocations and groups.
   std::vector<SectionId> sections;
   // By index in the file's section table; kNone for those tables.
   std::vector<SectionId> section_at;
+  std::vector<SectionGroup> groups;  // only for a partial link
 
   std::span<const SymbolEntry> symbols;
   std::span<const Le32> extended_indexes;
@@ -89,14 +113,11 @@ struct ObjectFile {
   uint32_t first_global = 0;
   std::vector<SymbolId> globals;  // for the symbols from first_global on
 
-  ByteView attributes;  // the content of its section of build attributes
+  ByteView attributes;                            // the content of its section of build attributes
+  std::optional<ByteView> significant_addresses;  // clang's .llvm_addrsig
   arm::Needs needs;
   // What .note.GNU-stack says.
   enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;
-
-  // For an archive member, the symbol that brought it in, and the file that wanted that.
-  SymbolId wanted_for = kNone;
-  FileId wanted_by = kNone;
 
   std::string_view name_of(const SymbolEntry& symbol) const {
     return reinterpret_cast<const char*>(symbol_names.data()) + symbol.name;
@@ -126,8 +147,11 @@ struct Edits {
   std::vector<Rewrite> rewrites = {};
   std::vector<std::pair<SectionId, uint32_t>> sizes = {};
   std::vector<std::pair<SectionId, Fate>> fates = {};
+  std::vector<std::pair<SectionId, SectionId>> folds = {};  // each with the one that stays
 
-  bool empty() const { return added.empty() && rewrites.empty() && sizes.empty() && fates.empty(); }
+  bool empty() const {
+    return added.empty() && rewrites.empty() && sizes.empty() && fates.empty() && folds.empty();
+  }
 };
 
 struct Inputs {
@@ -139,6 +163,9 @@ struct Inputs {
   std::vector<std::string> paths;
   // For a duplicate that is not allocated, its twin in the group that was kept.
   std::unordered_map<SectionId, SectionId> twins;
+  // By SectionId, what a folded section's symbols now lie in; otherwise the section itself. It ends
+  // after the last that is folded.
+  std::vector<SectionId> folded_into;
   // Bytes that sections view and no file holds.
   std::vector<FileContent> buffers;
   std::vector<std::vector<Relocation>> rewritten;
@@ -150,6 +177,10 @@ struct Inputs {
     return sections.size() - 1;
   }
   void apply(Edits edits);
+
+  SectionId after_folding(SectionId id) const {
+    return id < folded_into.size() ? folded_into[id] : id;
+  }
 
   FileId synthetic_file() const { return files.size() - 1; }
 
@@ -170,7 +201,7 @@ struct Inputs {
 };
 
 // "main.o" or "libc.a(printf.o)"
-std::string to_string(const ObjectFile& file);
+std::string to_string(const InputFile& file);
 // "main.o:(.text.main)"
 std::string describe(const Inputs& inputs, SectionId section);
 // "main.o:(.text+0x1c) in main", if a function or a variable of that name covers the place.

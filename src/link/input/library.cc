@@ -4,10 +4,11 @@
 
 namespace piggy::link {
 
-Library::Library(FoundFile file, const FileFinder& finder, bool keep_debug_information)
+Library::Library(FoundFile file, const FileFinder& finder, ReadMode mode, const Admit& admit)
     : file_(std::move(file)),
       finder_(finder),
-      keep_debug_(keep_debug_information),
+      mode_(mode),
+      admit_(admit),
       archive_(within(path(), [&] { return elf::read_archive(file_.content.bytes()); })),
       taken_(size()) {
   for (uint32_t member = 0; member < size(); ++member) {
@@ -27,8 +28,7 @@ std::string Library::path_of(uint32_t member) const {
 
 Object Library::read_member(uint32_t member) const {
   const elf::ArchiveMember* entry = &archive_.members[member];
-  ObjectFile file{.name = std::string(entry->name), .archive = path(), .content = file_.content};
-  ByteView bytes = entry->content;
+  InputFile file{std::string(entry->name), path(), file_.content, entry->content};
   if (is_thin() && entry->nested_offset) {
     const Nested& nested = nested_.at(entry->name);
     file.archive = path_of(member);
@@ -36,13 +36,13 @@ Object Library::read_member(uint32_t member) const {
         file.archive, [&] { return nested.archive.member_at(*entry->nested_offset); })];
     file.name = entry->name;
     file.content = nested.content;
-    bytes = entry->content;
+    file.bytes = entry->content;
   } else if (is_thin()) {
     file.name = path_of(member);
     file.content = within(path(), [&] { return finder_.at(file.name).content; });
-    bytes = file.content.bytes();
+    file.bytes = file.content.bytes();
   }
-  return read_object(std::move(file), bytes, keep_debug_);
+  return read_object(std::move(file), mode_);
 }
 
 const std::vector<Library::Entry>& Library::index() {
@@ -52,17 +52,37 @@ const std::vector<Library::Entry>& Library::index() {
     for (const elf::ArchiveSymbol& symbol : *archive_.index) {
       index_.push_back({symbol.name, SymbolTable::hash_of(symbol.name), symbol.member});
     }
+    index_intermediate_code();
   } else {
     for (uint32_t member = 0; member < size(); ++member) index_member(member);
   }
   return index_;
 }
 
+// An ar that lacks the compiler's plug-in cannot see the symbols of such code.
+void Library::index_intermediate_code() {
+  std::vector<bool> is_listed(size());
+  std::vector<bool> is_slim(size());
+  for (const Entry& entry : index_)
+    (entry.name == kSlimMark ? is_slim : is_listed)[entry.member] = true;
+  for (uint32_t member = 0; member < size(); ++member) {
+    if (is_listed[member] || !(is_slim[member] || is_bitcode(archive_.members[member].content)))
+      continue;
+    try {
+      index_member(member);
+    } catch (const Error&) {
+      // This link has no plug-in either, and may not need the member.
+    }
+  }
+}
+
 void Library::index_member(uint32_t member) {
   if (!is_thin() && !looks_compiled(archive_.members[member].content)) return;
-  const Object object = read_member(member);
+  Object object = read_member(member);
+  if (object.intermediate > Intermediate::fat) object = admit_(std::move(object));
   const ObjectFile& file = object.file;
   indexed_members_.push_back(file.content);
+  indexed_members_.insert(indexed_members_.end(), object.buffers.begin(), object.buffers.end());
   for (uint32_t global = 0; global < object.hashes.size(); ++global) {
     const SymbolEntry& symbol = file.symbols[file.first_global + global];
     if (symbol.section == elf::kUndefinedIndex) continue;

@@ -19,7 +19,7 @@ class Library {
     uint32_t member = 0;
   };
 
-  Library(FoundFile file, const FileFinder& finder, bool keep_debug_information);
+  Library(FoundFile file, const FileFinder& finder, ReadMode mode, const Admit& admit);
 
   const std::string& path() const { return file_.path; }
   bool is_thin() const { return archive_.thin; }
@@ -47,10 +47,12 @@ class Library {
   };
 
   void index_member(uint32_t member);
+  void index_intermediate_code();
 
   FoundFile file_;
   const FileFinder& finder_;
-  bool keep_debug_;
+  ReadMode mode_;
+  const Admit& admit_;
   elf::Archive archive_;
   std::map<std::string_view, Nested> nested_;
   std::vector<Entry> index_;

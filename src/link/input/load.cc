@@ -9,7 +9,6 @@
 
 #include "base/parallel.h"
 #include "elf/blob.h"
-#include "link/arm/abi/default_script.h"
 #include "link/input/archive_search.h"
 #include "link/input/library.h"
 #include "link/input/resolve.h"
@@ -37,14 +36,18 @@ class Loader::Reading {
   };
 
  public:
-  Reading(const Options& options, const FileReader& read, script::Script& script, Inputs& inputs,
-          SymbolTable& symbols, Diagnostics& diagnostics)
+  Reading(const Options& options, const FileReader& read, AdmitUnder admit, script::Script& script,
+          Inputs& inputs, SymbolTable& symbols, Diagnostics& diagnostics)
       : options_(options),
         script_(script),
         inputs_(inputs),
         symbols_(symbols),
         finder_(options, script, read),
-        resolver_(options, inputs, symbols, diagnostics),
+        mode_{options.strip == Strip::nothing, options.relocatable},
+        admit_([admit = std::move(admit), &script](Object object) {
+          return admit(std::move(object), script);
+        }),
+        resolver_(options, admit_, inputs, symbols, diagnostics),
         archives_(resolver_, inputs, symbols) {}
 
   void read_all() {
@@ -67,14 +70,39 @@ class Loader::Reading {
 
   void add_own(Object object) { resolver_.add(std::move(object)); }
 
+  bool is_assigned(SymbolId id) const { return resolver_.is_assigned(id); }
+
+  void restart(const std::vector<InputFile>& files, std::span<const SymbolId> withheld) {
+    std::vector<std::optional<Object>> objects(files.size());
+    parallel_for(files.size(), options_.threads, [&](size_t at) {
+      if (files[at].kind != InputFile::Kind::addresses) objects[at] = read_object(files[at], mode_);
+    });
+    resolver_.restart(withheld);
+    for (size_t at = 0; at < files.size(); ++at) {
+      std::optional<Object>& object = objects[at];
+      object ? resolver_.add(std::move(*object)) : resolver_.add_addresses(files[at]);
+    }
+  }
+
+  void search_again(const std::vector<std::string>& archives) {
+    archives_.search_again();
+    for (const std::string& name : archives) {
+      const FoundFile file =
+          name.starts_with("-l") ? finder_.library(name.substr(2)) : finder_.at(name);
+      if (!is_opened(file.path)) add_found(file, false);
+    }
+    archives_.search_again();
+  }
+
   MissedSymbols finish() {
-    resolver_.allocate_commons();
-    inputs_.files.push_back({.name = "linker stubs"});
+    if (!options_.relocatable || options_.allocate_commons || script_.force_common_allocation) {
+      resolver_.allocate_commons();
+    }
+    inputs_.files.push_back({{.name = "linker stubs"}});
     return missed_symbols();
   }
 
  private:
-  bool keeps_debug() const { return options_.strip == Strip::nothing; }
   ScriptMark mark() const {
     return {script_.statements.size(), script_.inputs.size(), script_.externs.size()};
   }
@@ -103,7 +131,7 @@ class Loader::Reading {
     if (options_.default_script) {
       parse(finder_.here_or_in_folders(*options_.default_script));
     } else {
-      script::parse(script_, default_script());
+      script::parse(script_, default_script(default_script_for(options_)));
     }
     steps_.push_back({&kDefaultScript, from, mark()});
   }
@@ -131,10 +159,9 @@ class Loader::Reading {
     }
     const ByteView bytes = content.bytes();
     if (elf::is_archive(bytes) || !looks_compiled(bytes)) return std::nullopt;
-    Object object = read_object({.name = file.path, .content = content}, bytes, keeps_debug());
-    // Garbage collection is for objects.
-    if (is_data) object.sections.front().flags |= elf::kSectionRetain;
-    return object;
+    return read_object(
+        {file.path, "", content, bytes, is_data ? InputFile::Kind::data : InputFile::Kind::object},
+        mode_);
   }
 
   void take(Step& step) {
@@ -154,7 +181,8 @@ class Loader::Reading {
     const FoundFile file = *std::exchange(step.file, std::nullopt);
     if (step.argument->symbols_only) {
       inputs_.paths.push_back(file.path);
-      resolver_.add_addresses(file.path, file.content);
+      resolver_.add_addresses(
+          {file.path, "", file.content, file.content.bytes(), InputFile::Kind::addresses});
     } else {
       add(file, std::exchange(step.object, std::nullopt), step.argument->whole_archive);
     }
@@ -170,7 +198,7 @@ class Loader::Reading {
     if (!elf::is_archive(file.content.bytes())) return add_script(file, whole_archive);
 
     Library& library =
-        libraries_.try_emplace(file.path, file, finder_, keeps_debug()).first->second;
+        libraries_.try_emplace(file.path, file, finder_, mode_, admit_).first->second;
     whole_archive ? archives_.take_all(library, options_.threads) : archives_.search(library);
   }
 
@@ -296,6 +324,8 @@ class Loader::Reading {
   Inputs& inputs_;
   SymbolTable& symbols_;
   const FileFinder finder_;
+  const ReadMode mode_;
+  const Admit admit_;
   Resolver resolver_;
   ArchiveSearch archives_;
 
@@ -308,20 +338,36 @@ class Loader::Reading {
   std::set<std::string> mentioned_;
 };
 
-Loader::Loader(const Options& options, const FileReader& read, Diagnostics& diagnostics)
+Loader::Loader(const Options& options, const FileReader& read, AdmitUnder admit,
+               Diagnostics& diagnostics)
     : objects_{std::make_unique<script::Script>()},
-      reading_(std::make_unique<Reading>(options, read, *objects_.script, objects_.inputs,
-                                         objects_.symbols, diagnostics)) {
+      reading_(std::make_unique<Reading>(options, read, std::move(admit), *objects_.script,
+                                         objects_.inputs, objects_.symbols, diagnostics)) {
   reading_->read_all();
 }
 
 Loader::~Loader() = default;
+
+bool Loader::is_assigned_by_script(SymbolId id) const { return reading_->is_assigned(id); }
+
+void Loader::restart(const std::vector<InputFile>& files, std::span<const SymbolId> withheld) {
+  reading_->restart(files, withheld);
+}
+
+void Loader::search_again(const std::vector<std::string>& archives) {
+  reading_->search_again(archives);
+}
 
 void Loader::add(Object object) { reading_->add_own(std::move(object)); }
 
 Objects Loader::finish() && {
   objects_.missed = reading_->finish();
   return std::move(objects_);
+}
+
+DefaultScript default_script_for(const Options& options) {
+  if (options.relocatable) return DefaultScript::partial;
+  return options.position_independent ? DefaultScript::movable : DefaultScript::fixed;
 }
 
 std::optional<std::string> entry_name(const Options& options, const script::Script& script) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include "link/arm/abi/default_script.h"
 #include "link/input/files.h"
 #include "link/input/inputs.h"
 #include "link/input/object.h"
@@ -29,13 +30,24 @@ struct Objects {
 
 class Loader {
  public:
+  using AdmitUnder = std::function<Object(Object, const script::Script&)>;
+
   // Reads all that the options and the scripts name.
-  Loader(const Options& options, const FileReader& read, Diagnostics& diagnostics);
+  Loader(const Options& options, const FileReader& read, AdmitUnder admit,
+         Diagnostics& diagnostics);
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
   ~Loader();
 
   const Objects& so_far() const { return objects_; }
+  bool is_assigned_by_script(SymbolId id) const;
+
+  // For link-time optimisation. The link starts again with just these files, and symbols keep their
+  // ids. No archive is to supply those that are `withheld`.
+  void restart(const std::vector<InputFile>& files, std::span<const SymbolId> withheld);
+  // Takes what is now wanted from all archives so far, and then from these: paths, or -lNAME.
+  void search_again(const std::vector<std::string>& archives);
+
   // One of the linker's own, which comes after the user's.
   void add(Object object);
   // Gives the common symbols their room, and adds the file that owns the linker's sections.
@@ -47,6 +59,8 @@ class Loader {
   Objects objects_;
   std::unique_ptr<Reading> reading_;
 };
+
+DefaultScript default_script_for(const Options& options);
 
 // The name given by -e or by ENTRY; it may be a number instead.
 std::optional<std::string> entry_name(const Options& options, const script::Script& script);

@@ -23,21 +23,14 @@ using elf::SectionType;
 using FileHeader = elf::FileHeader<elf::Little32>;
 using SectionHeader = elf::SectionHeader<elf::Little32>;
 
-constexpr std::string_view kBitcodeMagic = "BC\xc0\xde";
 constexpr std::string_view kLinkonce = ".gnu.linkonce";
-constexpr std::string_view kLtoHelp =
-    "compile with -ffat-lto-objects or without -flto, or link with the compiler's own linker";
 
 FileHeader read_header(ByteView bytes) {
-  if (bytes.has_at(0, kBitcodeMagic)) {
-    throw Error("this is LLVM bitcode, and link-time optimisation is not supported",
-                std::string(kLtoHelp));
-  }
   if (!elf::is_elf(bytes)) throw Error("this is not an ELF object", "build it again for ARM");
   const auto header = bytes.read<FileHeader>(0, "the ELF header");
   if (header.identity.data == elf::kDataBig) {
-    throw Error("big-endian objects are not supported",
-                "compile with -mlittle-endian, or link with GNU ld");
+    throw Unsupported("big-endian objects are not supported",
+                      "compile with -mlittle-endian, or link with GNU ld");
   }
   if (header.identity.file_class != elf::kClass32 || header.identity.data != elf::kDataLittle ||
       elf::Machine{header.machine.value()} != elf::Machine::arm) {
@@ -48,8 +41,8 @@ FileHeader read_header(ByteView bytes) {
   switch (elf::FileType{header.type.value()}) {
     case elf::FileType::relocatable: return header;
     case elf::FileType::shared:
-      throw Error("shared objects are not supported",
-                  "link with -static and the library's .a file, or with GNU ld");
+      throw Unsupported("shared objects are not supported",
+                        "link with -static and the library's .a file, or with GNU ld");
     default:
       throw Error("this is a linked program, not an object",
                   "to use the addresses of its symbols, give it with --just-symbols");
@@ -58,11 +51,11 @@ FileHeader read_header(ByteView bytes) {
 
 class Reader {
  public:
-  Reader(ObjectFile file, ByteView bytes, bool keep_debug_information)
-      : object_{.file = std::move(file)},
-        header_(read_header(bytes)),
-        table_(bytes, header_),
-        keep_debug_(keep_debug_information) {}
+  Reader(InputFile file, ReadMode mode)
+      : object_{.file = {std::move(file)}},
+        header_(read_header(object_.file.bytes)),
+        table_(object_.file.bytes, header_),
+        mode_(mode) {}
 
   Object read() && {
     if (!table_.has_names()) fail_damaged("the ELF header does not describe a section table");
@@ -99,8 +92,8 @@ class Reader {
       case arm::kAttributesType: file().attributes = table_.content_of(header); return;
       case SectionType::rela:
         if (header.size == 0) return;
-        throw Error("relocations with explicit addends (RELA) are not supported",
-                    "assemble it with GNU as or clang, or link with GNU ld");
+        throw Unsupported("relocations with explicit addends (RELA) are not supported",
+                          "assemble it with GNU as or clang, or link with GNU ld");
       case SectionType::null:
       case SectionType::strtab:
       case SectionType::rel:
@@ -115,11 +108,8 @@ class Reader {
                          .size = header.size,
                          .alignment = header.alignment,
                          .entry_size = header.entry_size};
-    if (section.name == ".note.GNU-stack") {
-      file().stack = section.is_code() ? ObjectFile::Stack::executable : ObjectFile::Stack::plain;
-      section.fate = Fate::dropped;
-    } else if (section.is_excluded() || section.name.starts_with(".gnu.warning") ||
-               (!keep_debug_ && section.is_debug_information())) {
+    if (is_remark_for_linkers(section) ||
+        (!mode_.keeps_debug_information && section.is_debug_information())) {
       section.fate = Fate::dropped;
     } else if ((section.flags & elf::kSectionCompressed) != 0) {
       unpack(section);
@@ -139,6 +129,19 @@ class Reader {
     }
     file().section_at[index] = object_.sections.size();
     object_.sections.push_back(section);
+  }
+
+  // Notes what it says, and returns whether it ends with this link.
+  bool is_remark_for_linkers(const InputSection& section) {
+    if (section.name == ".note.GNU-stack") {
+      file().stack = section.is_code() ? ObjectFile::Stack::executable : ObjectFile::Stack::plain;
+    } else if (!section.is_excluded() && !section.name.starts_with(".gnu.warning")) {
+      return false;
+    }
+    if (section.name.starts_with(".gnu.lto_")) object_.intermediate = Intermediate::fat;
+    // These hold indexes in a symbol table, which a partial link renumbers.
+    return !mode_.is_partial || section.type == SectionType::llvm_address_significance ||
+           section.type == SectionType::llvm_call_graph;
   }
 
   ByteView keep(Bytes bytes) { return object_.buffers.emplace_back(std::move(bytes)).bytes(); }
@@ -201,6 +204,7 @@ class Reader {
       if (symbol.name >= file().symbol_names.size() || !has_valid_section(index)) {
         fail_damaged(fmt::format("symbol {} has a name or a section that is not there", index));
       }
+      file().needs.more_than_piggy_has |= type_of(symbol) == elf::SymbolType::indirect_function;
       if (index < file().first_global) continue;
       const std::string_view name = file().name_of(symbol);
       object_.hashes.push_back(SymbolTable::hash_of(name));
@@ -219,11 +223,8 @@ class Reader {
            (section < elf::kFirstReservedIndex && section < table_.size());
   }
 
-  static void check_common(std::string_view name, const SymbolEntry& symbol) {
-    if (name == "__gnu_lto_slim") {
-      throw Error("this object holds no code, only input for link-time optimisation",
-                  std::string(kLtoHelp));
-    }
+  void check_common(std::string_view name, const SymbolEntry& symbol) {
+    if (name == kSlimMark) object_.intermediate = Intermediate::slim;
     if (!std::has_single_bit(symbol.value.value())) {
       fail_damaged(fmt::format("the alignment of {} is not a power of two", name));
     }
@@ -235,6 +236,10 @@ class Reader {
     if (type == SectionType::rel) return attach_relocations(header);
     if (type == SectionType::group) return read_group(header);
     const SectionId id = file().section_at[index];
+    // A tool that renumbers the symbols, and does not know this table, leaves it without a link.
+    if (type == SectionType::llvm_address_significance && header.link != 0) {
+      file().significant_addresses = table_.content_of(header);
+    }
     if (id != kNone && (type == arm::kIndexType || (header.flags & elf::kSectionLinkOrder) != 0)) {
       object_.sections[id].linked_to = id_at(header.link);
     }
@@ -278,7 +283,9 @@ class Reader {
       member.next_in_group = id;
       std::swap(member.next_in_group, object_.sections[first].next_in_group);
     }
-    if (first == kNone || (words[0] & kComdat) == 0) return;
+    if (first == kNone) return;
+    if (mode_.is_partial) file().groups.push_back({header.info, words[0], first});
+    if ((words[0] & kComdat) == 0) return;
     const SymbolEntry& symbol = file().symbols[header.info];
     const SectionId named = file().section_of(header.info);
     const bool by_section = type_of(symbol) == elf::SymbolType::section && named != kNone;
@@ -289,19 +296,26 @@ class Reader {
   Object object_;
   FileHeader header_;
   elf::SectionTable<elf::Little32> table_;
-  bool keep_debug_;
+  ReadMode mode_;
 };
 
 }  // namespace
 
-Object read_object(ObjectFile file, ByteView bytes, bool keep_debug_information) {
-  return within(to_string(file),
-                [&] { return Reader(std::move(file), bytes, keep_debug_information).read(); });
+Object read_object(InputFile file, ReadMode mode) {
+  if (is_bitcode(file.bytes))
+    return {.file = {std::move(file)}, .intermediate = Intermediate::bitcode};
+  Object object = within(to_string(file), [&] { return Reader(std::move(file), mode).read(); });
+  // Garbage collection is for objects.
+  if (object.file.kind == InputFile::Kind::data && !mode.is_partial)
+    object.sections.front().flags |= elf::kSectionRetain;
+  return object;
 }
+
+bool is_bitcode(ByteView bytes) { return bytes.has_at(0, "BC\xc0\xde"); }
 
 bool looks_compiled(ByteView bytes) {
   constexpr size_t kSample = 64;
-  return elf::is_elf(bytes) || bytes.has_at(0, kBitcodeMagic) ||
+  return elf::is_elf(bytes) || is_bitcode(bytes) ||
          bytes.text().substr(0, kSample).find('\0') != std::string_view::npos;
 }
 

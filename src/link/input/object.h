@@ -4,6 +4,7 @@
 // Later passes index the symbol and section tables without checks, so every index is checked here.
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -18,17 +19,38 @@ struct ComdatGroup {
   bool is_linkonce = false;
 };
 
+// Whether an object holds a compiler's intermediate code, for link-time optimisation.
+enum class Intermediate : uint8_t {
+  none,
+  fat,  // beside its machine code
+  slim,
+  bitcode,  // LLVM's, which is no ELF file
+};
+
+// The only symbol that a slim object shows to those that cannot read it.
+constexpr std::string_view kSlimMark = "__gnu_lto_slim";
+
 struct Object {
   ObjectFile file;
   std::vector<InputSection> sections;
   std::vector<ComdatGroup> groups;
   std::vector<uint32_t> hashes;      // of the global symbols' names
   std::vector<FileContent> buffers;  // unpacked sections
+  Intermediate intermediate = Intermediate::none;
 };
 
-// `bytes` lie within the content of `file`, which has its names too. Errors name the file.
-Object read_object(ObjectFile file, ByteView bytes, bool keep_debug_information);
+// Given an object with intermediate code, returns what is to be linked for now.
+using Admit = std::function<Object(Object)>;
 
+struct ReadMode {
+  bool keeps_debug_information = true;
+  bool is_partial = false;  // -r keeps the groups, and the sections that only a linker reads
+};
+
+// Errors name the file.
+Object read_object(InputFile file, ReadMode mode);
+
+bool is_bitcode(ByteView bytes);
 // Whether the file is the work of a compiler, even one that cannot be linked, and so no script.
 bool looks_compiled(ByteView bytes);
 

@@ -28,7 +28,7 @@ struct Referent {
     const SymbolEntry& entry = file.symbols[name.index];
     id = file.global_at(name.index);
     if (id == kNone) {
-      const SectionId section = file.section_of(name.index);
+      const SectionId section = inputs.after_folding(file.section_of(name.index));
       return {.definition = section != kNone ? Definition::section : Definition::absolute,
               .section = section,
               .value = value_of(entry),

@@ -17,7 +17,7 @@ int strength_of(const Symbol& symbol) {
 }
 
 bool is_lost(const InputSection& section) {
-  return section.fate == Fate::duplicate || section.is_excluded();
+  return section.fate == Fate::duplicate || (section.is_excluded() && !section.is_live());
 }
 
 bool is_lacking(const Symbol& symbol) {
@@ -40,9 +40,10 @@ void rebase(SectionId& id, SectionId base) {
 
 }  // namespace
 
-Resolver::Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols,
+Resolver::Resolver(const Options& options, const Admit& admit, Inputs& inputs, SymbolTable& symbols,
                    Diagnostics& diagnostics)
     : options_(options),
+      admit_(admit),
       inputs_(inputs),
       symbols_(symbols),
       diagnostics_(diagnostics),
@@ -54,11 +55,28 @@ Resolver::Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols,
   }
 }
 
+void Resolver::restart(std::span<const SymbolId> withheld) {
+  // The table views names in these.
+  for (const ObjectFile& file : inputs_.files) inputs_.buffers.push_back(file.content);
+  inputs_.files.clear();
+  inputs_.sections.clear();
+  inputs_.twins.clear();
+  duplicates_.forget();
+  lost_ = {withheld.begin(), withheld.end()};
+  clashes_ = 0;
+  for (SymbolId id = 0; id < symbols_.size(); ++id) symbols_[id] = {.name = symbols_[id].name};
+  for (const SymbolId id : std::exchange(asked_for_, {})) want(symbols_[id].name);
+}
+
 void Resolver::add(Object object) {
+  if (object.intermediate != Intermediate::none && object.file.kind != InputFile::Kind::optimised) {
+    object = admit_(std::move(object));
+  }
   const FileId id = inputs_.files.size();
   const SectionId base = inputs_.sections.size();
   ObjectFile& file = inputs_.files.emplace_back(std::move(object.file));
   for (SectionId& section : file.section_at) rebase(section, base);
+  for (SectionGroup& group : file.groups) rebase(group.member, base);
   file.sections.reserve(object.sections.size());
   for (InputSection& section : object.sections) {
     section.file = id;
@@ -113,6 +131,10 @@ SymbolId Resolver::add_symbol(FileId file_id, uint32_t index, uint32_t hash) {
       symbol.weak = candidate.weak;
       symbol.file = file_id;
     }
+    // A later link insists that a reference to such a variable says so.
+    if (!symbol.is_defined() && options_.relocatable && candidate.type == elf::SymbolType::tls) {
+      symbol.type = candidate.type;
+    }
     if (!symbol.is_defined() && candidate.section != kNone) lost_.insert(id);
     symbol.referenced = true;
   }
@@ -166,11 +188,11 @@ void Resolver::report_common(const Symbol& symbol, const Symbol& candidate) {
                     {line_of(symbol), line_of(candidate)}});
 }
 
-void Resolver::add_addresses(const std::string& path, const FileContent& program) {
+void Resolver::add_addresses(const InputFile& program) {
   const auto table =
-      within(path, [&] { return elf::read_symbols(elf::read_elf(program.bytes())); });
+      within(program.name, [&] { return elf::read_symbols(elf::read_elf(program.bytes)); });
   const FileId file = inputs_.files.size();
-  inputs_.files.push_back({.name = path, .content = program});
+  inputs_.files.push_back({program});
   for (const elf::Symbol& each : table) {
     if (each.binding == elf::Binding::local || each.section == elf::kUndefinedIndex) continue;
     const bool thumb = arm::has_thumb_bit(each.type, each.value);
@@ -188,7 +210,7 @@ void Resolver::add_addresses(const std::string& path, const FileContent& program
 }
 
 void Resolver::want(std::string_view name) {
-  const SymbolId id = symbols_.intern_copy(name);
+  const SymbolId id = asked_for_.emplace_back(symbols_.intern_copy(name));
   Symbol& symbol = symbols_[id];
   if (!symbol.is_defined() && !is_lacking(symbol)) newly_wanted_.push_back(id);
   symbol.referenced = true;

@@ -20,15 +20,22 @@ namespace piggy::link {
 
 class Resolver {
  public:
-  Resolver(const Options& options, Inputs& inputs, SymbolTable& symbols, Diagnostics& diagnostics);
+  Resolver(const Options& options, const Admit& admit, Inputs& inputs, SymbolTable& symbols,
+           Diagnostics& diagnostics);
+
+  // Forgets the files, and keeps the ids of the symbols and what the options and scripts want. No
+  // archive is to supply the symbols that are `withheld`.
+  void restart(std::span<const SymbolId> withheld);
 
   void add(Object object);
   // The global symbols of a linked program, as absolute addresses.
-  void add_addresses(const std::string& path, const FileContent& program);
+  void add_addresses(const InputFile& program);
   // Makes an archive supply the symbol, as a reference from an object would.
   void want(std::string_view name);
   // The script assigns it, so no archive need supply it.
   void expect_from_script(std::string_view name);
+
+  bool is_assigned(SymbolId id) const { return assigned_.contains(id); }
 
   // Whether an archive that has the symbol should supply it.
   bool wants(SymbolId id) const;
@@ -45,10 +52,12 @@ class Resolver {
   void report_common(const Symbol& symbol, const Symbol& candidate);
 
   const Options& options_;
+  const Admit& admit_;
   Inputs& inputs_;
   SymbolTable& symbols_;
   Diagnostics& diagnostics_;
   Duplicates duplicates_;
+  std::vector<SymbolId> asked_for_;  // through want()
   std::vector<SymbolId> newly_wanted_;
   std::unordered_set<SymbolId> assigned_;
   std::unordered_set<SymbolId> lost_;  // with a definition in a duplicate or excluded section

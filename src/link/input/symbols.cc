@@ -47,6 +47,20 @@ SymbolId SymbolTable::intern_copy(std::string_view name) {
   return known != kNone ? known : intern(copied_names_.emplace_back(name));
 }
 
+uint64_t bucket_of(std::string_view name, uint32_t symbol_count) {
+  uint64_t hash = 0;
+  const auto mix = [&](uint64_t value) {
+    hash += value * 0x20001;
+    hash ^= hash >> 2;
+  };
+  for (const uint8_t letter : name) mix(letter);
+  mix(name.size());
+  for (const uint32_t buckets : {4051, 4093, 8191, 16381, 32749, 65521, 131071, 262139}) {
+    if (symbol_count <= buckets * 3 / 4) return hash % buckets;
+  }
+  return hash;
+}
+
 std::string demangled(std::string_view name) {
   std::string text(name);
   if (!name.starts_with("_Z")) return text;

@@ -72,6 +72,10 @@ class SymbolTable {
   std::deque<std::string> copied_names_;
 };
 
+// GNU ld lays common symbols and secure gateways out as it meets them in a hash table, the latest
+// first in each bucket. So the same addresses take the same hash, and as many buckets.
+uint64_t bucket_of(std::string_view name, uint32_t symbol_count);
+
 // "ns::f(int)" for "_ZN2ns1fEi"; any other name as it is.
 std::string demangled(std::string_view name);
 

@@ -75,6 +75,13 @@ SectionId Addresses::section_at(const Target& target, uint32_t address) const {
   return next == ids.begin() ? kNone : next[-1];
 }
 
+bool Addresses::stands_for_a_section(SymbolRef symbol) const {
+  const Referent referent = referent_of(inputs_, symbols_, symbol);
+  return referent.global == kNone && referent.section != kNone &&
+         (referent.type == elf::SymbolType::section ||
+          inputs_.sections[referent.section].fate == Fate::duplicate);
+}
+
 std::string Addresses::name_of(SymbolRef symbol) const {
   const Referent referent = referent_of(inputs_, symbols_, symbol);
   if (referent.global != kNone) return std::string(symbols_[referent.global].name);

@@ -47,6 +47,9 @@ class Addresses {
   uint32_t tls_start() const { return tls_start_; }
   uint32_t thread_pointer() const { return thread_pointer_; }
 
+  // Whether an output has no such symbol, and so must refer to its section and an offset.
+  bool stands_for_a_section(SymbolRef symbol) const;
+
   // For a message.
   std::string name_of(SymbolRef symbol) const;
   SymbolRef identity_of(SymbolRef symbol) const {

@@ -131,7 +131,7 @@ struct Layout {
   std::vector<Region> regions;
   std::vector<Window> windows;
   std::vector<Record> records;
-  // What went wrong on the way, such as a failed ASSERT. check_layout reports it.
+  // What went wrong on the way, such as a failed ASSERT. link() reports it.
   std::vector<Diagnostic> problems;
 };
 

@@ -49,7 +49,17 @@ void set_flags(OutputSection& output, Traits traits, const Inputs& inputs) {
     if (input.entry_size != first.entry_size) shared &= elf::kSectionPureCode;
   }
   output.flags |= first.flags & (shared | elf::kSectionLinkOrder);
-  if (output.flags & elf::kSectionMerge) output.entry_size = first.entry_size;
+  const bool is_table = output.type == SectionType::dynsym || output.type == SectionType::hash ||
+                        output.type == SectionType::dynamic;
+  if ((output.flags & elf::kSectionMerge) || is_table) output.entry_size = first.entry_size;
+  // The tables of -pie.
+  if (output.has_content() && output.size % sizeof(RelocationRecord) == 0 &&
+      std::ranges::all_of(output.inputs, [&](SectionId id) {
+        return inputs.sections[id].type == SectionType::rel;
+      })) {
+    output.type = SectionType::rel;
+    output.entry_size = sizeof(RelocationRecord);
+  }
 }
 
 std::vector<Window> find_windows(const std::vector<OutputSection>& sections) {

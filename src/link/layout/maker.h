@@ -46,6 +46,14 @@ struct MadeSymbol {
 
 // What the makers have written.
 struct Made {
+  // An instruction of 32 bits, in Thumb's order, that takes the place of another once that is
+  // relocated.
+  struct Replacement {
+    uint32_t offset = 0;
+    uint32_t instruction = 0;
+  };
+
+  std::unordered_map<SectionId, std::vector<Replacement>> replacements;
   std::unordered_map<SectionId, Bytes> contents;
   std::vector<MadeSymbol> symbols;
 

@@ -78,6 +78,14 @@ void add_interpreter_segments(const Layout& layout, std::vector<SegmentPlan>& pl
   plans.push_back({{.type = SegmentType::interpreter, .sections = {id}}});
 }
 
+void add_dynamic_segment(const Layout& layout, std::vector<SegmentPlan>& plans) {
+  const auto found =
+      std::ranges::find(layout.sections, elf::SectionType::dynamic, &OutputSection::type);
+  if (found == layout.sections.end() || !found->is_loaded()) return;
+  const OutputId id = found - layout.sections.begin();
+  plans.push_back({{.type = SegmentType::dynamic, .sections = {id}}});
+}
+
 void add_note_segments(const Layout& layout, std::vector<SegmentPlan>& plans) {
   const OutputSection* last = nullptr;
   for (OutputId id = 0; id < layout.sections.size(); ++id) {
@@ -221,6 +229,7 @@ std::vector<SegmentPlan> declared_segments(const Layout& layout, const Placement
 std::vector<SegmentPlan> plan_segments(const Layout& layout, const Placement& placement,
                                        const Inputs& inputs, const Options& options,
                                        bool loads_headers, Estimate& estimate) {
+  if (options.relocatable) return {};
   std::vector<SegmentPlan> plans = declared_segments(layout, placement, estimate);
   if (!plans.empty()) {
     add_unwind_segment(layout, plans);
@@ -228,6 +237,7 @@ std::vector<SegmentPlan> plan_segments(const Layout& layout, const Placement& pl
   }
   if (loads_headers) add_interpreter_segments(layout, plans);
   add_load_segments(layout, options, plans);
+  add_dynamic_segment(layout, plans);
   add_note_segments(layout, plans);
   add_tls_segment(layout, placement, estimate, plans);
   add_stack_segment(inputs, options, plans);

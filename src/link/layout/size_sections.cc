@@ -127,7 +127,7 @@ class Sizer {
     size_contents(index);
     if (section.traits & kThreadLocal) align_thread_local_block(section);
     if (is_first_pass_) {
-      section.left_out = section.size == 0 && !(section.traits & kKept) &&
+      section.left_out = section.size == 0 && !(section.traits & kKept) && !options_.relocatable &&
                          !(options_.emit_relocations && has_live_input_);
     }
     if (!section.ignored) dot_ = section.address;

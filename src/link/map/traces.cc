@@ -74,6 +74,19 @@ std::string collected_sections(const MapSubject& subject) {
   return text;
 }
 
+std::string folded_sections(const MapSubject& subject) {
+  const Inputs& inputs = subject.inputs;
+  std::string text;
+  for (SectionId id = 0; id < inputs.folded_into.size(); ++id) {
+    if (inputs.folded_into[id] == id) continue;
+    text +=
+        printable(fmt::format("folding {} into {}, {} bytes", describe(inputs, id),
+                              describe(inputs, inputs.folded_into[id]), inputs.sections[id].size)) +
+        '\n';
+  }
+  return text;
+}
+
 std::string make_rule(const MapSubject& subject) {
   std::string rule = escaped_for_make(subject.output) + ':';
   std::string empty_rules;  // so that make goes on when an input has been removed

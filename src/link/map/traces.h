@@ -16,6 +16,9 @@ std::string trace_files(const MapSubject& subject);
 std::string trace_symbol(const MapSubject& subject, const std::string& name);
 std::string collected_sections(const MapSubject& subject);
 
+// --print-icf-sections
+std::string folded_sections(const MapSubject& subject);
+
 // Makes the output depend on every file that was read.
 std::string make_rule(const MapSubject& subject);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 
@@ -186,8 +187,8 @@ void emulation(State& state, Value value) {
   if (value == "armelf_linux_eabi") {
     state.options.arm.target2 = arm::Target2::got_relative;
   } else if (value != "armelf") {
-    throw UsageError(fmt::format("{} is not supported, only armelf and armelf_linux_eabi", value),
-                     "link with GNU ld");
+    throw Unsupported(fmt::format("{} is not supported, only armelf and armelf_linux_eabi", value),
+                      "link with GNU ld");
   }
 }
 
@@ -228,8 +229,13 @@ void unresolved_symbols(State& state, Value value) {
 
 void only_none(State& /*state*/, Value value) {
   if (value == "none") return;
-  throw UsageError(fmt::format("\"{}\" is not supported, only \"none\"", value),
-                   "link with GNU ld");
+  throw Unsupported(fmt::format("\"{}\" is not supported, only \"none\"", value),
+                    "link with GNU ld");
+}
+
+void fix_stm32l4xx(State& state, Value value) {
+  state.options.arm.fix_stm32l4xx =
+      choice<arm::LoadFix>(value.empty() ? "default" : value, {"none", "default", "all"});
 }
 
 void compress_debug_sections(State& state, Value value) {
@@ -239,12 +245,21 @@ void compress_debug_sections(State& state, Value value) {
 }
 
 constexpr std::string_view kUseGnuLd = "link with GNU ld";
-constexpr std::string_view kLinkStatically = "link with -static -no-pie, or with GNU ld";
 
 // clang-format off
 constexpr OptionEntry kTable[] = {
     {"o output", "FILE", "The program to write (default: a.out)", store<&Options::output>},
     {"oformat", "FORMAT", "elf32-littlearm, binary, ihex or srec", store<&Options::output_format>},
+    {"r i Ur relocatable", "", "Make an object that can be linked again", set<&Options::relocatable>},
+    {"d dc dp", "", "Give common symbols their room even then", set<&Options::allocate_commons>},
+    {"force-group-allocation", "", "Dissolve section groups even then", set<&Options::dissolve_groups>},
+    {"pie pic-executable", "", "List the words that a program must change to move itself", set<&Options::position_independent>},
+    {"no-pie", "", "Do not (the default)", set<&Options::position_independent, false>},
+    {"out-implib", "FILE", "Write the addresses of the global symbols as an object", store<&Options::import_library>},
+    {"cmse-implib", "", "Only those of the secure gateways", set<&Options::imports_only_gateways>},
+    {"in-implib", "FILE", "Keep the gateways where this earlier one has them", store<&Options::old_import_library>},
+    {"plugin", "FILE", "The compiler's plug-in for link-time optimisation", store<&Options::plugin>},
+    {"plugin-opt", "WORD", "Pass it to the plug-in", collect<&Options::plugin_options>},
     {"T script", "FILE", "Read a linker script", input<Kind::script>},
     {"dT default-script", "FILE", "The script to use if there is no -T", store<&Options::default_script>},
     {"l library", "NAME", "Search libNAME.a, or with :NAME that file", input<Kind::library>},
@@ -286,21 +301,7 @@ constexpr OptionEntry kTable[] = {
     {"fini", "SYMBOL", "Keep it in place of _fini", store<&Options::fini_function>},
     {"print-gc-sections", "", "List the sections that are left out", set<&Options::print_gc_sections>},
     {"no-print-gc-sections", "", "Do not", set<&Options::print_gc_sections, false>},
-    {"why-live", "SYMBOL", "Show what keeps it in the program; takes wildcards", collect<&Options::why_live>},
 
-    {"overlay-manager", "", "Let calls load their overlays", set_overlay<&overlay::Options::automatic>},
-    {"overlay-split", "SECTION:SIZE", "Cut it into overlays that take that much RAM", overlay_split},
-    {"overlay-profile", "FILE", "Split and pack by what ran, as it lists it", collect_overlay<&overlay::Options::profiles>},
-    {"overlay-script", "FILE", "Write the split as part of a script", name_for_overlays<&overlay::Options::split_script>},
-    {"overlay-depth", "N", "", overlay_depth},
-    {"overlay-handler", "FUNCTION", "Check it as an interrupt handler", collect_overlay<&overlay::Options::handlers>},
-    {"overlay-pin", "OVERLAY", "Keep it once it is loaded, for handlers to use", collect_overlay<&overlay::Options::pinned>},
-    {"overlay-base", "OVERLAY", "Load it before the others, which then call it directly", name_for_overlays<&overlay::Options::base>},
-    {"overlay-wipe", "OVERLAY", "Wipe it after its first use", collect_overlay<&overlay::Options::wiped>},
-    {"overlay-checksum", "", "Check each image as it is loaded", set_overlay<&overlay::Options::checksums>},
-    {"overlay-counters", "", "Count the loads of each overlay", set_overlay<&overlay::Options::counters>},
-    {"compress-overlays", "[CODEC]", "Pack their load images: lz4, deflate or auto", compress<&overlay::Options::compress_overlays, &overlay::Options::overlay_codec>},
-    {"compress-data", "[CODEC]", "Pack .data and RAM functions", compress<&overlay::Options::compress_data, &overlay::Options::data_codec>},
 
     {"orphan-handling", "MODE", "place, warn, error or discard",
      [](State& state, Value value) {
@@ -311,6 +312,8 @@ constexpr OptionEntry kTable[] = {
        state.options.sort_sections = choice<SortSections>(value, {"", "name", "alignment"});
      }},
     {"unique", "[PATTERN]", "Give these sections, or all orphans, outputs of their own", unique},
+    {"enable-non-contiguous-regions", "", "Let what does not fit go on to the next pattern that matches", set<&Options::spills>},
+    {"enable-non-contiguous-regions-warnings", "", "Warn when it does", set<&Options::warn_of_spills>},
     {"section-start", "SECTION=HEX", "Set a section's address", section_start},
     {"Ttext", "HEX", "The address of .text", [](State& state, Value value) { start_section(state, ".text", value); }},
     {"Tdata", "HEX", "The address of .data", [](State& state, Value value) { start_section(state, ".data", value); }},
@@ -331,7 +334,9 @@ constexpr OptionEntry kTable[] = {
     {"use-blx", "", "Use BLX whatever the objects' architecture", set_arm<&arm::Options::use_blx>},
     {"fix-arm1176", "", "Avoid BLX if the core may be an ARM1176 (the default)", set_arm<&arm::Options::fix_arm1176>},
     {"no-fix-arm1176", "", "Use it from ARMv5T on", set_arm<&arm::Options::fix_arm1176, false>},
-    {"no-fix-cortex-a8", "", "Do not mention branches that the Cortex-A8's erratum affects", set_arm<&arm::Options::note_cortex_a8, false>},
+    {"fix-cortex-a8", "", "Work round erratum 657417 (the default for ARMv7-A)", set_arm<&arm::Options::fix_cortex_a8>},
+    {"no-fix-cortex-a8", "", "Do not", set_arm<&arm::Options::fix_cortex_a8, false>},
+    {"fix-stm32l4xx-629360", "[MODE]", "Split loads of over eight words: default, all or none", fix_stm32l4xx},
     {"fix-v4bx", "", "Turn BX into MOV PC, for ARMv4", set_arm<&arm::Options::fix_v4bx>},
     {"no-merge-exidx-entries", "", "Keep equal neighbours in the unwind table", set_arm<&arm::Options::merge_exidx, false>},
     {"target1-rel", "", "R_ARM_TARGET1 is relative", set_arm<&arm::Options::target1_is_relative>},
@@ -352,7 +357,6 @@ constexpr OptionEntry kTable[] = {
 
     {"Map", "FILE", "Write a map of the program", store<&Options::map>},
     {"M print-map", "", "Print it", [](State& state, Value) { state.options.map.emplace("-"); }},
-    {"map-html", "FILE", "Draw load and run addresses in a web page", store<&Options::html_map>},
     {"cref", "", "List the files that use each symbol", set<&Options::cross_references>},
     {"demangle", "[STYLE]", "Demangle C++ names in the map (the default)", set<&Options::demangle>},
     {"no-demangle", "", "Do not", set<&Options::demangle, false>},
@@ -365,17 +369,40 @@ constexpr OptionEntry kTable[] = {
     {"no-fatal-warnings", "", "Do not (the default)", set<&Options::fatal_warnings, false>},
     {"noinhibit-exec", "", "Write the program despite errors, which become warnings", set<&Options::write_despite_errors>},
     {"w no-warnings", "", "Print no warnings", set<&Options::no_warnings>},
-    {"threads", "[N]", "Use at most N threads (default: one a core)",
-     [](State& state, Value value) { state.options.threads = value.empty() ? 0 : number(value, 10); }},
     {"v V", "", "Print the version, and go on", set<&Options::print_version>},
     {"version", "", "Print the version", set<&Options::only_version>},
     {"help", "", "Print this help", set<&Options::only_help>},
 
+
+    // From here to no-hand-over, GNU ld does not have them.
+    {"icf", "MODE", "Store identical code once: safe, all or none",
+     [](State& state, Value value) { state.options.folding = choice<Folding>(value, {"none", "safe", "all"}); }},
+    {"keep-unique", "SYMBOL", "Let it keep an address of its own", collect<&Options::kept_unique>},
+    {"print-icf-sections", "", "List the sections that are folded", set<&Options::print_icf_sections>},
+    {"why-live", "SYMBOL", "Show what keeps it in the program; takes wildcards", collect<&Options::why_live>},
+    {"overlay-manager", "", "Let calls load their overlays", set_overlay<&overlay::Options::automatic>},
+    {"overlay-split", "SECTION:SIZE", "Cut it into overlays that take that much RAM", overlay_split},
+    {"overlay-profile", "FILE", "Split and pack by what ran, as it lists it", collect_overlay<&overlay::Options::profiles>},
+    {"overlay-script", "FILE", "Write the split as part of a script", name_for_overlays<&overlay::Options::split_script>},
+    {"overlay-depth", "N", "", overlay_depth},
+    {"overlay-handler", "FUNCTION", "Check it as an interrupt handler", collect_overlay<&overlay::Options::handlers>},
+    {"overlay-pin", "OVERLAY", "Keep it once it is loaded, for handlers to use", collect_overlay<&overlay::Options::pinned>},
+    {"overlay-base", "OVERLAY", "Load it before the others, which then call it directly", name_for_overlays<&overlay::Options::base>},
+    {"overlay-wipe", "OVERLAY", "Wipe it after its first use", collect_overlay<&overlay::Options::wiped>},
+    {"overlay-checksum", "", "Check each image as it is loaded", set_overlay<&overlay::Options::checksums>},
+    {"overlay-counters", "", "Count the loads of each overlay", set_overlay<&overlay::Options::counters>},
+    {"compress-overlays", "[CODEC]", "Pack their load images: lz4, deflate or auto", compress<&overlay::Options::compress_overlays, &overlay::Options::overlay_codec>},
+    {"compress-data", "[CODEC]", "Pack .data and RAM functions", compress<&overlay::Options::compress_data, &overlay::Options::data_codec>},
+    {"map-html", "FILE", "Draw load and run addresses in a web page", store<&Options::html_map>},
+    {"threads", "[N]", "Use at most N threads (default: one a core)",
+     [](State& state, Value value) { state.options.threads = value.empty() ? 0 : number(value, 10); }},
+    {"no-hand-over", "", "Refuse what piggy cannot link, and start no other linker", ignore},
+
     // They make no difference to a static link, or ask for what is done anyway.
-    {"EL static Bstatic dn non_shared Bdynamic dy call_shared Bsymbolic no-pie no-dynamic-linker "
+    {"EL static Bstatic dn non_shared Bdynamic dy call_shared Bsymbolic "
      "as-needed no-as-needed allow-shlib-undefined no-allow-shlib-undefined "
      "no-copy-dt-needed-entries E export-dynamic no-export-dynamic "
-     "enable-new-dtags disable-new-dtags no-undefined-version d dc dp g Qy relax no-relax "
+     "enable-new-dtags disable-new-dtags no-undefined-version g Qy relax no-relax "
      "warn-once warn-execstack no-warn-execstack no-warn-search-mismatch "
      "no-keep-memory reduce-memory-overheads stats no-omagic p no-pipeline-knowledge "
      "merge-exidx-entries no-apply-dynamic-relocs fno-lto", "", "", ignore},
@@ -383,23 +410,17 @@ constexpr OptionEntry kTable[] = {
     {"no-eh-frame-hdr", "", "", set<&Options::wants_frame_index, false>},
     {"no-undefined", "", "", report_undefined},
     {"flto", "[STYLE]", "", ignore},
-    {"plugin plugin-opt O G rpath rpath-link hash-style hash-size exclude-libs stub-group-size "
+    {"O G rpath rpath-link hash-style hash-size exclude-libs stub-group-size "
      "A architecture fuse-ld flto-partition", "VALUE", "", ignore},
     {"compress-debug-sections", "TYPE", "", compress_debug_sections},
     {"vfp11-denorm-fix", "MODE", "", only_none},
-    {"fix-stm32l4xx-629360", "[MODE]", "", only_none},
+    {"I dynamic-linker", "FILE", "", store<&Options::dynamic_linker>},
+    {"no-dynamic-linker", "", "", [](State& state, Value) { state.options.dynamic_linker.reset(); }},
 
-    {"r i Ur relocatable", "", "put the objects in an archive, or use GNU ld for this step", nullptr, "partial links are"},
     {"shared Bshareable", "", kUseGnuLd, nullptr, "shared objects are"},
     {"h soname version-script dynamic-list", "VALUE", kUseGnuLd, nullptr, "shared objects are"},
-    {"pie pic-executable", "", kLinkStatically, nullptr, "position-independent executables are"},
-    {"I dynamic-linker", "FILE", kLinkStatically, nullptr, "dynamic linking is"},
     {"EB be8", "", kUseGnuLd, nullptr, "big-endian programs are"},
-    {"cmse-implib", "", "link the secure image with GNU ld", nullptr, "CMSE is"},
-    {"in-implib out-implib", "FILE", "link the secure image with GNU ld", nullptr, "CMSE is"},
-    {"fix-cortex-a8 fix-v4bx-interworking", "", "link with GNU ld if the core needs it", nullptr, "this workaround is"},
-    {"enable-non-contiguous-regions", "", "assign the sections to regions in the script, or link with GNU ld", nullptr,
-     "spilling into other regions is"},
+    {"fix-v4bx-interworking", "", "link with GNU ld if the core needs it", nullptr, "this workaround is"},
     {"retain-symbols-file", "FILE", "use objcopy --keep-symbols afterwards", nullptr, "a list of symbols to keep is"},
 };
 // clang-format on
@@ -407,5 +428,13 @@ constexpr OptionEntry kTable[] = {
 }  // namespace
 
 std::span<const OptionEntry> option_table() { return kTable; }
+
+bool is_piggys_own(const OptionEntry& entry) {
+  const auto place_of = [](std::string_view name) {
+    return std::ranges::find(kTable, name, &OptionEntry::names);
+  };
+  static const std::pair range(place_of("icf"), place_of("no-hand-over"));
+  return &entry >= range.first && &entry <= range.second;
+}
 
 }  // namespace piggy::link

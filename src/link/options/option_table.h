@@ -36,12 +36,14 @@ struct OptionEntry {
   // For a refused option, the way round it.
   std::string_view help;
   void (*apply)(OptionState& state, const std::string& value) = nullptr;
-  // What a refused option asks for, as the subject of "... not supported".
+  // What a refused option asks for, as the subject of "... not supported". Another linker may then
+  // take over.
   std::string_view refusal = {};
 
   bool needs_value() const { return !value.empty() && !value.starts_with('['); }
 };
 
 std::span<const OptionEntry> option_table();
+bool is_piggys_own(const OptionEntry& entry);
 
 }  // namespace piggy::link

@@ -144,41 +144,99 @@ void check_overlay_options(const overlay::Options& options) {
   }
 }
 
+bool has_overlay_options(const overlay::Options& options) {
+  return options.automatic || options.compress_overlays || options.compress_data;
+}
+
+void check_partial_link(const Options& options) {
+  const std::pair<bool, const char*> finals[] = {
+      {options.position_independent, "-pie"},
+      {options.folding != Folding::none, "--icf"},
+      {options.import_library.has_value(), "--out-implib"},
+      {has_overlay_options(options.overlays), "the overlay manager"}};
+  for (const auto& [is_given, name] : finals) {
+    if (is_given) {
+      throw UsageError(fmt::format("-r cannot go with {}", name), "leave that to the final link");
+    }
+  }
+}
+
+void check_together(const Options& options) {
+  if (options.relocatable) check_partial_link(options);
+  if (options.emit_relocations && options.strip == Strip::all) {
+    throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
+  }
+  if (options.old_import_library && !options.imports_only_gateways) {
+    throw UsageError("--in-implib needs --cmse-implib");
+  }
+  check_overlay_options(options.overlays);
+}
+
+// What one option means for the others.
+Options with_implications(Options options) {
+  options.arm.pic_veneers |= options.position_independent;
+  if (options.position_independent && options.dynamic_linker && !options.unsupported) {
+    options.unsupported.emplace("-dynamic-linker: dynamic linking is not supported",
+                                "add --no-dynamic-linker if the program relocates itself, or link "
+                                "with -static -no-pie");
+  }
+  // An object is of no use without its global symbols.
+  if (options.relocatable && options.strip == Strip::all) {
+    options.strip = Strip::debug;
+    options.discard_locals = DiscardLocals::all;
+  }
+  return options;
+}
+
+using Words = std::vector<std::string>;
+
+// Takes one word, and the next if that is its value.
+void take_word(Words::const_iterator& next, Words::const_iterator end, const Matcher& matcher,
+               OptionState& state) {
+  const std::string& word = *next++;
+  if (!word.starts_with('-')) return state.add_input(InputArgument::Kind::file, word);
+  Spelled match = matcher.match(word);
+  const OptionEntry& entry = *match.entry;
+  if (is_piggys_own(entry) && !state.options.own_option) state.options.own_option = word;
+  within(word, [&] {
+    if (match.value && entry.value.empty()) throw UsageError("this option takes no value");
+    if (!match.value && entry.needs_value()) {
+      if (next == end) throw UsageError(fmt::format("{} must follow", entry.value));
+      match.value = *next++;
+    }
+    if (!entry.refusal.empty()) {
+      throw Unsupported(fmt::format("{} not supported", entry.refusal), std::string(entry.help));
+    }
+    entry.apply(state, match.value.value_or(""));
+  });
+}
+
 }  // namespace
 
 Options parse_options(std::span<const std::string> words, Diagnostics& diagnostics) {
-  std::vector<std::string> all;
+  Words all;
   OptionState state{.diagnostics = diagnostics};
   expand_files(words, all, 0, state.options.option_files);
 
+  // A link that is for another linker may have options that only that one knows.
+  std::optional<UsageError> mistake;
   const Matcher matcher;
-  for (auto next = all.begin(); next != all.end();) {
-    const std::string& word = *next++;
-    if (!word.starts_with('-')) {
-      state.add_input(InputArgument::Kind::file, word);
-      continue;
+  for (auto next = all.cbegin(); next != all.cend();) {
+    try {
+      take_word(next, all.cend(), matcher, state);
+    } catch (const Unsupported& error) {
+      if (!state.options.unsupported) state.options.unsupported = error;
+    } catch (const UsageError& error) {
+      if (!mistake) mistake = error;
     }
-    Spelled match = matcher.match(word);
-    const OptionEntry& entry = *match.entry;
-    within(word, [&] {
-      if (!entry.refusal.empty()) {
-        throw UsageError(fmt::format("{} not supported", entry.refusal), std::string(entry.help));
-      }
-      if (match.value && entry.value.empty()) throw UsageError("this option takes no value");
-      if (!match.value && entry.needs_value()) {
-        if (next == all.end()) throw UsageError(fmt::format("{} must follow", entry.value));
-        match.value = *next++;
-      }
-      entry.apply(state, match.value.value_or(""));
-    });
   }
   for (; state.open_groups > 0; --state.open_groups)
     state.add_input(InputArgument::Kind::end_group);
-  if (state.options.emit_relocations && state.options.strip == Strip::all) {
-    throw UsageError("--emit-relocs needs the symbols that -s removes", "use -S instead of -s");
-  }
-  check_overlay_options(state.options.overlays);
-  return std::move(state.options);
+  Options options = with_implications(std::move(state.options));
+  if (options.unsupported) return options;
+  if (mistake) throw UsageError(*mistake);
+  check_together(options);
+  return options;
 }
 
 std::string describe_options() {

@@ -34,6 +34,7 @@ enum class SortCommon : uint8_t { no, ascending, descending };
 enum class Unresolved : uint8_t { error, warn, ignore };
 enum class Strip : uint8_t { nothing, debug, all };
 enum class DiscardLocals : uint8_t { none, temporary, all };
+enum class Folding : uint8_t { none, safe, all };
 enum class BuildId : uint8_t { none, sha1, md5, given };
 
 // --section-start, -Ttext, -Tdata and -Tbss.
@@ -49,7 +50,12 @@ struct Options {
   std::optional<std::string> default_script;  // -dT
   std::vector<std::string> option_files;      // @FILE
   std::string sysroot;
-  bool only_given_folders = false;  // -nostdlib: SEARCH_DIR is ignored
+  bool only_given_folders = false;            // -nostdlib: SEARCH_DIR is ignored
+  std::optional<std::string> dynamic_linker;  // a program that has one prefers shared libraries
+
+  // Link-time optimisation.
+  std::optional<std::string> plugin;
+  std::vector<std::string> plugin_options;
 
   // Symbols.
   std::optional<std::string> entry;
@@ -67,8 +73,12 @@ struct Options {
   bool boundaries_keep = true;  // __start_NAME keeps NAME; cleared by -z start-stop-gc
   std::string init_function = "_init";
   std::string fini_function = "_fini";
+  Folding folding = Folding::none;  // --icf
+  std::vector<std::string> kept_unique;
 
   // Layout.
+  bool spills = false;  // --enable-non-contiguous-regions
+  bool warn_of_spills = false;
   OrphanHandling orphan_handling = OrphanHandling::place;
   SortSections sort_sections = SortSections::no;
   std::vector<SectionStart> section_starts;
@@ -89,6 +99,13 @@ struct Options {
   overlay::Options overlays;
 
   // The output.
+  bool relocatable = false;       // -r
+  bool allocate_commons = false;  // even so
+  bool dissolve_groups = false;   // likewise
+  bool position_independent = false;
+  std::optional<std::string> import_library;      // --out-implib
+  std::optional<std::string> old_import_library;  // --in-implib
+  bool imports_only_gateways = false;             // --cmse-implib
   std::optional<std::string> output;
   std::optional<std::string> output_format;  // --oformat
   Strip strip = Strip::nothing;
@@ -110,6 +127,7 @@ struct Options {
   bool cross_references = false;
   bool print_memory_usage = false;
   bool print_gc_sections = false;
+  bool print_icf_sections = false;
   bool trace_files = false;
   bool verbose = false;
   std::vector<std::string> traced_symbols;  // -y
@@ -117,6 +135,11 @@ struct Options {
   bool print_version = false;  // -v: and go on, if there are inputs
   bool only_version = false;
   bool only_help = false;
+
+  // The first thing that the command line asks for and piggy cannot do. link() throws it.
+  std::optional<Unsupported> unsupported;
+  // The first option that GNU ld does not have. With one, no other linker can take over.
+  std::optional<std::string> own_option;
 };
 
 // `words` is a command line of GNU ld, without the program's name. Throws a UsageError.

@@ -40,7 +40,8 @@ InputSection comment_probe(FileId file) {
 bool wants_comment(SectionId probe, const Matches& matches, const Inputs& inputs,
                    const Options& options) {
   const bool is_orphan = matches.sections[probe].output == nullptr;
-  return inputs.sections[probe].is_live() &&
+  // In an object, it would vouch for whichever linker comes next.
+  return inputs.sections[probe].is_live() && !options.relocatable &&
          !(is_orphan && options.orphan_handling == OrphanHandling::discard);
 }
 

@@ -1,107 +1,14 @@
 #include "link/output/elf_file.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstdlib>
 
-#include "elf/writer.h"
+#include "link/output/symbol_table_writer.h"
 
 namespace piggy::link {
 namespace {
 
 using elf::SectionType;
-using SectionHeader = elf::SectionHeader<elf::Little32>;
 using SegmentHeader = elf::SegmentHeader<elf::Little32>;
-
-void put(const OutputFile& file, size_t offset, ByteView bytes) {
-  std::copy(bytes.begin(), bytes.end(), file.bytes().subspan(offset).begin());
-}
-
-// The section headers, and room in the file for the sections that the layout does not know.
-class HeaderTable {
- public:
-  explicit HeaderTable(uint32_t end) : end_(end) {}
-
-  void add(const OutputSection& section, uint32_t link) {
-    headers_.push_back({names_.add(section.name), static_cast<uint32_t>(section.type),
-                        section.flags, section.address, section.file_offset, section.size, link, 0,
-                        section.alignment, section.entry_size});
-  }
-
-  // Returns its index.
-  uint32_t append(std::string_view name, SectionType type, uint64_t count, uint32_t entry_size) {
-    const uint32_t alignment = entry_size > 1 ? 4 : 1;
-    headers_.push_back({.name = names_.add(name),
-                        .type = static_cast<uint32_t>(type),
-                        .offset = reserve(count * entry_size, alignment),
-                        .size = static_cast<uint32_t>(count * entry_size),
-                        .alignment = alignment,
-                        .entry_size = entry_size > 1 ? entry_size : 0});
-    return headers_.size() - 1;
-  }
-
-  SectionHeader& operator[](uint32_t index) { return headers_[index]; }
-
-  // Makes the file, with this table in it and entered in `header`.
-  OutputFile finish(elf::FileHeader<elf::Little32>& header) {
-    constexpr std::string_view kOwnName = ".shstrtab";
-    const uint32_t names =
-        append(kOwnName, SectionType::strtab, names_.bytes().size() + kOwnName.size() + 1, 1);
-    if (headers_.size() >= elf::kFirstReservedIndex) {
-      throw Error(fmt::format("{} output sections are over the limit of {}", headers_.size(),
-                              elf::kFirstReservedIndex - 1),
-                  "gather them in the script, with a pattern such as *(.text.*)");
-    }
-    header.names_index = names;
-    header.section_count = headers_.size();
-    header.section_table = reserve(headers_.size() * sizeof(SectionHeader), 4);
-    OutputFile file(end_);
-    put(file, headers_[names].offset, names_.bytes());
-    put(file, header.section_table, elf::bytes_of_all(headers_));
-    return file;
-  }
-
- private:
-  uint32_t reserve(uint64_t size, uint32_t alignment) {
-    const uint64_t offset = align_up(end_, alignment);
-    end_ = offset + size;
-    if (end_ > UINT32_MAX) throw Error("the output would be over 4 GiB", "strip it, with -S");
-    return offset;
-  }
-
-  std::vector<SectionHeader> headers_ = std::vector<SectionHeader>(1);
-  elf::StringTable names_;
-  uint64_t end_;
-};
-
-uint32_t link_of(const OutputSection& output, const Addresses& addresses) {
-  for (const SectionId id : output.inputs) {
-    const SectionId linked = addresses.inputs().sections[id].linked_to;
-    if (linked == kNone) break;
-    const OutputId described = addresses.layout().inputs[linked].output;
-    if (described != kNone) return described + 1;
-  }
-  return 0;
-}
-
-// Returns the indexes of the new sections.
-std::vector<uint32_t> add_relocation_sections(const Addresses& addresses, HeaderTable& table) {
-  std::vector<uint32_t> added;
-  const auto& sections = addresses.layout().sections;
-  for (OutputId id = 0; id < sections.size(); ++id) {
-    uint64_t count = 0;
-    for (const SectionId input : sections[id].inputs) {
-      count += addresses.relocations_of(input).size();
-    }
-    if (count == 0 || !sections[id].has_content()) continue;
-    added.push_back(table.append(".rel" + sections[id].name, SectionType::rel, count,
-                                 sizeof(RelocationRecord)));
-    table[added.back()].flags = elf::kSectionInfoLink;
-    table[added.back()].info = id + 1;
-  }
-  return added;
-}
 
 std::vector<SegmentHeader> headers_of(const std::vector<Segment>& segments) {
   std::vector<SegmentHeader> headers;
@@ -114,51 +21,188 @@ std::vector<SegmentHeader> headers_of(const std::vector<Segment>& segments) {
   return headers;
 }
 
-}  // namespace
-
-OutputFile::OutputFile(size_t size)
-    : memory_(static_cast<uint8_t*>(std::calloc(size, 1)), std::free), size_(size) {
-  if (!memory_) throw std::bad_alloc();
+// As with GNU ld, a program that may move says so only if it is linked for address 0.
+elf::FileType file_type(const Layout& layout, const Options& options) {
+  if (options.relocatable) return elf::FileType::relocatable;
+  const bool starts_at_zero = std::ranges::any_of(layout.segments, [](const Segment& each) {
+    return each.type == elf::SegmentType::load && each.address == 0;
+  });
+  return options.position_independent && starts_at_zero ? elf::FileType::shared
+                                                        : elf::FileType::executable;
 }
+
+// The headers of the groups come first, then the layout's, then those of the other tables.
+class TableWriter {
+ public:
+  TableWriter(const Addresses& addresses, const std::vector<MadeSymbol>& made,
+              const Options& options)
+      : addresses_(addresses),
+        layout_(addresses.layout()),
+        options_(options),
+        groups_(find_groups(addresses)),
+        table_(layout_.file_size),
+        relocation_tables_(layout_.sections.size()) {
+    for (const OutputGroup& group : groups_) {
+      const size_t tables = std::ranges::count_if(
+          group.members, [&](OutputId id) { return relocation_count(id) != 0; });
+      table_.append(".group", SectionType::group, 1 + group.members.size() + tables, sizeof(Le32));
+    }
+    for (const OutputSection& section : layout_.sections) table_.add(section);
+    if (options.emit_relocations || options.relocatable) add_relocation_tables();
+    if (options.strip != Strip::all)
+      add_symbol_table(symbols_.emplace(addresses, made, groups_, options));
+    for (OutputId id = 0; id < layout_.sections.size(); ++id) link_section(id);
+  }
+
+  OutputFile write(HeaderValues values) {
+    auto header = elf::arm_file_header(file_type(layout_, options_));
+    header.entry = values.entry;
+    header.flags = values.flags;
+    header.segment_table = layout_.segments.empty() ? 0 : sizeof header;
+    header.segment_entry_size = options_.relocatable ? 0 : sizeof(SegmentHeader);
+    header.segment_count = layout_.segments.size();
+    if (options_.relocatable) pass_on_flags(header);
+    if (symbols_) link_groups(*symbols_);
+    OutputFile file = table_.finish(header);
+    file.put(sizeof header, elf::bytes_of_all(headers_of(layout_.segments)));
+    if (!symbols_) return file;
+
+    const auto place_of = [&](uint32_t index) {
+      return file.bytes().data() + table_[index].offset;
+    };
+    symbols_->write(place_of(symtab_), place_of(strtab_), place_of(extended_));
+    for (OutputId id = 0; id < layout_.sections.size(); ++id) {
+      if (relocation_tables_[id] == 0) continue;
+      file.put(table_[relocation_tables_[id]].offset,
+               elf::bytes_of_all(symbols_->relocations_of(layout_.sections[id])));
+    }
+    for (uint32_t group = 0; group < groups_.size(); ++group) {
+      file.put(table_[group + 1].offset, elf::bytes_of_all(words_of(groups_[group])));
+    }
+    return file;
+  }
+
+ private:
+  uint32_t index_of(OutputId id) const { return 1 + groups_.size() + id; }
+
+  uint64_t relocation_count(OutputId id) const {
+    uint64_t count = 0;
+    for (const SectionId input : layout_.sections[id].inputs)
+      count += addresses_.relocations_of(input).size();
+    return layout_.sections[id].has_content() ? count : 0;
+  }
+
+  void add_relocation_tables() {
+    for (OutputId id = 0; id < layout_.sections.size(); ++id) {
+      const uint64_t count = relocation_count(id);
+      if (count == 0) continue;
+      const uint32_t index = table_.append(".rel" + layout_.sections[id].name, SectionType::rel,
+                                           count, sizeof(RelocationRecord));
+      relocation_tables_[id] = index;
+      table_[index].flags = elf::kSectionInfoLink;
+      table_[index].info = index_of(id);
+    }
+  }
+
+  void add_symbol_table(const SymbolTableWriter& symbols) {
+    symtab_ = table_.append(".symtab", SectionType::symtab, symbols.count(), sizeof(SymbolEntry));
+    if (index_of(layout_.sections.size()) > elf::kFirstReservedIndex) {
+      extended_ =
+          table_.append(".symtab_shndx", SectionType::symtab_shndx, symbols.count(), sizeof(Le32));
+      table_[extended_].link = symtab_;
+    }
+    strtab_ = table_.append(".strtab", SectionType::strtab, symbols.names_size(), 1);
+    table_[symtab_].link = strtab_;
+    table_[symtab_].info = symbols.first_global();
+  }
+
+  uint32_t first_of(SectionType type, uint32_t otherwise = 0) const {
+    const auto found = std::ranges::find(layout_.sections, type, &OutputSection::type);
+    return found == layout_.sections.end() ? otherwise : index_of(found - layout_.sections.begin());
+  }
+
+  uint32_t described_by(const OutputSection& output) const {
+    for (const SectionId id : output.inputs) {
+      const SectionId linked = addresses_.inputs().sections[id].linked_to;
+      if (linked == kNone) break;
+      if (const OutputId described = layout_.inputs[linked].output; described != kNone)
+        return index_of(described);
+    }
+    return 0;
+  }
+
+  void link_section(OutputId id) {
+    HeaderTable::Header& header = table_[index_of(id)];
+    switch (layout_.sections[id].type) {
+      case SectionType::dynsym: header.info = 1; [[fallthrough]];
+      case SectionType::dynamic: header.link = first_of(SectionType::strtab); break;
+      case SectionType::hash: header.link = first_of(SectionType::dynsym); break;
+      case SectionType::rel: header.link = first_of(SectionType::dynsym, symtab_); break;
+      default: header.link = described_by(layout_.sections[id]);
+    }
+    if (relocation_tables_[id] != 0) table_[relocation_tables_[id]].link = symtab_;
+  }
+
+  void add_flags(uint32_t index, uint32_t flags) {
+    table_[index].flags = table_[index].flags | flags;
+  }
+
+  // These mean something only to a linker. GNU ld heeds its own only in a file that says it is
+  // GNU's.
+  void pass_on_flags(elf::FileHeader<elf::Little32>& header) {
+    constexpr uint8_t kGnuAbi = 3;
+    const Inputs& inputs = addresses_.inputs();
+    for (OutputId id = 0; id < layout_.sections.size(); ++id) {
+      uint32_t any = 0;
+      uint32_t all = layout_.sections[id].inputs.empty() ? 0 : elf::kSectionExclude;
+      for (const SectionId input : layout_.sections[id].inputs) {
+        any |= inputs.sections[input].flags & elf::kSectionRetain;
+        all &= inputs.sections[input].flags;
+      }
+      add_flags(index_of(id), any | all);
+      if (any != 0) header.identity.os_abi = kGnuAbi;
+    }
+    for (const ObjectFile& file : inputs.files) {
+      if (file.needs.more_than_piggy_has) header.identity.os_abi = kGnuAbi;
+    }
+  }
+
+  std::vector<Le32> words_of(const OutputGroup& group) const {
+    std::vector<Le32> words = {group.flags};
+    for (const OutputId id : group.members) {
+      words.emplace_back(index_of(id));
+      if (relocation_tables_[id] != 0) words.emplace_back(relocation_tables_[id]);
+    }
+    return words;
+  }
+
+  void link_groups(const SymbolTableWriter& symbols) {
+    for (uint32_t group = 0; group < groups_.size(); ++group) {
+      table_[group + 1].link = symtab_;
+      table_[group + 1].info = symbols.signature_of(group);
+      const std::vector<Le32> words = words_of(groups_[group]);
+      for (const uint32_t index : std::span(words).subspan(1)) add_flags(index, elf::kSectionGroup);
+    }
+  }
+
+  const Addresses& addresses_;
+  const Layout& layout_;
+  const Options& options_;
+  const std::vector<OutputGroup> groups_;
+  HeaderTable table_;
+  std::optional<SymbolTableWriter> symbols_;
+  // Indexes of headers; 0 for none.
+  std::vector<uint32_t> relocation_tables_;  // by OutputId
+  uint32_t symtab_ = 0;
+  uint32_t extended_ = 0;
+  uint32_t strtab_ = 0;
+};
+
+}  // namespace
 
 OutputFile write_tables(const Addresses& addresses, const std::vector<MadeSymbol>& made,
                         HeaderValues values, const Options& options) {
-  const Layout& layout = addresses.layout();
-  HeaderTable table(layout.file_size);
-  for (const OutputSection& section : layout.sections)
-    table.add(section, link_of(section, addresses));
-  std::vector<uint32_t> relocations;
-  if (options.emit_relocations) relocations = add_relocation_sections(addresses, table);
-
-  std::optional<SymbolTableWriter> symbols;
-  uint32_t symtab = 0;
-  uint32_t strtab = 0;
-  if (options.strip != Strip::all) {
-    symbols.emplace(addresses, made, options);
-    symtab = table.append(".symtab", SectionType::symtab, symbols->count(), sizeof(SymbolEntry));
-    strtab = table.append(".strtab", SectionType::strtab, symbols->names_size(), 1);
-    table[symtab].link = strtab;
-    table[symtab].info = symbols->first_global();
-    for (const uint32_t index : relocations) table[index].link = symtab;
-  }
-
-  auto header = elf::arm_file_header(elf::FileType::executable);
-  header.entry = values.entry;
-  header.flags = values.flags;
-  header.segment_table = layout.segments.empty() ? 0 : sizeof header;
-  header.segment_entry_size = sizeof(SegmentHeader);
-  header.segment_count = layout.segments.size();
-  OutputFile file = table.finish(header);
-  put(file, 0, bytes_of(header));
-  put(file, sizeof header, elf::bytes_of_all(headers_of(layout.segments)));
-  if (!symbols) return file;
-
-  symbols->write(&file.bytes()[table[symtab].offset], &file.bytes()[table[strtab].offset]);
-  for (const uint32_t index : relocations) {
-    put(file, table[index].offset,
-        elf::bytes_of_all(symbols->relocations_of(layout.sections[table[index].info - 1])));
-  }
-  return file;
+  return TableWriter(addresses, made, options).write(values);
 }
 
 }  // namespace piggy::link

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "link/arm/abi/instructions.h"
 #include "link/input/batches.h"
 
 namespace piggy::link {
@@ -46,7 +47,12 @@ void Renderer::write_input(SectionId id, const OutputSection& output, std::span<
   }
   uint8_t* copy = room.data() + offset;
   std::memcpy(copy, content.data(), content.size());
+  if (is_partial_) return relocator_.carry(id, copy, faults);
   relocator_.relocate(id, copy, faults);
+  if (const auto found = made_.replacements.find(id); found != made_.replacements.end()) {
+    for (const auto [place, instruction] : found->second)
+      arm::store_thumb32(copy + place, instruction);
+  }
   if (runs_backwards(inputs.sections[id], output)) {
     auto* words = reinterpret_cast<Le32*>(copy);
     std::reverse(words, words + content.size() / sizeof *words);

@@ -12,8 +12,9 @@ namespace piggy::link {
 // Both ways append the relocations that are at fault to `faults`.
 class Renderer {
  public:
-  Renderer(const Addresses& addresses, const Made& made, const arm::Relocator& relocator)
-      : addresses_(addresses), made_(made), relocator_(relocator) {}
+  Renderer(const Addresses& addresses, const Made& made, const arm::Relocator& relocator,
+           bool is_partial = false)
+      : addresses_(addresses), made_(made), relocator_(relocator), is_partial_(is_partial) {}
 
   // Each section that has content, at its offset.
   void write_all(const OutputFile& file, unsigned threads, std::vector<Diagnostic>& faults) const;
@@ -26,6 +27,7 @@ class Renderer {
   const Addresses& addresses_;
   const Made& made_;
   const arm::Relocator& relocator_;
+  bool is_partial_;
 };
 
 }  // namespace piggy::link

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "elf/writer.h"
+#include "link/arm/abi/instructions.h"
 
 namespace piggy::link {
 namespace {
@@ -26,17 +27,30 @@ SymbolEntry file_entry() {
 
 }  // namespace
 
-SymbolEntry SymbolTableWriter::entry_for(const Target& target, uint32_t size,
-                                         Binding binding) const {
-  uint16_t section = target.output == kNone ? elf::kAbsoluteIndex : target.output + 1;
-  if (target.status == Target::Status::undefined) section = elf::kUndefinedIndex;
-  return {.value = target.value() - (target.type == SymbolType::tls ? addresses_.tls_start() : 0),
-          .size = size,
-          .info = elf::symbol_info(binding, target.type),
-          .section = section};
+SymbolTableWriter::Entry SymbolTableWriter::in_section(Entry entry, uint32_t index) {
+  const bool fits = index < elf::kFirstReservedIndex;
+  entry.section = fits ? index : elf::kExtendedIndex;
+  entry.true_section = fits ? 0 : index;
+  return entry;
 }
 
-SymbolEntry SymbolTableWriter::entry_for(const MadeSymbol& symbol) const {
+SymbolTableWriter::Entry SymbolTableWriter::entry_for(const Target& target, uint32_t size,
+                                                      Binding binding) const {
+  const bool is_undefined = target.status == Target::Status::undefined;
+  Entry entry{{.value = target.value(),
+               .size = size,
+               .info = elf::symbol_info(binding, target.type),
+               .section = is_undefined ? elf::kUndefinedIndex : elf::kAbsoluteIndex}};
+  if (target.output == kNone) return entry;
+  if (options_.relocatable) {
+    entry.value = entry.value - addresses_.layout().sections[target.output].address;
+  } else if (target.type == SymbolType::tls) {
+    entry.value = entry.value - addresses_.tls_start();
+  }
+  return in_section(entry, 1 + groups_.size() + target.output);
+}
+
+SymbolTableWriter::Entry SymbolTableWriter::entry_for(const MadeSymbol& symbol) const {
   const Position& position = addresses_.layout().inputs[symbol.section];
   return entry_for({position.address + symbol.value, position.output, kNone, symbol.type},
                    symbol.size, Binding::local);
@@ -54,10 +68,34 @@ bool SymbolTableWriter::keeps_local(std::string_view name) const {
   return options_.discard_locals == DiscardLocals::temporary && !name.starts_with(".L");
 }
 
+// Whatever the options say, a later link needs these and the mapping symbols. Empty for a program.
+std::vector<bool> SymbolTableWriter::locals_in_use(const ObjectFile& file) const {
+  if (!options_.relocatable) return {};
+  std::vector<bool> used(file.first_global);
+  for (uint32_t index = 1; index < file.first_global; ++index)
+    used[index] = arm::is_mapping_symbol(file.name_of(file.symbols[index]));
+  for (const SectionId id : file.sections) {
+    if (!addresses_.inputs().sections[id].is_live()) continue;
+    for (const Relocation relocation : addresses_.relocations_of(id)) {
+      if (relocation.symbol.index < file.first_global) used[relocation.symbol.index] = true;
+    }
+  }
+  return used;
+}
+
+// kNone if the group needs a local symbol for its name.
+SymbolId SymbolTableWriter::global_signature(const OutputGroup& group) const {
+  const SymbolRef identity = addresses_.identity_of(group.signature);
+  const bool is_written =
+      identity.file == kNone && addresses_.of(identity).status == Target::Status::present;
+  return is_written ? identity.index : kNone;
+}
+
 // A debugger takes the FILE symbol before a local one for its source.
 template <class Emit>
 void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
   const ObjectFile& file = addresses_.inputs().files[id];
+  const std::vector<bool> in_use = locals_in_use(file);
   bool announced = false;
   std::string_view source = std::string_view(file.name).substr(file.name.rfind('/') + 1);
   for (uint32_t index = 1; index < file.first_global; ++index) {
@@ -72,18 +110,18 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
     const SectionId section = file.section_of(index);
     // Such as the signature of a group, which lies in the group's own table.
     if (section == kNone && symbol.section != elf::kAbsoluteIndex) continue;
-    if (!keeps_local(name) ||
+    if (!(keeps_local(name) || (options_.relocatable && in_use[index])) ||
         (section != kNone && addresses_.inputs().sections[section].fate == Fate::duplicate)) {
       continue;
     }
     const Target target = addresses_.of({id, index});
     if (target.status == Target::Status::gone) continue;
-    if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
+    if (!std::exchange(announced, true)) emit(source, Entry{file_entry()}, 0);
     emit(name, entry_for(target, symbol.size, Binding::local), index);
   }
   if (id == addresses_.inputs().synthetic_file()) return;
   for (const MadeSymbol* symbol : made_in(id)) {
-    if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
+    if (!std::exchange(announced, true)) emit(source, Entry{file_entry()}, 0);
     emit(symbol->name, entry_for(*symbol), 0);
   }
 }
@@ -96,14 +134,17 @@ void SymbolTableWriter::visit_globals(const Run& run, Emit emit) const {
       hidden ? symbols.size() : std::min(symbols.size(), run.first + kGlobalsInRun);
   for (SymbolId id = run.first; id < end; ++id) {
     const Symbol& symbol = symbols[id];
-    if (is_hidden(symbol, addresses_.inputs()) != hidden) continue;
+    if ((is_hidden(symbol, addresses_.inputs()) && !options_.relocatable) != hidden) continue;
     const Target target = addresses_.of_global(id);
-    if (target.status == Target::Status::gone ||
-        (!symbol.is_defined() && !(options_.emit_relocations && symbol.file != kNone))) {
-      continue;
-    }
+    const bool is_wanted = options_.relocatable ? symbol.referenced
+                                                : options_.emit_relocations && symbol.file != kNone;
+    if (target.status == Target::Status::gone || (!symbol.is_defined() && !is_wanted)) continue;
     const Binding binding = hidden ? Binding::local : symbol.weak ? Binding::weak : Binding::global;
-    SymbolEntry entry = entry_for(target, symbol.size, binding);
+    Entry entry = entry_for(target, symbol.size, binding);
+    if (symbol.definition == Definition::common) {
+      entry.section = elf::kCommonIndex;
+      entry.value = symbol.value;
+    }
     entry.other = hidden ? 0 : static_cast<uint8_t>(symbol.visibility);
     emit(symbol.name, entry, id);
   }
@@ -114,15 +155,21 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
   const Layout& layout = addresses_.layout();
   switch (run.kind) {
     case Run::Kind::sections:
-      emit("", SymbolEntry{}, 0);
+      emit("", Entry{}, 0);
       for (OutputId id = 0; id < layout.sections.size(); ++id) {
         const Target target{layout.sections[id].address, id, kNone, SymbolType::section};
         emit("", entry_for(target, 0, Binding::local), 0);
       }
       return;
+    case Run::Kind::signatures:
+      for (uint32_t group = 0; group < groups_.size(); ++group) {
+        if (global_signature(groups_[group]) != kNone) continue;
+        emit(addresses_.name_of(groups_[group].signature), in_section({}, group + 1), group);
+      }
+      return;
     case Run::Kind::file: return visit_file(run.first, emit);
     case Run::Kind::made:
-      emit("", file_entry(), 0);
+      emit("", Entry{file_entry()}, 0);
       for (const MadeSymbol* symbol : made_in(addresses_.inputs().synthetic_file())) {
         emit(symbol->name, entry_for(*symbol), 0);
       }
@@ -133,16 +180,18 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
 }
 
 SymbolTableWriter::SymbolTableWriter(const Addresses& addresses,
-                                     const std::vector<MadeSymbol>& made, const Options& options)
-    : addresses_(addresses), options_(options) {
+                                     const std::vector<MadeSymbol>& made,
+                                     const std::vector<OutputGroup>& groups, const Options& options)
+    : addresses_(addresses), groups_(groups), options_(options) {
   for (const MadeSymbol& symbol : made) {
     const FileId file = addresses.inputs().sections[symbol.section].file;
     if (keeps_local(symbol.name)) made_[file].push_back(&symbol);
   }
   runs_.push_back({Run::Kind::sections});
+  runs_.push_back({Run::Kind::signatures});
   for (FileId id = 0; id < addresses.inputs().files.size(); ++id)
     runs_.push_back({Run::Kind::file, id});
-  runs_.push_back({Run::Kind::made});
+  if (!options.relocatable) runs_.push_back({Run::Kind::made});
   runs_.push_back({Run::Kind::hidden});
   first_global_run_ = runs_.size();
   for (SymbolId id = 0; id < addresses.symbols().size(); id += kGlobalsInRun) {
@@ -163,35 +212,51 @@ SymbolTableWriter::SymbolTableWriter(const Addresses& addresses,
     starts_[run].count += starts_[run - 1].count;
     starts_[run].names_size += starts_[run - 1].names_size;
   }
+  if (options.emit_relocations || options.relocatable) index_symbols();
 }
 
-void SymbolTableWriter::write(uint8_t* entries, uint8_t* names) {
-  if (options_.emit_relocations) {
-    global_indexes_.resize(addresses_.symbols().size());
-    for (const ObjectFile& file : addresses_.inputs().files)
-      local_indexes_.emplace_back(file.first_global);
-  }
+void SymbolTableWriter::index_symbols() {
+  global_indexes_.resize(addresses_.symbols().size());
+  signature_indexes_.resize(groups_.size());
+  for (const ObjectFile& file : addresses_.inputs().files)
+    local_indexes_.emplace_back(file.first_global);
   parallel_for(runs_.size(), options_.threads, [&](size_t index) {
     const Run& run = runs_[index];
+    uint32_t next = starts_[index].count;
+    visit(run, [&](std::string_view, const Entry&, uint32_t source) {
+      if (run.kind >= Run::Kind::hidden) global_indexes_[source] = next;
+      if (run.kind == Run::Kind::signatures) signature_indexes_[source] = next;
+      if (run.kind == Run::Kind::file && source != 0) local_indexes_[run.first][source] = next;
+      ++next;
+    });
+  });
+}
+
+uint32_t SymbolTableWriter::signature_of(uint32_t group) const {
+  const SymbolId global = global_signature(groups_[group]);
+  return global != kNone ? global_indexes_[global] : signature_indexes_[group];
+}
+
+void SymbolTableWriter::write(uint8_t* entries, uint8_t* names, uint8_t* extended) const {
+  parallel_for(runs_.size(), options_.threads, [&](size_t index) {
     Extent next = starts_[index];
-    visit(run, [&](std::string_view name, SymbolEntry entry, uint32_t source) {
+    visit(runs_[index], [&](std::string_view name, Entry entry, uint32_t) {
       if (!name.empty()) {
         entry.name = next.names_size;
         std::memcpy(names + next.names_size, name.data(), name.size());
         next.names_size += name.size() + 1;
       }
-      if (options_.emit_relocations && run.kind >= Run::Kind::hidden) {
-        global_indexes_[source] = next.count;
-      } else if (options_.emit_relocations && run.kind == Run::Kind::file && source != 0) {
-        local_indexes_[run.first][source] = next.count;
-      }
-      std::memcpy(entries + next.count++ * sizeof entry, &entry, sizeof entry);
+      if (entry.true_section != 0)
+        arm::store32(extended + next.count * sizeof(Le32), entry.true_section);
+      const SymbolEntry& stored = entry;
+      std::memcpy(entries + next.count++ * sizeof stored, &stored, sizeof stored);
     });
   });
 }
 
 std::vector<RelocationRecord> SymbolTableWriter::relocations_of(const OutputSection& output) const {
   std::vector<RelocationRecord> relocations;
+  const uint32_t base = options_.relocatable ? output.address : 0;
   for (const SectionId id : output.inputs) {
     for (const Relocation relocation : addresses_.relocations_of(id)) {
       const auto [file, index] = addresses_.identity_of(relocation.symbol);
@@ -199,7 +264,7 @@ std::vector<RelocationRecord> SymbolTableWriter::relocations_of(const OutputSect
       const Target target = addresses_.of(relocation.symbol);
       if (symbol == 0 && target.output != kNone) symbol = target.output + 1;
       const bool gone = target.status == Target::Status::gone;
-      relocations.push_back({addresses_.of_section(id) + relocation.offset,
+      relocations.push_back({addresses_.of_section(id) - base + relocation.offset,
                              gone ? 0 : symbol << 8 | relocation.type});
     }
   }

@@ -6,16 +6,26 @@ namespace {
 // For a program that is loaded where it runs, by a debugger, an emulator or a boot loader. The
 // symbols are those that newlib's crt0, its sbrk and libgcc's unwinder ask for, and the addresses
 // come out as with GNU ld.
-constexpr const char* kText = R"(ENTRY(_start)
-
+constexpr const char* kFixedStart = R"(ENTRY(_start)
 SECTIONS {
   PROVIDE(__executable_start = SEGMENT_START("text-segment", 0x8000));
   . = SEGMENT_START("text-segment", 0x8000);
-
   .interp : { *(.interp) }
   .note.gnu.build-id : { *(.note.gnu.build-id) }
   .rel.dyn : { *(.rel.iplt) }
-  .init : { KEEP(*(SORT_NONE(.init))) }
+)";
+constexpr const char* kMovableStart = R"(ENTRY(_start)
+SECTIONS {
+  PROVIDE(__executable_start = SEGMENT_START("text-segment", 0));
+  . = SEGMENT_START("text-segment", 0) + SIZEOF_HEADERS;
+  .interp : { *(.interp) }
+  .note.gnu.build-id : { *(.note.gnu.build-id) }
+  .hash : { *(.hash) }
+  .dynsym : { *(.dynsym) }
+  .dynstr : { *(.dynstr) }
+  .rel.dyn : { *(.rel.*) }
+)";
+constexpr const char* kRest = R"(  .init : { KEEP(*(SORT_NONE(.init))) }
   .iplt : { *(.iplt) }
   .text : {
     *(.text.unlikely .text.*_unlikely .text.unlikely.*)
@@ -79,6 +89,7 @@ SECTIONS {
     *(.data.rel.ro.local* .gnu.linkonce.d.rel.ro.local.*)
     *(.data.rel.ro .data.rel.ro.* .gnu.linkonce.d.rel.ro.*)
   }
+  .dynamic : { *(.dynamic) }
   .got : { *(.got.plt .igot.plt) *(.got) }
   .data : {
     __data_start = .;
@@ -135,8 +146,30 @@ SECTIONS {
 }
 )";
 
+// Sections are joined only by name, which leaves every choice to the final link. All that these
+// statements add to that is an order.
+constexpr const char* kPartial = R"(SECTIONS {
+  .note.gnu.build-id 0 : { *(.note.gnu.build-id) }
+  .init 0 : { KEEP(*(SORT_NONE(.init))) }
+  .text 0 : { *(.text .stub) }
+  .fini 0 : { KEEP(*(SORT_NONE(.fini))) }
+  .rodata 0 : { *(.rodata) }
+  .ARM.extab 0 : { *(.ARM.extab) }
+  .ARM.exidx 0 : { *(.ARM.exidx) }
+  .eh_frame 0 : { KEEP(*(.eh_frame)) }
+  .tdata 0 : { *(.tdata) }
+  .tbss 0 : { *(.tbss) }
+  .data 0 : { *(.data) }
+  .bss 0 : { *(.bss) }
+  .comment 0 : { *(.comment) }
+}
+)";
+
 }  // namespace
 
-script::Source default_script() { return {"the default script", kText}; }
+script::Source default_script(DefaultScript kind) {
+  const std::string start = kind == DefaultScript::fixed ? kFixedStart : kMovableStart;
+  return {"the default script", kind == DefaultScript::partial ? kPartial : start + kRest};
+}
 
 }  // namespace piggy::link

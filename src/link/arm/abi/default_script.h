@@ -5,6 +5,9 @@
 
 namespace piggy::link {
 
-script::Source default_script();
+// For a program, for one that is linked with -pie, and for -r.
+enum class DefaultScript : uint8_t { fixed, movable, partial };
+
+script::Source default_script(DefaultScript kind);
 
 }  // namespace piggy::link

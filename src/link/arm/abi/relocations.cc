@@ -269,6 +269,15 @@ int32_t read_addend(uint8_t number, const uint8_t* content, size_t size, uint32_
   return read_addend(type, content + offset);
 }
 
+bool write_addend(RelocationType type, uint8_t* place, int32_t addend) {
+  // Each piece of a value holds the whole addend.
+  type.part = 0;
+  write_field(type, place, addend);
+  const bool is_blx = type.field == Field::arm_branch && bits(place[3], 4, 4) == 0xf;
+  if (is_blx) place[3] = (place[3] & ~1) | bits(addend, 1, 1);
+  return read_addend(type, place) == addend;
+}
+
 bool write_field(const RelocationType& type, uint8_t* place, uint32_t value) {
   if (type.field == Field::word) {
     store32(place, value);

@@ -76,6 +76,7 @@ struct RelocationType {
 
 constexpr uint8_t kRel32 = 3;
 constexpr uint8_t kThumbCall = 10;
+constexpr uint8_t kRelative = 23;  // only in the table of a program that moves itself
 constexpr uint8_t kArmCall = 28;
 constexpr uint8_t kArmJump = 29;
 constexpr uint8_t kThumbJump24 = 30;
@@ -96,11 +97,13 @@ struct Needs {
   bool got = false;
   bool target2 = false;  // which may stand for an entry of the GOT
   bool static_base = false;
+  bool more_than_piggy_has = false;  // perhaps: the code that does may be left out
 
   void add(const RelocationType& type) {
     got |= type.uses_got();
     target2 |= type.formula == Formula::target2;
     static_base |= type.formula == Formula::static_base;
+    more_than_piggy_has |= type.formula == Formula::unsupported;
   }
 };
 
@@ -111,6 +114,9 @@ int32_t read_addend(const RelocationType& type, const uint8_t* place);
 
 // Returns false if the field cannot hold the value.
 bool write_field(const RelocationType& type, uint8_t* place, uint32_t value);
+
+// Stores an addend, for a later link to read. Returns false if the field cannot hold it.
+bool write_addend(RelocationType type, uint8_t* place, int32_t addend);
 
 // The values that a branch's field holds are from minus this to just below it.
 int32_t reach_of(Field branch);

@@ -18,6 +18,9 @@ constexpr elf::SegmentType kIndexSegment = elf::SegmentType::arm_exidx;
 // The index, or the rules that it points to.
 constexpr bool is_for_unwinding(std::string_view name) { return name.starts_with(".ARM.ex"); }
 
+// The secure gateways of TrustZone; see arm/gateways.h.
+constexpr std::string_view kGatewaysName = ".gnu.sgstubs";
+
 // GNU ld makes these in every link, for kinds of veneer that it seldom needs.
 constexpr std::string_view kGlueNames[] = {".glue_7", ".glue_7t", ".vfp11_veneer", ".v4_bx"};
 

@@ -19,6 +19,9 @@ constexpr uint32_t without_state(uint32_t value) { return value & ~1U; }
 constexpr bool is_mapping_symbol(std::string_view name) { return name.starts_with('$'); }
 constexpr std::string_view kDataMark = "$d";
 
+// With this before its name, a function may be called from the non-secure world.
+constexpr std::string_view kSecureEntryPrefix = "__acle_se_";
+
 // The thread pointer addresses a block of two words, which the thread-local variables follow.
 constexpr uint32_t kThreadControlBlockSize = 8;
 

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "link/arm/abi/instructions.h"
-#include "link/arm/check/cortex_a8.h"
 #include "link/arm/check/labels.h"
 
 namespace piggy::link::arm {
@@ -116,7 +115,7 @@ class Reviewer {
 }  // namespace
 
 void review_branches(std::span<const BranchSite> unusual, const Addresses& addresses,
-                     const Made& made, const Core& core, const Options& options, ByteView file,
+                     const Made& made, const Core& core, const Options& options,
                      Diagnostics& diagnostics) {
   Reviewer reviewer(addresses, made, core, options);
   // Notes may not crowd out warnings.
@@ -130,7 +129,6 @@ void review_branches(std::span<const BranchSite> unusual, const Addresses& addre
       diagnostics.add(std::move(*found));
     }
   }
-  if (core.may_be_cortex_a8 && options.note_cortex_a8) note_cortex_a8(addresses, file, diagnostics);
 }
 
 }  // namespace piggy::link::arm

@@ -8,10 +8,9 @@
 namespace piggy::link::arm {
 
 // Warns of a branch that arrives in the wrong state. Notes one that GNU ld would send elsewhere,
-// whose veneer finds no landing pad, or that the Cortex-A8's erratum affects. `file` is the
-// program, with its relocations applied.
+// or whose veneer finds no landing pad.
 void review_branches(std::span<const BranchSite> unusual, const Addresses& addresses,
-                     const Made& made, const Core& core, const Options& options, ByteView file,
+                     const Made& made, const Core& core, const Options& options,
                      Diagnostics& diagnostics);
 
 }  // namespace piggy::link::arm

@@ -40,7 +40,6 @@ void check_layout(const Addresses& addresses, const Placement& placement, const 
   const Layout& layout = addresses.layout();
   const SymbolTable& symbols = addresses.symbols();
   const bool calls_are_managed = options.overlays.automatic;
-  for (const Diagnostic& problem : layout.problems) diagnostics.add(problem);
   check_regions(layout, placement, addresses.inputs(), diagnostics);
   if (options.check_sections) check_overlaps(layout, placement, symbols, diagnostics);
   check_cross_references(addresses, *placement.script, diagnostics);

@@ -183,8 +183,8 @@ void pass_on_warnings(const Inputs& inputs, const SymbolTable& symbols, Diagnost
 
 }  // namespace
 
-void check_references(const Options& options, const Inputs& inputs, const SymbolTable& symbols,
-                      const MissedSymbols& missed, Diagnostics& diagnostics) {
+void check_required(const Options& options, const Inputs& inputs, const SymbolTable& symbols,
+                    const MissedSymbols& missed, Diagnostics& diagnostics) {
   for (const std::string& name : options.required) {
     const SymbolId id = symbols.find(name);
     if (symbols[id].is_defined()) continue;
@@ -193,6 +193,11 @@ void check_references(const Options& options, const Inputs& inputs, const Symbol
                      {"wanted by --require-defined"},
                      help_for(id, inputs, symbols, missed)});
   }
+}
+
+void check_references(const Options& options, const Inputs& inputs, const SymbolTable& symbols,
+                      const MissedSymbols& missed, Diagnostics& diagnostics) {
+  check_required(options, inputs, symbols, missed, diagnostics);
   if (options.unresolved != Unresolved::ignore) {
     report_undefined(options, inputs, symbols, missed, diagnostics);
     if (!diagnostics.has_errors()) note_weak_uses(inputs, symbols, diagnostics);

@@ -9,4 +9,8 @@ namespace piggy::link {
 void check_references(const Options& options, const Inputs& inputs, const SymbolTable& symbols,
                       const MissedSymbols& missed, Diagnostics& diagnostics);
 
+// Just those of --require-defined, for a partial link.
+void check_required(const Options& options, const Inputs& inputs, const SymbolTable& symbols,
+                    const MissedSymbols& missed, Diagnostics& diagnostics);
+
 }  // namespace piggy::link

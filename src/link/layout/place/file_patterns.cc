@@ -3,11 +3,11 @@
 namespace piggy::link {
 namespace {
 
-const std::string& path_of(const ObjectFile& file) {
+const std::string& path_of(const InputFile& file) {
   return file.archive.empty() ? file.name : file.archive;
 }
 
-bool matches_archive_and_member(const script::FilePattern& pattern, const ObjectFile& file) {
+bool matches_archive_and_member(const script::FilePattern& pattern, const InputFile& file) {
   if (!pattern.file.text().empty() && !pattern.file.matches(file.name)) return false;
   if (!pattern.archive || pattern.archive->text().empty()) return file.archive.empty();
   return !file.archive.empty() && pattern.archive->matches(file.archive);
@@ -37,7 +37,7 @@ std::vector<uint32_t> FilePatterns::fitting(const ObjectFile& file) const {
   return numbers;
 }
 
-bool FilePatterns::fits(const script::FilePattern& pattern, const ObjectFile& file) const {
+bool FilePatterns::fits(const script::FilePattern& pattern, const InputFile& file) const {
   if (pattern.archive) return matches_archive_and_member(pattern, file);
   if (pattern.file.matches(file.name)) return true;
   if (use_ == Use::exclusion) return !file.archive.empty() && pattern.file.matches(file.archive);

@@ -25,10 +25,9 @@ class FilePatterns {
   // Between the last `add` and the first `fitting`.
   void finish(const Inputs& inputs);
   std::vector<uint32_t> fitting(const ObjectFile& file) const;
+  bool fits(const script::FilePattern& pattern, const InputFile& file) const;
 
  private:
-  bool fits(const script::FilePattern& pattern, const ObjectFile& file) const;
-
   Use use_;
   std::vector<const script::FilePattern*> patterns_;
   std::unordered_map<std::string, uint32_t> numbers_;

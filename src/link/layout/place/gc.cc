@@ -338,6 +338,11 @@ void mark_roots(Collector& collector, const Options& options, const script::Scri
   for (const std::string* name : {&options.init_function, &options.fini_function}) {
     collector.mark_symbol(symbols.find(*name), Kind::nature);
   }
+  // An entry function with a gateway of its own has no other root.
+  for (SymbolId id = 0; id < symbols.size(); ++id) {
+    if (symbols[id].name.starts_with(arm::kSecureEntryPrefix))
+      collector.mark_symbol(id, Kind::nature);
+  }
   for (SymbolId id = 0; options.keep_exported && id < symbols.size(); ++id) {
     if (is_exported(symbols[id])) collector.mark_exported(id);
   }
@@ -380,6 +385,11 @@ Garbage collect_garbage(const Options& options, const script::Script& script,
                         const Inputs& inputs, const SymbolTable& symbols) {
   Garbage garbage;
   if (options.gc_sections) {
+    if (options.relocatable && !options.keep_exported && !entry_name(options, script) &&
+        options.undefined.empty() && options.required.empty() && script.externs.empty()) {
+      throw UsageError("-r with --gc-sections would leave nothing",
+                       "name what to keep with -u or -e, or add --gc-keep-exported");
+    }
     Collector collector(inputs, symbols, script_symbols, options);
     mark_roots(collector, options, script, matches, symbols, inputs);
     garbage.reasons = std::move(collector).finish();

@@ -63,6 +63,7 @@ class Matcher {
   Match match(const InputSection& section, SectionId id = kNone) {
     if (section.file != file_) turn_to(section.file);
     uint32_t first = kNone;
+    std::vector<uint32_t> all;
     bool kept = false;
     const auto try_twins = [&](const Twins& twins) {
       if (!twins.name->matches(section.name)) return;
@@ -72,6 +73,7 @@ class Matcher {
         kept |= rule.description->keep;
         if (rule.candidates && id != kNone) rule.candidates->push_back({id, rule.pattern});
         if (index < first && can_take(rule, section)) first = index;
+        if (options_.spills && id != kNone && can_take(rule, section)) all.push_back(index);
       }
     };
     for (const uint32_t number : groups_of_file_) {
@@ -80,10 +82,21 @@ class Matcher {
                                      [&](uint32_t at) { try_twins(group.twins[at]); });
     }
     if (first == kNone) return {.kept = kept};
+    if (all.size() > 1) add_spares(id, std::move(all));
     return {rules_[first].output, rules_[first].description, kept};
   }
 
  private:
+  void add_spares(SectionId id, std::vector<uint32_t> rules) {
+    std::ranges::sort(rules);
+    for (size_t at = 1; at < rules.size(); ++at) {
+      const Rule& rule = rules_[rules[at]];
+      if (rule.output != rules_[rules[at - 1]].output && !rule.output->discards()) {
+        matches_.spares[id].push_back(rule.description);
+      }
+    }
+  }
+
   void add_rules(const script::OutputSection& output, const script::InputSections& description) {
     const uint32_t group = choices_.add(description.file);
     if (group == groups_.size()) groups_.emplace_back();
@@ -103,7 +116,8 @@ class Matcher {
     if (is_new) group.twins.push_back({&pattern.name});
     Twins& twins = group.twins[entry->second];
     const script::InputSections& description = *rule.description;
-    if (twins.all_taken && (twins.all_kept || !description.keep) && !rule.candidates) return;
+    const bool adds_nothing = twins.all_taken && (twins.all_kept || !description.keep);
+    if (adds_nothing && !rule.candidates && !options_.spills) return;
 
     for (const auto* files : {&description.excluded_files, &pattern.excluded_files}) {
       for (const script::FilePattern& file : *files) {
@@ -180,6 +194,12 @@ bool is_astray(const InputSection& section, const Match& match) {
   return match.output && !match.output->discards() && match.output->name != section.name;
 }
 
+// Whatever else shares their section could be entered from the non-secure world.
+bool misplaces_gateways(const InputSection& section, const Match& match) {
+  return section.name == arm::kGatewaysName && (section.flags & elf::kSectionRetain) != 0 &&
+         match.output && match.output->name != arm::kGatewaysName;
+}
+
 // The inputs' attributes are merged into one section, unless a pattern such as a bare `crt0.o` puts
 // them elsewhere. There GNU ld copies them like any other bytes.
 std::vector<InputSection> stray_attributes(const Inputs& inputs, Matcher& matcher) {
@@ -234,9 +254,15 @@ void apply_constraints(const script::Script& script, const AllSections& sections
 }  // namespace
 
 bool is_unique(const InputSection& section, const Options& options) {
+  if (options.relocatable && section.next_in_group != kNone) return true;
   return std::any_of(options.unique.begin(), options.unique.end(), [&](const std::string& text) {
     return script::Pattern(text).matches(section.name);
   });
+}
+
+InputSection as_orphan(InputSection section) {
+  if (section.type == elf::SectionType::rel) section.name = ".rel.dyn";
+  return section;
 }
 
 Matched match_sections(const script::Script& script, const Inputs& inputs, const Options& options) {
@@ -248,15 +274,21 @@ Matched match_sections(const script::Script& script, const Inputs& inputs, const
   for (SectionId id = 0; id < sections.size(); ++id) {
     const InputSection& section = sections[id];
     const bool stands_alone = is_unique(section, options);
-    const Match match = matcher.match(section, stands_alone ? kNone : id);
+    Match match = matcher.match(section, stands_alone ? kNone : id);
+    if (section.type == elf::SectionType::rel && !match.output) {
+      match = matcher.match(as_orphan(section));
+    }
     const bool is_own_remark = section.file == inputs.synthetic_file() && !section.is_allocated();
-    const bool is_taken =
-        section.is_live() && !stands_alone && !(is_own_remark && is_astray(section, match));
+    const bool is_discarded = match.output && match.output->discards();
+    const bool is_passed_over = stands_alone ? !(options.relocatable && is_discarded)
+                                             : (is_own_remark && is_astray(section, match)) ||
+                                                   misplaces_gateways(section, match);
+    const bool is_taken = section.is_live() && !is_passed_over;
     matches.sections[id] = is_taken ? match : Match{.kept = match.kept};
   }
   apply_constraints(script, sections, matcher, matches);
 
-  matches.phantoms = make_phantoms(inputs);
+  if (!options.relocatable) matches.phantoms = make_phantoms(inputs);
   for (Phantom& phantom : matches.phantoms) phantom.match = matcher.match(phantom.section);
   for (SectionId id = 0; id < sections.size(); ++id) {
     const script::OutputSection* output = matches.sections[id].output;

@@ -38,6 +38,9 @@ struct Matches {
   // Only for descriptions whose patterns sort differently.
   std::unordered_map<const script::InputSections*, std::vector<Candidate>> candidates;
   std::vector<Phantom> phantoms;
+  // With --enable-non-contiguous-regions, where else a section may go: the first description that
+  // matches it in each later output section.
+  std::unordered_map<SectionId, std::vector<const script::InputSections*>> spares;
   // Those that ONLY_IF_RO or ONLY_IF_RW takes out of the script.
   std::unordered_set<const script::OutputSection*> disabled;
 
@@ -46,8 +49,12 @@ struct Matches {
   }
 };
 
-// Whether --unique=PATTERN gives the section an output section of its own.
+// Whether the section gets an output section of its own: by --unique=PATTERN or, in a partial link,
+// as a member of a group.
 bool is_unique(const InputSection& section, const Options& options);
+
+// The tables of -pie that no pattern takes go under one name.
+InputSection as_orphan(InputSection section);
 
 struct Matched {
   Matches matches;

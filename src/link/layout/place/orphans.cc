@@ -86,7 +86,7 @@ class OrphanPlacer {
   }
 
   uint32_t place(const Orphan& orphan) {
-    const InputSection& input = *orphan.section;
+    const InputSection input = orphan.id != kNone ? as_orphan(*orphan.section) : *orphan.section;
     uint32_t index = kNone;
     if (input.name == "COMMON") {
       index = draft_.home_of_commons != kNone ? draft_.home_of_commons : draft_.find(".bss");
@@ -94,9 +94,13 @@ class OrphanPlacer {
         index = draft_.add({.name = ".bss", .region = kOutsideRegions}, draft_.statements.end());
       }
     } else if (!options_.unique_orphans && !is_unique(input, options_)) {
-      index = find_by_name(input);
+      index = find_by_name(input, orphan.variety);
     }
-    if (index == kNone) index = add_section(input, orphan.is_signature);
+    if (index == kNone) {
+      index = add_section(input, orphan.is_signature);
+      if (options_.relocatable)
+        varieties_[index] = is_unique(input, options_) ? kNone : orphan.variety;
+    }
 
     PlacedSection& output = draft_.sections[index];
     if (!listed_at_.contains(index)) list(index, listing_.end());
@@ -125,10 +129,13 @@ class OrphanPlacer {
     return std::get<InputList>(output.commands.emplace_back(InputList{}));
   }
 
-  uint32_t find_by_name(const InputSection& input) const {
+  uint32_t find_by_name(const InputSection& input, uint32_t variety) const {
     uint32_t unused = kNone;
     for (const uint32_t index : draft_.named(input.name)) {
       const PlacedSection& output = draft_.sections[index];
+      if (const auto own = varieties_.find(index);
+          own != varieties_.end() && own->second != variety)
+        continue;
       const bool is_alike = ((output.traits ^ traits_of(input)) & (kAllocated | kLoaded)) == 0 &&
                             output.type == input.type;
       if (!output.exists) {
@@ -148,7 +155,7 @@ class OrphanPlacer {
       traits &= ~kReadOnly;
     }
     PlacedSection output{.name = input.name};
-    if (!input.is_allocated()) output.forced_address = 0;
+    if (!input.is_allocated() || options_.relocatable) output.forced_address = 0;
     const std::optional<OrphanKind> kind = kind_of(traits, input.type);
     if (!kind || goes_last) return draft_.add(std::move(output), draft_.statements.end());
 
@@ -280,6 +287,7 @@ class OrphanPlacer {
   // for those that an expression, or an orphan of their name, calls into being out of turn.
   Listing listing_;
   std::unordered_map<uint32_t, Listing::iterator> listed_at_;
+  std::unordered_map<uint32_t, uint32_t> varieties_;  // of the output sections made here
   bool has_grouped_notes_ = false;
   std::array<uint32_t, kKindCount> anchors_;
   std::array<uint32_t, kKindCount> last_orphans_;

@@ -12,6 +12,8 @@ struct Orphan {
   SectionId id;  // kNone for a phantom
   bool kept;
   bool is_signature = false;  // piggy's own .comment, which must not move anything
+  // In a partial link, namesakes are joined only if they have the same number here.
+  uint32_t variety = 0;
 };
 
 // Gives the output section of each.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "link/layout/place/draft.h"
@@ -72,15 +73,32 @@ class Placer {
     return id < matches_.sections.size() ? matches_.sections[id] : Match{};
   }
 
+  // What a later link must be able to tell apart.
+  uint32_t variety_of(const InputSection& section) {
+    constexpr uint32_t kFlags = elf::kSectionRetain | elf::kSectionPureCode | elf::kSectionExclude;
+    if (!options_.relocatable) return 0;
+    const InputSection described =
+        section.linked_to != kNone ? inputs_.sections[section.linked_to] : InputSection{};
+    return varieties_
+        .try_emplace({section.flags & kFlags, described.name, described.flags & kFlags},
+                     varieties_.size())
+        .first->second;
+  }
+
   void deal(SectionId id) {
     if (!inputs_.sections[id].is_live()) return;
     const Match match = match_of(id);
     if (match.description) {
       taken_[match.description].push_back(id);
+      if (const auto spares = matches_.spares.find(id); spares != matches_.spares.end()) {
+        for (const script::InputSections* description : spares->second)
+          offered_[description].push_back(id);
+      }
     } else {
       const InputSection& section = inputs_.sections[id];
       orphans_.push_back({&section, id, match.kept,
-                          section.file == inputs_.synthetic_file() && section.name == ".comment"});
+                          section.file == inputs_.synthetic_file() && section.name == ".comment",
+                          variety_of(section)});
     }
   }
 
@@ -171,6 +189,7 @@ class Placer {
     for (const SectionId id : list.sections) {
       absorb(output, inputs_.sections[id], matches_.sections[id].kept);
     }
+    for (const SectionId id : offered_[&description]) absorb(output, inputs_.sections[id], false);
     if (output.exists) create(output);
     output.commands.emplace_back(std::move(list));
 
@@ -368,6 +387,8 @@ class Placer {
   Draft draft_;
   Edits edits_;
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
+  std::unordered_map<const script::InputSections*, std::vector<SectionId>> offered_;  // as spares
+  std::map<std::tuple<uint32_t, std::string_view, uint32_t>, uint32_t> varieties_;
   std::vector<Orphan> orphans_;
   std::unordered_map<std::string_view, const script::OutputSection*> statement_named_;
   std::unordered_map<const script::OutputSection*, uint32_t> index_of_;

@@ -53,7 +53,7 @@ class Declarer {
         symbols_(symbols),
         foresight_(script, symbols, result_) {}
 
-  ScriptSymbols run(const Inputs& inputs) {
+  ScriptSymbols run(const Inputs& inputs, bool is_partial) {
     for (bool grew = true; grew;) {
       const size_t known = read_.size() + needed_provides_.size();
       read_script();
@@ -61,6 +61,7 @@ class Declarer {
       grew = read_.size() + needed_provides_.size() > known;
     }
     copy_types();
+    if (is_partial) return std::move(result_);
     declare_boundaries(inputs);
     const SymbolId header_start = symbols_.find("__ehdr_start");
     if (is_missing(header_start)) {
@@ -296,8 +297,8 @@ bool is_defined_on_demand(std::string_view name) {
 }
 
 ScriptSymbols declare_script_symbols(const script::Script& script, const Matches& matches,
-                                     const Inputs& inputs, SymbolTable& symbols) {
-  return Declarer(script, matches, symbols).run(inputs);
+                                     const Inputs& inputs, bool is_partial, SymbolTable& symbols) {
+  return Declarer(script, matches, symbols).run(inputs, is_partial);
 }
 
 }  // namespace piggy::link

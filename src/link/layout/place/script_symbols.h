@@ -48,8 +48,8 @@ struct ScriptSymbols {
 bool is_defined_on_demand(std::string_view name);
 
 // Gives these symbols Definition::script. After `a = b`, `a` has the type and the Thumb state of
-// `b`. The table then views the script's strings.
+// `b`. The table then views the script's strings. A partial link defines only the script's own.
 ScriptSymbols declare_script_symbols(const script::Script& script, const Matches& matches,
-                                     const Inputs& inputs, SymbolTable& symbols);
+                                     const Inputs& inputs, bool is_partial, SymbolTable& symbols);
 
 }  // namespace piggy::link

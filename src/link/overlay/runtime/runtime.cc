@@ -15,7 +15,8 @@ namespace {
 
 // The files' names stay clear of patterns such as *overlay*(.text).
 Object manager_object(arm::Cortex cortex) {
-  Object object = read_object({.name = "piggy runtime"}, manager_for(cortex), false);
+  Object object = read_object({.name = "piggy runtime", .bytes = manager_for(cortex)},
+                              {.keeps_debug_information = false});
   // It passes no floating-point value and no enum, so it suits every variant of the ABI.
   object.file.attributes = {};
   for (InputSection& section : object.sections) {
@@ -32,7 +33,7 @@ Object manager_object(arm::Cortex cortex) {
 
 Object generated_object() {
   constexpr uint32_t kKept = elf::kSectionAlloc | elf::kSectionRetain;
-  Object object{.file = {.name = "piggy tables"}};
+  Object object{.file = {{.name = "piggy tables"}}};
   object.sections = {
       {.name = ".text", .flags = kKept | elf::kSectionExecute, .alignment = 4},
       {.name = ".text", .flags = kKept, .size = sizeof(abi::OverlayTable), .alignment = 4},

@@ -1,0 +1,36 @@
+// Other programs, and the files that are shared with them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/descriptor.h"
+
+namespace piggy {
+
+// A file with no name in any folder, so that nothing is left behind. A child inherits it.
+class MemoryFile {
+ public:
+  MemoryFile();
+
+  int number() const { return descriptor_.number(); }
+  std::string path() const;
+  void write(ByteView bytes) const;
+
+ private:
+  Descriptor descriptor_;
+};
+
+// Runs a command, which is looked for on the path, and returns whether it ended with status 0.
+// With `output`, all that it prints goes there. Nothing if it cannot be started; errno says why.
+std::optional<bool> run_command(std::vector<std::string> words, const MemoryFile* output = nullptr);
+
+// Gives this process over to the command. Throws if it cannot be started.
+[[noreturn]] void become_command(std::vector<std::string> words);
+
+// The files of that name which may be run, in the folders that a variable such as PATH lists.
+std::vector<std::string> programs_named(const std::string& name, const char* variable = "PATH");
+
+}  // namespace piggy
