@@ -95,6 +95,8 @@ Program link(const Options& options, const FileReader& read, Diagnostics& diagno
   const FileContent file = write_program(program, options, diagnostics);
   if (forgives) forgive(diagnostics);
   if (!diagnostics.has_errors()) program.file = file;
+  program.symbols =
+      arm::with_gateways(std::move(program.symbols), program.gateways, program.inputs);
   return program;
 }
 

@@ -43,7 +43,6 @@ Loaded load_objects(const Options& options, const FileReader& read, lto::Compile
 
   Loaded loaded = finish_with_runtime(std::move(loader), options, read);
   loaded.gateways = std::move(plan.gateways);
-  arm::bind_gateways(loaded.gateways, loaded.inputs, loaded.symbols);
   return loaded;
 }
 

@@ -14,7 +14,7 @@ Placed place(Live live, const Options& options, Diagnostics& diagnostics) {
   Arranged arranged = place_sections(*placed.script, placed.matches, inputs, options, diagnostics);
   placed.placement = std::move(arranged.placement);
   inputs.apply(std::move(arranged.edits));
-  inputs.apply(edit_frames(placed.placement, inputs, placed.symbols));
+  inputs.apply(edit_frames(placed.placement, inputs, placed.symbols, options.relocatable));
 
   if (options.relocatable) {
     check_required(options, inputs, placed.symbols, placed.missed, diagnostics);
@@ -34,7 +34,7 @@ Placed place(Live live, const Options& options, Diagnostics& diagnostics) {
                               placed.placement, placed.merged},
                              options, diagnostics));
   placed.symbols = after_folding(std::move(placed.symbols), inputs);
-  inputs.apply(edit_frames(placed.placement, inputs, placed.symbols));
+  inputs.apply(edit_frames(placed.placement, inputs, placed.symbols, options.relocatable));
   return placed;
 }
 

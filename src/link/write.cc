@@ -61,7 +61,12 @@ FileContent write_program(const LaidOut& program, const Options& options,
                                   : HeaderValues{entry_address(entry_name(options, *program.script),
                                                                addresses, diagnostics),
                                                  program.attributes.header_flags};
-  const OutputFile file = write_tables(addresses, made.symbols, header, options);
+  std::optional<SymbolTable> shown;
+  if (program.gateways.section != kNone)
+    shown = arm::with_gateways(program.symbols, program.gateways, program.inputs);
+  const Addresses of_tables(program.inputs, shown ? *shown : program.symbols, program.merged,
+                            program.redirections, addresses.layout());
+  const OutputFile file = write_tables(of_tables, made.symbols, header, options);
   const arm::Relocator relocator = makers.relocator(addresses);
   write_sections({addresses, made, relocator, options.relocatable}, program.layout, file,
                  options.threads, diagnostics);

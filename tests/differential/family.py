@@ -23,6 +23,7 @@ class Case(NamedTuple):
     arguments: list[str]  # for both linkers
     script: str = ""  # saved as script.ld
     archive_members: Sequence[str] = ()  # the objects that go into lib.a
+    gcc_flags: Sequence[str] = ()  # with these, the sources are C, and gcc runs the linkers
 
 
 class Verdict(NamedTuple):
@@ -49,14 +50,31 @@ def run(folder: Path, *command: str, source: str = "") -> Outcome:
 
 def link_with_gnu_ld(case: Case, folder: Path) -> Outcome:
     for name, source in case.sources.items():
-        assembled = run(folder, "arm-none-eabi-as", "-o", name, source=source)
+        tool = (["arm-none-eabi-gcc", *case.gcc_flags, "-xc", "-c", "-"] if case.gcc_flags
+                else ["arm-none-eabi-as"])
+        assembled = run(folder, *tool, "-o", name, source=source)
         if assembled.returncode:
             raise ValueError(f"{name} does not assemble:\n{assembled.stderr}\n{source}")
     if case.archive_members:
         run(folder, "arm-none-eabi-ar", "rcs", "lib.a", *case.archive_members).check_returncode()
     (folder / "script.ld").write_text(case.script)
     (folder / "arguments").write_text(" ".join(case.arguments) + "\n")
+    if case.gcc_flags:
+        return run(folder, "arm-none-eabi-gcc", *case.gcc_flags, "@arguments", "-o", "gnu.elf")
     return run(folder, "arm-none-eabi-ld", "@arguments", "-o", "gnu.elf", "-Map", "gnu.map")
+
+
+def link_with_piggy(case: Case, folder: Path, program: Path) -> Outcome:
+    linker = (["arm-none-eabi-gcc", *case.gcc_flags, f"-B{program.parent}/libexec/piggy"]
+              if case.gcc_flags else [str(program), "link", "--no-hand-over"])
+    return run(folder, *linker, "@arguments", "-o", "piggy.elf")
+
+
+def result_of(program: Path, cpu: str = "cortex-a9") -> str:
+    """How it ends as a Linux process, and the bytes that it prints."""
+    ended = subprocess.run(["qemu-arm", "-cpu", cpu, program], capture_output=True, timeout=60,
+                           cwd=program.parent)
+    return f"status {ended.returncode}, output {ended.stdout.hex(' ', -4)}"
 
 
 def amended(links: Links, case: Case) -> Links:

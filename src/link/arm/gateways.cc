@@ -116,7 +116,7 @@ Object gateway_object(const std::vector<EntryFunction>& functions, const SymbolT
     const uint32_t index = 1 + locals.size() + globals.size();
     records.push_back({offset + 4, index << 8 | kThumbJump24});
     globals.push_back({symbols[function->code].name, {.info = info(elf::Binding::global)}});
-    // It is weak only until bind_gateways.
+    // Being weak, it counts only through with_gateways.
     globals.push_back({function->name,
                        {.value = offset | 1,
                         .size = kGatewaySize,
@@ -171,8 +171,8 @@ GatewayPlan plan_gateways(const Objects& objects, const link::Options& options,
   return plan;
 }
 
-void bind_gateways(const Gateways& gateways, const Inputs& inputs, SymbolTable& symbols) {
-  if (gateways.section == kNone) return;
+SymbolTable with_gateways(SymbolTable symbols, const Gateways& gateways, const Inputs& inputs) {
+  if (gateways.section == kNone) return symbols;
   const FileId id = inputs.sections[gateways.section].file;
   const ObjectFile& file = inputs.files[id];
   for (uint32_t index = file.first_global; index < file.symbols.size(); ++index) {
@@ -183,6 +183,7 @@ void bind_gateways(const Gateways& gateways, const Inputs& inputs, SymbolTable& 
     symbol.value = value_of(file.symbols[index]);
     symbol.size = kGatewaySize;
   }
+  return symbols;
 }
 
 void check_gateways(const Gateways& gateways, const Addresses& addresses,

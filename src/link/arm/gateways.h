@@ -2,8 +2,9 @@
 //
 // Non-secure code may enter the secure world only at an SG instruction, in memory that is set apart
 // for those. A compiler gives each entry function two names, `f` and `__acle_se_f`. The linker
-// makes a gateway, `sg; b.w __acle_se_f`, and lets `f` mean that. An import library tells the
-// non-secure link where the gateways are, and the next secure link where they must stay.
+// makes a gateway, `sg; b.w __acle_se_f`, and calls that `f` in the symbol table; secure code
+// still calls the function itself. An import library tells the non-secure link where the gateways
+// are, and the next secure link where they must stay.
 #pragma once
 
 #include "link/input/load.h"
@@ -25,8 +26,8 @@ struct GatewayPlan {
 GatewayPlan plan_gateways(const Objects& objects, const link::Options& options,
                           const FileReader& read, Diagnostics& diagnostics);
 
-// Lets each function's first name mean its gateway.
-void bind_gateways(const Gateways& gateways, const Inputs& inputs, SymbolTable& symbols);
+// The symbols as the output shows them: each function's first name means its gateway.
+SymbolTable with_gateways(SymbolTable symbols, const Gateways& gateways, const Inputs& inputs);
 
 void check_gateways(const Gateways& gateways, const Addresses& addresses,
                     const Placement& placement, Diagnostics& diagnostics);

@@ -133,9 +133,12 @@ Object admit(Object object, const script::Script& script, const Options& options
   const bool has_plugin = compiler != nullptr && compiler->has_plugin_for(object);
   const bool has_code = object.intermediate == Intermediate::fat;
   if (has_code && find_naming(script, object.file)) return object;
-  if (has_plugin && can_load_plugins()) {
-    if (std::optional<Object> stand_in = compiler->stand_in_for(object.file))
-      return std::move(*stand_in);
+  try {
+    auto stand_in =
+        has_plugin && can_load_plugins() ? compiler->stand_in_for(object.file) : std::nullopt;
+    if (stand_in) return std::move(*stand_in);
+  } catch (const Unsupported&) {
+    if (!has_code) throw;
   }
   if (has_code || (options.relocatable && object.intermediate == Intermediate::slim)) return object;
 

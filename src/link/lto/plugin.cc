@@ -30,12 +30,13 @@ void run_as(Plugin* plugin) {
 void* load_fresh(const std::string& path) {
   static std::set<std::string> loaded;
   static std::list<MemoryFile> copies;
-  const bool is_first = loaded.insert(path).second;
+  const bool is_first = !loaded.contains(path);
   if (!is_first) copies.emplace_back().write(read_file(path).bytes());
   void* library = dlopen((is_first ? path : copies.back().path()).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library != nullptr) loaded.insert(path);
   if (library != nullptr) return library;
-  throw Error(fmt::format("cannot load the compiler's plug-in: {}", dlerror()),
-              "use a piggy that is built for the same kind of host as the compiler");
+  throw Unsupported(fmt::format("cannot load the compiler's plug-in: {}", dlerror()),
+                    "use a piggy that is built for the same kind of host as the compiler");
 }
 
 // The file on disk that holds the bytes.

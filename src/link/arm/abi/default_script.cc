@@ -157,11 +157,17 @@ constexpr const char* kPartial = R"(SECTIONS {
   .ARM.extab 0 : { *(.ARM.extab) }
   .ARM.exidx 0 : { *(.ARM.exidx) }
   .eh_frame 0 : { KEEP(*(.eh_frame)) }
+  .gcc_except_table 0 : { *(.gcc_except_table) }
   .tdata 0 : { *(.tdata) }
   .tbss 0 : { *(.tbss) }
   .data 0 : { *(.data) }
+  .persistent 0 : { *(.persistent) }
   .bss 0 : { *(.bss) }
+  .noinit 0 (NOLOAD) : { *(.noinit) }
   .comment 0 : { *(.comment) }
+  .debug_info 0 : { *(.debug_info) }
+  .debug_abbrev 0 : { *(.debug_abbrev) }
+  .debug_macro 0 : { *(.debug_macro) }
 }
 )";
 

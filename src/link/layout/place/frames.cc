@@ -159,7 +159,8 @@ std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id) {
   return records;
 }
 
-Edits edit_frames(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols) {
+Edits edit_frames(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols,
+                  bool is_partial) {
   Edits edits;
   for (const PlacedSection& output : placement.sections) {
     if (output.name != kFramesName) continue;
@@ -172,7 +173,7 @@ Edits edit_frames(const Placement& placement, const Inputs& inputs, const Symbol
       FrameEditor editor(symbols, inputs, output.alignment, edits);
       for (const SectionId id : list.sections) {
         if (!inputs.sections[id].is_live()) continue;
-        if (may_have_gaps) editor.forget();
+        if (may_have_gaps || is_partial) editor.forget();
         editor.edit(id, id == last);
       }
     });

@@ -27,7 +27,8 @@ struct FrameRecord {
 std::vector<FrameRecord> frame_records(const Inputs& inputs, SectionId id);
 
 // In an output section named .eh_frame, removes the records of code that is gone, repeated common
-// records, and every end mark but the last.
-Edits edit_frames(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols);
+// records, and every end mark but the last. A partial link leaves each file its common records.
+Edits edit_frames(const Placement& placement, const Inputs& inputs, const SymbolTable& symbols,
+                  bool is_partial);
 
 }  // namespace piggy::link
