@@ -21,6 +21,7 @@ class Pattern {
  private:
   std::string text_;
   size_t prefix_size_ = 0;
+  bool has_one_star_ = false;  // and no other wildcard
 };
 
 }  // namespace piggy::script

@@ -51,16 +51,26 @@ PatternIndex::PatternIndex(std::span<const std::string_view> patterns, Span span
 
 void PatternIndex::Tree::add(std::string_view key, uint32_t pattern) {
   uint32_t node = 0;
-  for (const char c : key) {
-    const size_t edge = nodes_[node].letters.find(c);
-    if (edge != std::string::npos) {
-      node = nodes_[node].children[edge];
-      continue;
+  while (!key.empty()) {
+    const size_t edge = nodes_[node].letters.find(key.front());
+    if (edge == std::string::npos) {
+      nodes_[node].letters.push_back(key.front());
+      nodes_[node].children.push_back(nodes_.size());
+      node = nodes_.size();
+      nodes_.push_back({std::string(key)});
+      break;
     }
-    nodes_[node].letters.push_back(c);
-    nodes_[node].children.push_back(nodes_.size());
-    node = nodes_.size();
-    nodes_.emplace_back();
+    node = nodes_[node].children[edge];
+    const std::string& text = nodes_[node].text;
+    const size_t shared = std::ranges::mismatch(text, key).in2 - key.begin();
+    if (shared < text.size()) {
+      Node parent{
+          text.substr(0, shared), text.substr(shared, 1), {static_cast<uint32_t>(nodes_.size())}};
+      Node rest = std::exchange(nodes_[node], std::move(parent));
+      rest.text.erase(0, shared);
+      nodes_.push_back(std::move(rest));
+    }
+    key.remove_prefix(shared);
   }
   nodes_[node].patterns.push_back(pattern);
 }

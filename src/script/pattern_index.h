@@ -37,18 +37,24 @@ class PatternIndex {
     template <class Visit>
     void for_each_prefix_of(std::string_view name, Visit visit) const {
       const Node* node = nodes_.data();
-      for (size_t depth = 0;; ++depth) {
+      // The texts are a few letters long, so a call to compare them would take longer.
+      for (const char* next = name.data();;) {
+        for (const char letter : node->text) {
+          if (next == name.end() || *next++ != letter) return;
+        }
         for (const uint32_t pattern : node->patterns) visit(pattern);
-        if (depth == name.size()) return;
-        const auto edge = std::find(node->letters.begin(), node->letters.end(), name[depth]);
-        if (edge == node->letters.end()) return;
-        node = &nodes_[node->children[edge - node->letters.begin()]];
+        if (next == name.end()) return;
+        size_t edge = 0;
+        while (edge < node->letters.size() && node->letters[edge] != *next) ++edge;
+        if (edge == node->letters.size()) return;
+        node = &nodes_[node->children[edge]];
       }
     }
 
    private:
     struct Node {
-      std::string letters;
+      std::string text;     // what it adds to its parent's key
+      std::string letters;  // the first of each child's text
       std::vector<uint32_t> children;
       std::vector<uint32_t> patterns;
     };

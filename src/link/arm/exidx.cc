@@ -47,9 +47,11 @@ class IndexEditor {
     if (offset_of(first->symbol) + first->addend != 0) end_coverage();
     flush();
 
-    current_ = {index};
+    current_.section = index;
+    current_.content.clear();
+    current_.relocations.clear();
     anchor_ = *first;
-    std::vector<uint32_t> new_offsets;
+    new_offsets_.clear();
     for (uint32_t offset = 0; offset < section.size; offset += kEntrySize) {
       const uint32_t word = load32(section.content.data() + offset + 4);
       const uint32_t rules = word == kCannotUnwind || (word & kInline) != 0 ? word : kElsewhere;
@@ -58,13 +60,13 @@ class IndexEditor {
           (merge_ == Merge::all || (merge_ == Merge::cannot_unwind && rules == kCannotUnwind));
       last_rules_ = rules;
       is_changed_ |= repeats;
-      new_offsets.push_back(repeats ? kNone : current_.content.size());
+      new_offsets_.push_back(repeats ? kNone : current_.content.size());
       if (!repeats) append(current_.content, section.content.slice(offset, kEntrySize));
     }
     for (Relocation relocation : inputs_.relocations_of(section)) {
       const uint32_t entry = relocation.offset / kEntrySize;
-      if (entry >= new_offsets.size() || new_offsets[entry] == kNone) continue;
-      relocation.offset = new_offsets[entry] + relocation.offset % kEntrySize;
+      if (entry >= new_offsets_.size() || new_offsets_[entry] == kNone) continue;
+      relocation.offset = new_offsets_[entry] + relocation.offset % kEntrySize;
       current_.relocations.push_back(relocation);
     }
   }
@@ -96,7 +98,9 @@ class IndexEditor {
 
  private:
   void flush() {
-    if (std::exchange(is_changed_, false)) edits_.rewrites.push_back(std::exchange(current_, {}));
+    if (!std::exchange(is_changed_, false)) return;
+    current_.content.empty() ? edits_.emptied.push_back(current_.section)
+                             : edits_.rewrites.push_back(current_);
   }
 
   // Nothing if the section is not a well-formed index, which is then left as it is.
@@ -122,6 +126,7 @@ class IndexEditor {
   Edits::Rewrite current_;
   Relocation anchor_;
   bool is_changed_ = false;
+  std::vector<uint32_t> new_offsets_;  // of its entries
   Edits edits_;
 };
 
@@ -132,6 +137,7 @@ bool is_index(const InputSection& section) {
 std::vector<SectionId> code_by_section(const Layout& layout, const Inputs& inputs) {
   std::vector<SectionId> code;
   for (const OutputSection& output : layout.sections) {
+    if ((output.flags & elf::kSectionExecute) == 0) continue;
     std::copy_if(output.inputs.begin(), output.inputs.end(), std::back_inserter(code),
                  [&](SectionId id) {
                    return inputs.sections[id].is_code() &&
@@ -172,7 +178,9 @@ Changes UnwindIndex::resize(const View& view, Diagnostics&) {
   const Layout& layout = view.addresses.layout();
   const Inputs& inputs = view.addresses.inputs();
   const State state = std::exchange(state_, State::done);
-  if (state == State::done || (state == State::sorted_once && !has_nested_links(inputs))) return {};
+  if (state == State::done ||
+      (state == State::sorted_once && !has_nested_links(layout, view.placement, inputs)))
+    return {};
   Changes changes = sort_linked_sections(view.placement, layout, inputs);
   if (state == State::unsorted && !changes.empty()) {
     changes.edits = edit_indexes(layout, inputs, merges_, is_partial_);

@@ -27,6 +27,13 @@ void Inputs::apply(Edits edits) {
     section.rewrite = rewritten.size();
     rewritten.push_back(std::move(rewrite.relocations));
   }
+  for (const SectionId id : edits.emptied) {
+    InputSection& section = sections[id];
+    section.size = 0;
+    section.content = {};
+    section.records = {};
+    section.rewrite = kNone;
+  }
   for (const auto& [id, size] : edits.sizes) sections[id].size = size;
   for (const auto& [id, fate] : edits.fates) sections[id].fate = fate;
   for (const auto& [id, kept] : edits.folds) {

@@ -116,6 +116,7 @@ struct ObjectFile : InputFile {
   ByteView attributes;                            // the content of its section of build attributes
   std::optional<ByteView> significant_addresses;  // clang's .llvm_addrsig
   arm::Needs needs;
+  bool has_warnings = false;  // in sections .gnu.warning*
   // What .note.GNU-stack says.
   enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;
 
@@ -146,11 +147,13 @@ struct Edits {
   std::vector<InputSection> added = {};  // their ids follow those that there are
   std::vector<Rewrite> rewrites = {};
   std::vector<std::pair<SectionId, uint32_t>> sizes = {};
+  std::vector<SectionId> emptied = {};  // of content and relocations
   std::vector<std::pair<SectionId, Fate>> fates = {};
   std::vector<std::pair<SectionId, SectionId>> folds = {};  // each with the one that stays
 
   bool empty() const {
-    return added.empty() && rewrites.empty() && sizes.empty() && fates.empty() && folds.empty();
+    return added.empty() && rewrites.empty() && sizes.empty() && emptied.empty() && fates.empty() &&
+           folds.empty();
   }
 };
 

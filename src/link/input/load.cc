@@ -7,8 +7,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/limits.h"
+#include "base/pages.h"
 #include "base/parallel.h"
 #include "elf/blob.h"
+#include "elf/reader.h"
 #include "link/input/archive_search.h"
 #include "link/input/library.h"
 #include "link/input/resolve.h"
@@ -33,6 +36,7 @@ class Loader::Reading {
     ScriptMark to = {};
     std::optional<FoundFile> file = {};
     std::optional<Object> object = {};
+    bool is_read = false;
   };
 
  public:
@@ -54,9 +58,8 @@ class Loader::Reading {
     for (const InputArgument& argument : options_.inputs) steps_.push_back({&argument});
     script_.wrapped.insert(options_.wrapped.begin(), options_.wrapped.end());
     read_scripts();
-    parallel_for(steps_.size(), options_.threads, [&](size_t at) { read_ahead(steps_[at]); });
-
-    reserve_sections();
+    parallel_for(steps_.size(), options_.threads, [&](size_t at) { open_ahead(steps_[at]); });
+    reserve_memory();
 
     if (const auto entry = entry_name(options_, script_)) resolver_.want(*entry);
     for (const auto* names :
@@ -64,7 +67,7 @@ class Loader::Reading {
       for (const std::string& name : *names) resolver_.want(name);
     }
     if (script_.startup) add_named(*script_.startup);
-    for (Step& step : steps_) take(step);
+    take_steps();
     if (inputs_.paths.empty()) throw UsageError("there are no input files");
   }
 
@@ -136,18 +139,67 @@ class Loader::Reading {
     steps_.push_back({&kDefaultScript, from, mark()});
   }
 
-  void read_ahead(Step& step) const {
-    const InputArgument& argument = *step.argument;
-    if (argument.kind != Kind::file) return;
-    step.file = finder_.at(finder_.under_sysroot(argument.text));
-    if (!argument.symbols_only) step.object = object_in(*step.file, argument.binary);
+  void open_ahead(Step& step) const {
+    if (step.argument->kind == Kind::file)
+      step.file = finder_.at(finder_.under_sysroot(step.argument->text));
   }
 
-  // Growing the list would copy it. Room that stays unused is never touched, and costs nothing.
-  void reserve_sections() {
+  void read_ahead(Step& step) const {
+    if (!step.file || step.argument->symbols_only || std::exchange(step.is_read, true)) return;
+    step.object = object_in(*step.file, step.argument->binary);
+  }
+
+  static ByteView elf_bytes(const Step& step) {
+    return step.file && elf::is_elf(step.file->content.bytes()) ? step.file->content.bytes()
+                                                                : ByteView();
+  }
+
+  // A large link would spend a quarter of its time on faults of small pages, and on copying lists
+  // as they grow. Room that stays unused is never touched, and costs nothing.
+  void reserve_memory() {
+    using Header = elf::FileHeader<elf::Little32>;
+    constexpr uint64_t kLarge = 16 * kMiB;
+    constexpr uint64_t kMemoryPerByte = 8;
+    uint64_t size = 0;
+    size_t sections = 0;
+    for (const Step& step : steps_) {
+      const ByteView bytes = elf_bytes(step);
+      size += bytes.size();
+      if (bytes.holds(0, sizeof(Header))) sections += bytes.read<Header>(0).section_count;
+    }
+    if (size >= kLarge) prepare_heap(std::min(kMemoryPerByte * size, 2048 * kMiB));
+    inputs_.sections.reserve(sections);
+    symbols_.reserve(sections / 4);
+  }
+
+  static std::span<Step> first_batch(std::span<Step> steps) {
+    constexpr size_t kBatchBytes = 2 * kMiB;
+    constexpr size_t kFewestSteps = 16;
     size_t count = 0;
-    for (const Step& step : steps_) count += step.object ? step.object->sections.size() : 0;
-    inputs_.sections.reserve(2 * count);
+    for (size_t size = 0; count < steps.size() && (size < kBatchBytes || count < kFewestSteps);
+         ++count) {
+      size += elf_bytes(steps[count]).size();
+    }
+    return steps.first(count);
+  }
+
+  // While one thread takes a batch of objects, the others read the next into the memory of the
+  // last.
+  void take_steps() {
+    std::span<Step> batch;
+    for (std::span<Step> rest = steps_; !batch.empty() || !rest.empty();
+         rest = rest.subspan(batch.size())) {
+      const auto take_batch = [&] {
+        for (Step& step : std::exchange(batch, {})) take(step);
+      };
+      // A script may name any file, or change how files are read.
+      if (!std::ranges::all_of(batch, [](const Step& step) { return step.object.has_value(); }))
+        take_batch();
+      const std::span<Step> next = first_batch(rest);
+      parallel_for(1 + next.size(), options_.threads,
+                   [&](size_t at) { at == 0 ? take_batch() : read_ahead(next[at - 1]); });
+      batch = next;
+    }
   }
 
   // Nothing for an archive or a script.
@@ -178,6 +230,7 @@ class Loader::Reading {
 
   void take_file(Step& step) {
     if (!step.file) return;
+    read_ahead(step);
     const FoundFile file = *std::exchange(step.file, std::nullopt);
     if (step.argument->symbols_only) {
       inputs_.paths.push_back(file.path);

@@ -101,13 +101,15 @@ class Reader {
       default: break;
     }
 
-    InputSection section{.name = table_.name_of(header),
-                         .content = table_.content_of(header),
-                         .type = type,
-                         .flags = header.flags,
-                         .size = header.size,
-                         .alignment = header.alignment,
-                         .entry_size = header.entry_size};
+    const SectionId id = file().section_at[index] = object_.sections.size();
+    InputSection& section = object_.sections.emplace_back();
+    section.name = table_.name_of(header);
+    section.content = table_.content_of(header);
+    section.type = type;
+    section.flags = header.flags;
+    section.size = header.size;
+    section.alignment = header.alignment;
+    section.entry_size = header.entry_size;
     if (is_remark_for_linkers(section) ||
         (!mode_.keeps_debug_information && section.is_debug_information())) {
       section.fate = Fate::dropped;
@@ -119,23 +121,23 @@ class Reader {
     if (section.name.starts_with(kLinkonce) && section.is_live() &&
         (section.flags & elf::kSectionGroup) == 0) {
       const size_t dot = section.name.find('.', kLinkonce.size() + 1);
-      object_.groups.push_back({section.name.substr(dot == std::string_view::npos ? 0 : dot + 1),
-                                static_cast<SectionId>(object_.sections.size()), true});
+      object_.groups.push_back(
+          {section.name.substr(dot == std::string_view::npos ? 0 : dot + 1), id, true});
     }
     section.alignment = std::max(section.alignment, 1U);
     if (!std::has_single_bit(section.alignment)) {
       fail_damaged(fmt::format("the alignment of {} is {}, which is not a power of two",
                                section.name, section.alignment));
     }
-    file().section_at[index] = object_.sections.size();
-    object_.sections.push_back(section);
   }
 
   // Notes what it says, and returns whether it ends with this link.
   bool is_remark_for_linkers(const InputSection& section) {
     if (section.name == ".note.GNU-stack") {
       file().stack = section.is_code() ? ObjectFile::Stack::executable : ObjectFile::Stack::plain;
-    } else if (!section.is_excluded() && !section.name.starts_with(".gnu.warning")) {
+    } else if (section.name.starts_with(".gnu.warning")) {
+      file().has_warnings = true;
+    } else if (!section.is_excluded()) {
       return false;
     }
     if (section.name.starts_with(".gnu.lto_")) object_.intermediate = Intermediate::fat;

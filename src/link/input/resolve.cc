@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "elf/reader.h"
 #include "link/input/commons.h"
@@ -77,12 +78,13 @@ void Resolver::add(Object object) {
   ObjectFile& file = inputs_.files.emplace_back(std::move(object.file));
   for (SectionId& section : file.section_at) rebase(section, base);
   for (SectionGroup& group : file.groups) rebase(group.member, base);
-  file.sections.reserve(object.sections.size());
-  for (InputSection& section : object.sections) {
+  file.sections.resize(object.sections.size());
+  std::iota(file.sections.begin(), file.sections.end(), base);
+  inputs_.sections.insert(inputs_.sections.end(), object.sections.begin(), object.sections.end());
+  for (InputSection& section : std::span(inputs_.sections).subspan(base)) {
     section.file = id;
     rebase(section.linked_to, base);
     rebase(section.next_in_group, base);
-    inputs_.add(section);
   }
   inputs_.buffers.insert(inputs_.buffers.end(), object.buffers.begin(), object.buffers.end());
   for (ComdatGroup& group : object.groups) {
@@ -91,8 +93,10 @@ void Resolver::add(Object object) {
   }
 
   file.globals.reserve(object.hashes.size());
-  for (const uint32_t hash : object.hashes) {
-    file.globals.push_back(add_symbol(id, file.first_global + file.globals.size(), hash));
+  constexpr size_t kAhead = 8;
+  for (size_t index = 0; index < object.hashes.size(); ++index) {
+    if (index + kAhead < object.hashes.size()) symbols_.prefetch(object.hashes[index + kAhead]);
+    file.globals.push_back(add_symbol(id, file.first_global + index, object.hashes[index]));
   }
 }
 

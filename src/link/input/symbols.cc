@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <bit>
 #include <cstdlib>
 #include <memory>
 
@@ -16,8 +17,13 @@ size_t SymbolTable::slot_for(std::string_view name, uint32_t hash) const {
   }
 }
 
-void SymbolTable::grow() {
-  std::vector<Slot> larger(slots_.size() * 4);
+void SymbolTable::reserve(size_t count) {
+  symbols_.reserve(count);
+  if (count * 2 > slots_.size()) grow(std::bit_ceil(count * 2));
+}
+
+void SymbolTable::grow(size_t slots) {
+  std::vector<Slot> larger(slots);
   const size_t mask = larger.size() - 1;
   for (const Slot& slot : slots_) {
     if (slot.id == kNone) continue;
@@ -33,7 +39,7 @@ SymbolId SymbolTable::find(std::string_view name, uint32_t hash) const {
 }
 
 SymbolId SymbolTable::intern(std::string_view name, uint32_t hash) {
-  if (symbols_.size() * 2 > slots_.size()) grow();
+  if (symbols_.size() * 2 > slots_.size()) grow(slots_.size() * 4);
   Slot& slot = slots_[slot_for(name, hash)];
   if (slot.id == kNone) {
     slot = {hash, size()};

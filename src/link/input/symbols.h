@@ -51,6 +51,10 @@ class SymbolTable {
   // The same for a name that does not.
   SymbolId intern_copy(std::string_view name);
 
+  void reserve(size_t count);
+  // For a name that is soon to be looked up.
+  void prefetch(uint32_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
+
   Symbol& operator[](SymbolId id) { return symbols_[id]; }
   const Symbol& operator[](SymbolId id) const { return symbols_[id]; }
   // Ids run from 0, in the order of first mention.
@@ -65,7 +69,7 @@ class SymbolTable {
   };
 
   size_t slot_for(std::string_view name, uint32_t hash) const;
-  void grow();
+  void grow(size_t slots);
 
   std::vector<Symbol> symbols_;
   std::vector<Slot> slots_ = std::vector<Slot>(1024);

@@ -22,9 +22,9 @@ Addresses::Addresses(const Inputs& inputs, const SymbolTable& symbols, const Mer
 }
 
 // The global symbols have been moved once and for all.
-SectionOffset Addresses::home_of_local(const Referent& local, int32_t addend) const {
+inline SectionOffset Addresses::home_of_local(const Referent& local, int32_t addend) const {
   SectionOffset home{local.section, local.value};
-  if (inputs_.sections[home.section].fate == Fate::duplicate) {
+  if (!is_placed(home.section) && inputs_.sections[home.section].fate == Fate::duplicate) {
     const auto twin = inputs_.twins.find(home.section);
     if (twin != inputs_.twins.end()) home.section = twin->second;
   }
@@ -49,7 +49,7 @@ Target Addresses::of(SymbolRef symbol, int32_t addend) const {
                                      ? home_of_local(referent, addend)
                                      : SectionOffset{referent.section, referent.value};
       target.section = home.section;
-      if (!inputs_.sections[home.section].is_live()) {
+      if (!is_placed(home.section) && !inputs_.sections[home.section].is_live()) {
         target.status = Target::Status::gone;
         break;
       }

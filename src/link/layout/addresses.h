@@ -61,6 +61,10 @@ class Addresses {
   const Layout& layout() const { return layout_; }
 
  private:
+  // Then it is live, and its large record need not be fetched from memory.
+  bool is_placed(SectionId id) const {
+    return id < layout_.inputs.size() && layout_.inputs[id].output != kNone;
+  }
   SectionOffset home_of_local(const Referent& local, int32_t addend) const;
 
   const Inputs& inputs_;

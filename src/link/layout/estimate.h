@@ -5,6 +5,7 @@
 // run has two passes, as in GNU ld: size_sections and then evaluate_assignments.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -14,9 +15,25 @@
 
 namespace piggy::link {
 
+// These hold for an output section only if they hold for every input.
+struct SharedFlags {
+  uint32_t flags = elf::kSectionMerge | elf::kSectionStrings | elf::kSectionPureCode;
+  std::optional<uint32_t> entry_size;
+
+  void add(const InputSection& input) {
+    if (input.size > 0) flags &= input.flags;
+    if (input.entry_size != entry_size.value_or(input.entry_size)) flags &= elf::kSectionPureCode;
+    entry_size = input.entry_size;
+  }
+};
+
 struct CommandEstimate {
   uint64_t offset = 0;  // of dot before the command
   uint64_t value = 0;
+  // For a list of inputs: all that their offsets depend on, and where they ended last time.
+  std::optional<std::array<uint64_t, 4>> start = {};
+  uint64_t end = 0;
+  bool has_live_input = false;
 };
 
 struct SectionEstimate {
@@ -29,12 +46,14 @@ struct SectionEstimate {
   bool assigns_symbols = false;
   bool left_out = false;
   bool ignored = false;  // left out, and without effect on dot
+  SharedFlags shared;
   std::vector<CommandEstimate> commands;
 };
 
 struct InputEstimate {
-  uint32_t section = kNone;  // in Placement::sections
+  uint32_t section = kNone;  // in Placement::sections; kNone if it is not live
   uint32_t offset = 0;
+  uint32_t size = 0;
 };
 
 struct SymbolEstimate {

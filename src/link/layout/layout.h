@@ -98,8 +98,9 @@ struct Record {
     OutputId output;  // kNone if it was left out for being empty
   };
   struct OutputEnd {};
-  struct Input {
-    SectionId section;
+  // With no padding between those that are live. It views the placement.
+  struct Run {
+    std::span<const SectionId> sections;
   };
   struct Padding {
     uint32_t patch;  // in the output section's patches; kNone for zeros
@@ -109,7 +110,7 @@ struct Record {
     bool happened;  // not for a PROVIDE that nothing needs
   };
 
-  std::variant<Output, OutputEnd, Input, Padding, Assigned, const script::InputSections*,
+  std::variant<Output, OutputEnd, Run, Padding, Assigned, const script::InputSections*,
                const script::Data*, const script::Fill*, const script::Assertion*>
       what;
   uint32_t address = 0;

@@ -30,7 +30,7 @@ Changes sort_linked_sections(const Placement& placement, const Layout& layout,
   Changes changes;
   for (uint32_t index = 0; index < placement.sections.size(); ++index) {
     const PlacedSection& output = placement.sections[index];
-    if (!(output.traits & trait::kContent)) continue;
+    if (!(output.traits & trait::kContent) || !output.has_linked_input) continue;
     bool any = false;
     output.for_each_list(
         [&](const InputList& list) { any = any || std::ranges::any_of(list.sections, is_linked); });
@@ -45,10 +45,15 @@ Changes sort_linked_sections(const Placement& placement, const Layout& layout,
   return changes;
 }
 
-bool has_nested_links(const Inputs& inputs) {
-  return std::ranges::any_of(inputs.sections, [&](const InputSection& each) {
-    return each.is_live() && each.linked_to != kNone &&
-           inputs.sections[each.linked_to].linked_to != kNone;
+bool has_nested_links(const Layout& layout, const Placement& placement, const Inputs& inputs) {
+  const auto is_nested = [&](SectionId id) {
+    const SectionId described = inputs.sections[id].linked_to;
+    return described != kNone && inputs.sections[described].linked_to != kNone;
+  };
+  // An unwind index describes code.
+  return std::ranges::any_of(layout.sections, [&](const OutputSection& output) {
+    return placement.sections[output.placed].has_linked_input && output.type != arm::kIndexType &&
+           std::ranges::any_of(output.inputs, is_nested);
   });
 }
 

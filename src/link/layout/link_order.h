@@ -11,6 +11,6 @@ Changes sort_linked_sections(const Placement& placement, const Layout& layout,
                              const Inputs& inputs);
 
 // Whether a section is linked to one that such a sort may move, so that it takes a second.
-bool has_nested_links(const Inputs& inputs);
+bool has_nested_links(const Layout& layout, const Placement& placement, const Inputs& inputs);
 
 }  // namespace piggy::link

@@ -30,7 +30,7 @@ uint32_t flags_by_name(std::string_view name) {
   return is_data ? elf::kSectionWrite : 0;
 }
 
-void set_flags(OutputSection& output, Traits traits, const Inputs& inputs) {
+void set_flags(OutputSection& output, Traits traits, SharedFlags shared, const Inputs& inputs) {
   if (traits & kAllocated) output.flags |= elf::kSectionAlloc;
   if (!(traits & kReadOnly)) output.flags |= elf::kSectionWrite;
   if (traits & kCode) output.flags |= elf::kSectionExecute;
@@ -40,15 +40,8 @@ void set_flags(OutputSection& output, Traits traits, const Inputs& inputs) {
   }
   if (output.inputs.empty()) return;
 
-  // These hold for the whole only if they hold for every part.
   const InputSection& first = inputs.sections[output.inputs.front()];
-  uint32_t shared = elf::kSectionMerge | elf::kSectionStrings | elf::kSectionPureCode;
-  for (const SectionId id : output.inputs) {
-    const InputSection& input = inputs.sections[id];
-    if (input.size > 0) shared &= input.flags;
-    if (input.entry_size != first.entry_size) shared &= elf::kSectionPureCode;
-  }
-  output.flags |= first.flags & (shared | elf::kSectionLinkOrder);
+  output.flags |= first.flags & (shared.flags | elf::kSectionLinkOrder);
   const bool is_table = output.type == SectionType::dynsym || output.type == SectionType::hash ||
                         output.type == SectionType::dynamic;
   if ((output.flags & elf::kSectionMerge) || is_table) output.entry_size = first.entry_size;
@@ -96,7 +89,6 @@ class LayoutMaker {
 
   Layout run(const ScriptSymbols& script_symbols, const SymbolTable& symbols) {
     layout_.inputs.resize(inputs_.sections.size());
-    layout_.records.reserve(inputs_.sections.size() + placement_.statements.size());
     for (size_t i = 0; i < placement_.statements.size(); ++i) add_statement(i);
     find_neighbours();
     for (SectionId id = 0; id < layout_.inputs.size(); ++id) {
@@ -161,7 +153,7 @@ class LayoutMaker {
     output.load_region = placed.load_region;
     output.placed = index;
     add_contents(placed, section, output);
-    set_flags(output, section.traits, inputs_);
+    set_flags(output, section.traits, section.shared, inputs_);
     if (!placed.has_input) output.flags |= flags_by_name(placed.name);
     record(Record::OutputEnd{}, section.address + section.size);
     if (outputs_[index] == kNone) return;
@@ -205,6 +197,7 @@ class LayoutMaker {
   void add_contents(const PlacedSection& placed, const SectionEstimate& section,
                     OutputSection& output) {
     Bytes fill = first_fill(placed);
+    const InputList* last_list = nullptr;
     uint32_t offset = 0;
     const auto pad_to = [&](uint32_t end, bool is_filled = true) {
       if (end <= offset) return;
@@ -221,11 +214,20 @@ class LayoutMaker {
       const uint64_t value = section.commands[i].value;
       if (const auto* list = std::get_if<InputList>(&command)) {
         if (list->description) record(list->description, dot);
-        for (const SectionId id : list->sections) {
-          const InputSection& input = inputs_.sections[id];
-          if (!input.is_live()) continue;
-          pad_to(estimate_.inputs[id].offset);
-          record(Record::Input{id}, section.address + offset, input.size);
+        output.inputs.reserve(std::bit_ceil(output.inputs.size() + list->sections.size()));
+        for (const SectionId& id : list->sections) {
+          const InputEstimate& input = estimate_.inputs[id];
+          if (input.section == kNone) continue;
+          pad_to(input.offset);
+          auto* run = layout_.records.empty()
+                          ? nullptr
+                          : std::get_if<Record::Run>(&layout_.records.back().what);
+          if (run != nullptr && std::exchange(last_list, list) == list) {
+            run->sections = {run->sections.data(), &id + 1};
+          } else {
+            record(Record::Run{{&id, 1}}, section.address + offset);
+            last_list = list;
+          }
           output.inputs.push_back(id);
           offset += input.size;
         }

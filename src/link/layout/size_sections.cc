@@ -179,7 +179,13 @@ class Sizer {
       const PlacedCommand& command = placed.commands[i];
       section.commands[i].offset = dot - section.address;
       if (const auto* list = std::get_if<InputList>(&command)) {
-        dot = size_inputs(*list, index, input_alignment, dot);
+        CommandEstimate& last = section.commands[i];
+        const std::array<uint64_t, 4> start = {section.address, dot, input_alignment,
+                                               section.ignored};
+        if (std::exchange(last.start, start) != start)
+          size_inputs(*list, index, input_alignment, dot, last);
+        dot = last.end;
+        has_live_input_ |= last.has_live_input;
       } else if (const auto* data = std::get_if<const script::Data*>(&command)) {
         dot += (*data)->size;
       } else if (const auto* assignment = std::get_if<const script::Assignment*>(&command)) {
@@ -194,22 +200,23 @@ class Sizer {
     section.size = dot - section.address;
   }
 
-  uint64_t size_inputs(const InputList& list, uint32_t index, uint64_t forced_alignment,
-                       uint64_t dot) {
+  void size_inputs(const InputList& list, uint32_t index, uint64_t forced_alignment, uint64_t dot,
+                   CommandEstimate& command) {
     SectionEstimate& section = estimate_.sections[index];
     for (const SectionId id : list.sections) {
       const InputSection& input = inputs_.sections[id];
       if (!input.is_live()) continue;
-      has_live_input_ = true;
+      command.has_live_input = true;
       if (!section.ignored) {
         const uint64_t alignment = forced_alignment ? forced_alignment : input.alignment;
         section.alignment = std::max(section.alignment, alignment);
         dot = align_up(dot, alignment);
       }
-      estimate_.inputs[id] = {index, static_cast<uint32_t>(dot - section.address)};
+      estimate_.inputs[id] = {index, static_cast<uint32_t>(dot - section.address), input.size};
+      section.shared.add(input);
       dot += input.size;
     }
-    return dot;
+    command.end = dot;
   }
 
   uint64_t move_dot(const script::Assignment& assignment, uint32_t index, uint64_t dot) {

@@ -147,13 +147,17 @@ class TextMap {
     text_ += '\n';
   }
 
-  void write(const Record& record, Record::Input input) {
-    input_line(inputs_.sections[input.section], record.address);
-    for (auto at =
-             std::lower_bound(symbols_.begin(), symbols_.end(), PlacedSymbol{input.section, 0, 0});
-         at != symbols_.end() && std::get<0>(*at) == input.section; ++at) {
-      const auto [section, offset, id] = *at;
-      print("{:16}{:#010x}{:16}{}\n", "", record.address + offset, "", subject_.name_of(id));
+  void write(const Record& record, Record::Run run) {
+    uint32_t address = record.address;
+    for (const SectionId input : run.sections) {
+      if (!inputs_.sections[input].is_live()) continue;
+      input_line(inputs_.sections[input], address);
+      for (auto at = std::lower_bound(symbols_.begin(), symbols_.end(), PlacedSymbol{input, 0, 0});
+           at != symbols_.end() && std::get<0>(*at) == input; ++at) {
+        const auto [section, offset, id] = *at;
+        print("{:16}{:#010x}{:16}{}\n", "", address + offset, "", subject_.name_of(id));
+      }
+      address += inputs_.sections[input].size;
     }
   }
 

@@ -20,34 +20,26 @@ bool is_hidden(const Symbol& symbol, const Inputs& inputs) {
          (symbol.definition == Definition::script || symbol.file == inputs.synthetic_file());
 }
 
-SymbolEntry file_entry() {
-  return {.info = elf::symbol_info(Binding::local, SymbolType::file),
-          .section = elf::kAbsoluteIndex};
-}
+constexpr int32_t kAbsolute = static_cast<int16_t>(elf::kAbsoluteIndex);
+constexpr int32_t kCommon = static_cast<int16_t>(elf::kCommonIndex);
 
 }  // namespace
 
-SymbolTableWriter::Entry SymbolTableWriter::in_section(Entry entry, uint32_t index) {
-  const bool fits = index < elf::kFirstReservedIndex;
-  entry.section = fits ? index : elf::kExtendedIndex;
-  entry.true_section = fits ? 0 : index;
-  return entry;
+SymbolTableWriter::Entry SymbolTableWriter::file_entry() {
+  return {.section = kAbsolute, .info = elf::symbol_info(Binding::local, SymbolType::file)};
 }
 
-SymbolTableWriter::Entry SymbolTableWriter::entry_for(const Target& target, uint32_t size,
-                                                      Binding binding) const {
+[[gnu::always_inline]] inline SymbolTableWriter::Entry SymbolTableWriter::entry_for(
+    const Target& target, uint32_t size, Binding binding) const {
   const bool is_undefined = target.status == Target::Status::undefined;
-  Entry entry{{.value = target.value(),
-               .size = size,
-               .info = elf::symbol_info(binding, target.type),
-               .section = is_undefined ? elf::kUndefinedIndex : elf::kAbsoluteIndex}};
-  if (target.output == kNone) return entry;
-  if (options_.relocatable) {
-    entry.value = entry.value - addresses_.layout().sections[target.output].address;
-  } else if (target.type == SymbolType::tls) {
-    entry.value = entry.value - addresses_.tls_start();
+  uint32_t base = 0;
+  int32_t section = is_undefined ? elf::kUndefinedIndex : kAbsolute;
+  if (target.output != kNone) {
+    section = static_cast<int32_t>(1 + groups_.size() + target.output);
+    if (target.type == SymbolType::tls) base = addresses_.tls_start();
+    if (options_.relocatable) base = addresses_.layout().sections[target.output].address;
   }
-  return in_section(entry, 1 + groups_.size() + target.output);
+  return {target.value() - base, size, section, elf::symbol_info(binding, target.type)};
 }
 
 SymbolTableWriter::Entry SymbolTableWriter::entry_for(const MadeSymbol& symbol) const {
@@ -110,18 +102,17 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
     const SectionId section = file.section_of(index);
     // Such as the signature of a group, which lies in the group's own table.
     if (section == kNone && symbol.section != elf::kAbsoluteIndex) continue;
-    if (!(keeps_local(name) || (options_.relocatable && in_use[index])) ||
-        (section != kNone && addresses_.inputs().sections[section].fate == Fate::duplicate)) {
-      continue;
-    }
+    if (!keeps_local(name) && !(options_.relocatable && in_use[index])) continue;
     const Target target = addresses_.of({id, index});
-    if (target.status == Target::Status::gone) continue;
-    if (!std::exchange(announced, true)) emit(source, Entry{file_entry()}, 0);
+    const bool is_of_a_twin =
+        target.section != section && addresses_.inputs().sections[section].fate == Fate::duplicate;
+    if (target.status == Target::Status::gone || is_of_a_twin) continue;
+    if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
     emit(name, entry_for(target, symbol.size, Binding::local), index);
   }
   if (id == addresses_.inputs().synthetic_file()) return;
   for (const MadeSymbol* symbol : made_in(id)) {
-    if (!std::exchange(announced, true)) emit(source, Entry{file_entry()}, 0);
+    if (!std::exchange(announced, true)) emit(source, file_entry(), 0);
     emit(symbol->name, entry_for(*symbol), 0);
   }
 }
@@ -142,7 +133,7 @@ void SymbolTableWriter::visit_globals(const Run& run, Emit emit) const {
     const Binding binding = hidden ? Binding::local : symbol.weak ? Binding::weak : Binding::global;
     Entry entry = entry_for(target, symbol.size, binding);
     if (symbol.definition == Definition::common) {
-      entry.section = elf::kCommonIndex;
+      entry.section = kCommon;
       entry.value = symbol.value;
     }
     entry.other = hidden ? 0 : static_cast<uint8_t>(symbol.visibility);
@@ -164,12 +155,13 @@ void SymbolTableWriter::visit(const Run& run, Emit emit) const {
     case Run::Kind::signatures:
       for (uint32_t group = 0; group < groups_.size(); ++group) {
         if (global_signature(groups_[group]) != kNone) continue;
-        emit(addresses_.name_of(groups_[group].signature), in_section({}, group + 1), group);
+        emit(addresses_.name_of(groups_[group].signature),
+             Entry{.section = static_cast<int32_t>(group + 1)}, group);
       }
       return;
     case Run::Kind::file: return visit_file(run.first, emit);
     case Run::Kind::made:
-      emit("", Entry{file_entry()}, 0);
+      emit("", file_entry(), 0);
       for (const MadeSymbol* symbol : made_in(addresses_.inputs().synthetic_file())) {
         emit(symbol->name, entry_for(*symbol), 0);
       }
@@ -202,7 +194,7 @@ SymbolTableWriter::SymbolTableWriter(const Addresses& addresses,
   starts_[0].names_size = 1;
   parallel_for(runs_.size(), options.threads, [&](size_t run) {
     Extent extent;
-    visit(runs_[run], [&](std::string_view name, const SymbolEntry&, uint32_t) {
+    visit(runs_[run], [&](std::string_view name, const Entry&, uint32_t) {
       ++extent.count;
       extent.names_size += name.empty() ? 0 : name.size() + 1;
     });
@@ -241,15 +233,18 @@ void SymbolTableWriter::write(uint8_t* entries, uint8_t* names, uint8_t* extende
   parallel_for(runs_.size(), options_.threads, [&](size_t index) {
     Extent next = starts_[index];
     visit(runs_[index], [&](std::string_view name, Entry entry, uint32_t) {
-      if (!name.empty()) {
-        entry.name = next.names_size;
-        std::memcpy(names + next.names_size, name.data(), name.size());
-        next.names_size += name.size() + 1;
-      }
-      if (entry.true_section != 0)
-        arm::store32(extended + next.count * sizeof(Le32), entry.true_section);
-      const SymbolEntry& stored = entry;
-      std::memcpy(entries + next.count++ * sizeof stored, &stored, sizeof stored);
+      const bool fits = entry.section < elf::kFirstReservedIndex;
+      if (!fits) arm::store32(extended + next.count * sizeof(Le32), entry.section);
+      SymbolEntry& stored = reinterpret_cast<SymbolEntry*>(entries)[next.count++];
+      stored.name = name.empty() ? 0 : next.names_size;
+      stored.value = entry.value;
+      stored.size = entry.size;
+      stored.info = entry.info;
+      stored.other = entry.other;
+      stored.section = fits ? entry.section : elf::kExtendedIndex;
+      if (name.empty()) return;
+      std::memcpy(names + next.names_size, name.data(), name.size());
+      next.names_size += name.size() + 1;
     });
   });
 }

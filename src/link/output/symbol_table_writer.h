@@ -34,8 +34,13 @@ class SymbolTableWriter {
     enum class Kind : uint8_t { sections, signatures, file, made, hidden, globals } kind;
     uint32_t first = 0;  // the file, or the first global
   };
-  struct Entry : SymbolEntry {
-    uint32_t true_section = 0;  // where `section` says that it is too large
+  // The reserved indexes are negative here, which leaves room for any number of sections.
+  struct Entry {
+    uint32_t value = 0;
+    uint32_t size = 0;
+    int32_t section = 0;
+    uint8_t info = 0;
+    uint8_t other = 0;
   };
   struct Extent {
     uint64_t count = 0;
@@ -52,7 +57,7 @@ class SymbolTableWriter {
   void visit_globals(const Run& run, Emit emit) const;
   void index_symbols();
   SymbolId global_signature(const OutputGroup& group) const;
-  static Entry in_section(Entry entry, uint32_t index);
+  static Entry file_entry();
   Entry entry_for(const Target& target, uint32_t size, elf::Binding binding) const;
   Entry entry_for(const MadeSymbol& symbol) const;
   std::span<const MadeSymbol* const> made_in(FileId file) const;

@@ -149,6 +149,7 @@ constexpr const char* kRest = R"(  .init : { KEEP(*(SORT_NONE(.init))) }
 // Sections are joined only by name, which leaves every choice to the final link. All that these
 // statements add to that is an order.
 constexpr const char* kPartial = R"(SECTIONS {
+  .interp 0 : { *(.interp) }
   .note.gnu.build-id 0 : { *(.note.gnu.build-id) }
   .init 0 : { KEEP(*(SORT_NONE(.init))) }
   .text 0 : { *(.text .stub) }

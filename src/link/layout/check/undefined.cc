@@ -160,6 +160,7 @@ void note_weak_uses(const Inputs& inputs, const SymbolTable& symbols, Diagnostic
 // those who link its file.
 void pass_on_warnings(const Inputs& inputs, const SymbolTable& symbols, Diagnostics& diagnostics) {
   constexpr std::string_view kPrefix = ".gnu.warning.";
+  if (std::ranges::none_of(inputs.files, &ObjectFile::has_warnings)) return;
   std::vector<bool> sought(symbols.size());
   std::unordered_map<SymbolId, std::string_view> texts;
   for (const InputSection& section : inputs.sections) {

@@ -102,6 +102,8 @@ void absorb(PlacedSection& output, const InputSection& input, bool kept) {
   if (!(traits & trait::kReadOnly)) output.traits &= ~trait::kReadOnly;
   if (output.has_input) traits &= ~trait::kReadOnly;
   output.traits |= traits;
+  output.has_mergeable_input |= (input.flags & elf::kSectionMerge) != 0;
+  output.has_linked_input |= input.linked_to != kNone;
   output.alignment = std::max(output.alignment, input.alignment);
 
   if (std::exchange(output.has_input, true)) return;

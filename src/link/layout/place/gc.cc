@@ -37,15 +37,21 @@ class Collector {
         reasons_(inputs.sections.size()),
         first_dependent_(inputs.sections.size(), kNone),
         next_dependent_(inputs.sections.size(), kNone),
+        commentary_(inputs.files.size()),
         is_contributor_(inputs.files.size()) {
     for (SectionId id = 0; id < inputs.sections.size(); ++id) {
       const SectionId linked_to = inputs.sections[id].linked_to;
       if (linked_to != kNone) next_dependent_[id] = std::exchange(first_dependent_[linked_to], id);
-      note_frames(id);
+      if (!inputs.sections[id].is_allocated()) {
+        commentary_[inputs.sections[id].file].push_back(id);
+        has_debug_information_ |= inputs.sections[id].is_debug_information();
+      }
+      if (inputs.sections[id].name == ".eh_frame") note_frames(id);
     }
     for (const ScriptUse& use : script_symbols.uses) {
       (use.by == kNone ? computed_with_ : operands_[use.by]).push_back(use);
     }
+    queue_.reserve(inputs.sections.size());
     note_boundaries(script_symbols);
     if (!options.boundaries_keep) loosen_boundaries();
   }
@@ -94,8 +100,8 @@ class Collector {
         }
       } else {
         const std::vector<FileId> files = std::exchange(contributors_, {});
-        for (const FileId id : files) keep_commentary(inputs_.files[id]);
-        for (const FileId id : files) follow_debug_information(inputs_.files[id]);
+        for (const FileId id : files) keep_commentary(id);
+        for (const FileId id : files) follow_debug_information(id);
       }
       propagate();
     }
@@ -209,12 +215,12 @@ class Collector {
   }
 
   // Debug information and comments stay with a file that has anything else left, and keep no code.
-  void keep_commentary(const ObjectFile& file) {
+  void keep_commentary(FileId file) {
     const std::unordered_set<std::string_view> dead_code = dead_code_with_line_tables(file);
     std::unordered_set<SectionId> seen;
-    for (const SectionId first : file.sections) {
+    for (const SectionId first : commentary_[file]) {
       const InputSection& section = inputs_.sections[first];
-      if (section.is_allocated() || seen.contains(first)) continue;
+      if (seen.contains(first)) continue;
       bool is_debug = true;
       bool is_inert = true;
       inputs_.for_each_member(first, [&](SectionId id) {
@@ -237,14 +243,14 @@ class Collector {
   }
 
   // With --gdwarf-sections, the lines of .text.f are in .debug_line.text.f.
-  std::unordered_set<std::string_view> dead_code_with_line_tables(const ObjectFile& file) const {
+  std::unordered_set<std::string_view> dead_code_with_line_tables(FileId file) const {
     std::unordered_set<std::string_view> names;
-    if (std::ranges::none_of(file.sections, [&](SectionId id) {
+    if (std::ranges::none_of(commentary_[file], [&](SectionId id) {
           return inputs_.sections[id].name.starts_with(".debug_line.");
         })) {
       return names;
     }
-    for (const SectionId id : file.sections) {
+    for (const SectionId id : inputs_.files[file].sections) {
       if (inputs_.sections[id].is_code() && !is_marked(id)) names.insert(inputs_.sections[id].name);
     }
     return names;
@@ -263,16 +269,18 @@ class Collector {
   }
 
   // Debug information keeps the debug information that it points to, in any file.
-  void follow_debug_information(const ObjectFile& file) {
+  void follow_debug_information(FileId file) {
+    if (!has_debug_information_) return;
     // Most relocations of a link are here, and nearly always they have nothing to add.
-    if (std::ranges::none_of(file.sections, [&](SectionId id) { return is_unmarked_debug(id); }) &&
-        std::ranges::none_of(file.globals, [&](SymbolId id) {
+    if (std::ranges::none_of(commentary_[file],
+                             [&](SectionId id) { return is_unmarked_debug(id); }) &&
+        std::ranges::none_of(inputs_.files[file].globals, [&](SymbolId id) {
           return is_unmarked_debug(symbols_[id].section) || bounded_.contains(id);
         })) {
       return;
     }
     std::vector<SectionId> pending;
-    std::ranges::copy_if(file.sections, std::back_inserter(pending), [&](SectionId id) {
+    std::ranges::copy_if(commentary_[file], std::back_inserter(pending), [&](SectionId id) {
       return is_marked(id) && inputs_.sections[id].is_debug_information();
     });
     while (!pending.empty()) {
@@ -310,6 +318,8 @@ class Collector {
   std::unordered_map<SymbolId, std::vector<ScriptUse>> operands_;
   // These wait until all else is marked, so that it shows what only they keep.
   std::vector<ScriptUse> computed_with_;
+  std::vector<std::vector<SectionId>> commentary_;  // by file, the sections that are not allocated
+  bool has_debug_information_ = false;
   // Files with a marked section that is part of the program.
   std::vector<bool> is_contributor_;
   std::vector<FileId> contributors_;  // those whose commentary is yet to be marked

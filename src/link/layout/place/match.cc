@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "link/arm/abi/sections.h"
 #include "link/layout/place/file_patterns.h"
 #include "link/layout/place/sort.h"
@@ -19,7 +20,6 @@ struct Rule {
   const script::InputSections* description;
   uint32_t pattern;
   std::vector<Candidate>* candidates;  // if they are wanted
-  FileId excluded_file = kNone;        // the last one that EXCLUDE_FILE has struck out
 };
 
 // The rules with one file pattern and one section pattern.
@@ -36,6 +36,13 @@ struct FileRules {
   std::vector<Twins> twins;
   std::unordered_map<std::string_view, uint32_t> twins_named;
   script::PatternIndex index;
+};
+
+// The rules as they apply to one file. Sections come a file at a time, and each thread has its own.
+struct Turn {
+  FileId file = kNone;
+  std::vector<uint32_t> groups;
+  std::vector<FileId> excluded_files;  // by rule, the last one that EXCLUDE_FILE has struck out
 };
 
 class Matcher {
@@ -59,9 +66,14 @@ class Matcher {
     }
   }
 
-  // Given the section's id, this also adds to Matches::candidates.
-  Match match(const InputSection& section, SectionId id = kNone) {
-    if (section.file != file_) turn_to(section.file);
+  Match match(const InputSection& section) { return match(section, kNone, turn_); }
+
+  // Whether it adds to the lists of Matches, and so is for one thread.
+  bool keeps_lists() const { return options_.spills || !matches_.candidates.empty(); }
+
+  // Without the section's id, it adds to none.
+  Match match(const InputSection& section, SectionId id, Turn& turn) const {
+    if (section.file != turn.file) turn_to(section.file, turn);
     uint32_t first = kNone;
     std::vector<uint32_t> all;
     bool kept = false;
@@ -69,14 +81,14 @@ class Matcher {
       if (!twins.name->matches(section.name)) return;
       for (const uint32_t index : twins.rules) {
         const Rule& rule = rules_[index];
-        if (rule.excluded_file == file_) continue;
+        if (turn.excluded_files[index] == turn.file) continue;
         kept |= rule.description->keep;
         if (rule.candidates && id != kNone) rule.candidates->push_back({id, rule.pattern});
         if (index < first && can_take(rule, section)) first = index;
         if (options_.spills && id != kNone && can_take(rule, section)) all.push_back(index);
       }
     };
-    for (const uint32_t number : groups_of_file_) {
+    for (const uint32_t number : turn.groups) {
       const FileRules& group = groups_[number];
       group.index.for_each_candidate(section.name,
                                      [&](uint32_t at) { try_twins(group.twins[at]); });
@@ -87,7 +99,7 @@ class Matcher {
   }
 
  private:
-  void add_spares(SectionId id, std::vector<uint32_t> rules) {
+  void add_spares(SectionId id, std::vector<uint32_t> rules) const {
     std::ranges::sort(rules);
     for (size_t at = 1; at < rules.size(); ++at) {
       const Rule& rule = rules_[rules[at]];
@@ -134,12 +146,12 @@ class Matcher {
                        (description.required_flags | description.forbidden_flags) == 0;
   }
 
-  // Sections come a file at a time.
-  void turn_to(FileId file) {
-    file_ = file;
-    groups_of_file_ = choices_.fitting(inputs_.files[file]);
+  void turn_to(FileId file, Turn& turn) const {
+    turn.file = file;
+    turn.groups = choices_.fitting(inputs_.files[file]);
+    turn.excluded_files.resize(rules_.size(), kNone);
     for (const uint32_t number : exclusions_.fitting(inputs_.files[file])) {
-      for (const uint32_t rule : excluded_rules_[number]) rules_[rule].excluded_file = file;
+      for (const uint32_t rule : excluded_rules_[number]) turn.excluded_files[rule] = file;
     }
   }
 
@@ -162,8 +174,7 @@ class Matcher {
   FilePatterns exclusions_{FilePatterns::Use::exclusion};
   std::vector<std::vector<uint32_t>> excluded_rules_;  // by number in `exclusions_`
 
-  FileId file_ = kNone;
-  std::vector<uint32_t> groups_of_file_;
+  Turn turn_;
 };
 
 std::vector<Phantom> make_phantoms(const Inputs& inputs) {
@@ -198,6 +209,20 @@ bool is_astray(const InputSection& section, const Match& match) {
 bool misplaces_gateways(const InputSection& section, const Match& match) {
   return section.name == arm::kGatewaysName && (section.flags & elf::kSectionRetain) != 0 &&
          match.output && match.output->name != arm::kGatewaysName;
+}
+
+Match match_one(const InputSection& section, SectionId id, const Inputs& inputs,
+                const Options& options, const Matcher& matcher, Turn& turn) {
+  const bool stands_alone = is_unique(section, options);
+  Match match = matcher.match(section, stands_alone ? kNone : id, turn);
+  if (section.type == elf::SectionType::rel && !match.output)
+    match = matcher.match(as_orphan(section), kNone, turn);
+  const bool is_own_remark = section.file == inputs.synthetic_file() && !section.is_allocated();
+  const bool is_passed_over =
+      stands_alone
+          ? !(options.relocatable && match.output && match.output->discards())
+          : (is_own_remark && is_astray(section, match)) || misplaces_gateways(section, match);
+  return section.is_live() && !is_passed_over ? match : Match{.kept = match.kept};
 }
 
 // The inputs' attributes are merged into one section, unless a pattern such as a bare `crt0.o` puts
@@ -271,28 +296,27 @@ Matched match_sections(const script::Script& script, const Inputs& inputs, const
   Edits edits{.added = stray_attributes(inputs, matcher)};
   const AllSections sections{inputs.sections, edits.added};
   matches.sections.resize(sections.size());
-  for (SectionId id = 0; id < sections.size(); ++id) {
-    const InputSection& section = sections[id];
-    const bool stands_alone = is_unique(section, options);
-    Match match = matcher.match(section, stands_alone ? kNone : id);
-    if (section.type == elf::SectionType::rel && !match.output) {
-      match = matcher.match(as_orphan(section));
+  constexpr size_t kBatch = 1 << 14;
+  const unsigned threads = matcher.keeps_lists() ? 1 : options.threads;
+  parallel_for((sections.size() + kBatch - 1) / kBatch, threads, [&](size_t batch) {
+    Turn turn;
+    for (SectionId id = batch * kBatch; id < std::min(sections.size(), (batch + 1) * kBatch);
+         ++id) {
+      matches.sections[id] = match_one(sections[id], id, inputs, options, matcher, turn);
     }
-    const bool is_own_remark = section.file == inputs.synthetic_file() && !section.is_allocated();
-    const bool is_discarded = match.output && match.output->discards();
-    const bool is_passed_over = stands_alone ? !(options.relocatable && is_discarded)
-                                             : (is_own_remark && is_astray(section, match)) ||
-                                                   misplaces_gateways(section, match);
-    const bool is_taken = section.is_live() && !is_passed_over;
-    matches.sections[id] = is_taken ? match : Match{.kept = match.kept};
-  }
+  });
   apply_constraints(script, sections, matcher, matches);
 
   if (!options.relocatable) matches.phantoms = make_phantoms(inputs);
   for (Phantom& phantom : matches.phantoms) phantom.match = matcher.match(phantom.section);
+  std::vector<const script::OutputSection*> bins;
+  script::for_each_output_section(script, [&](const script::OutputSection& output) {
+    if (output.discards()) bins.push_back(&output);
+  });
+  std::ranges::sort(bins);
   for (SectionId id = 0; id < sections.size(); ++id) {
-    const script::OutputSection* output = matches.sections[id].output;
-    if (output && output->discards()) edits.fates.emplace_back(id, Fate::discarded);
+    if (std::ranges::binary_search(bins, matches.sections[id].output))
+      edits.fates.emplace_back(id, Fate::discarded);
   }
   return {std::move(matches), std::move(edits)};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <map>
 #include <tuple>
 
@@ -44,48 +45,55 @@ class Pool {
 
   void merge(const Inputs& inputs) {
     const InputSection& model = inputs.sections[members_[0].id];
-    size_t count = 0;
-    for (Member& member : members_) {
-      split(inputs.sections[member.id], member.record);
-      count += member.record.pieces.size();
-    }
-    slots_.resize(std::bit_ceil(count + count / 2 + 1));
-    for (uint32_t member = 0; member < members_.size(); ++member) {
-      find_copies(inputs.sections[members_[member].id], member);
-    }
+    pieces_.reserve(members_.size());
+    for (Member& member : members_) split(inputs.sections[member.id], member);
+    find_copies();
     slots_ = {};
     // Sorting the names in debug information takes long, and saves no flash.
     if (holds_strings(model) && !model.is_debug_information()) share_tails(model);
-    pack(inputs, model.alignment);
+    pack(model.alignment);
     fragments_ = {};
   }
 
   void commit(Edits& edits, std::vector<uint32_t>& slots,
-              std::vector<MergedSections::Section>& records) {
+              std::vector<MergedSections::Section>& records,
+              std::vector<MergedSections::Piece>& pieces) {
+    const uint32_t base = pieces.size();
+    pieces.insert(pieces.end(), pieces_.begin(), pieces_.end());
     for (Member& member : members_) {
-      if (member.content.empty()) edits.fates.emplace_back(member.id, Fate::dropped);
-      edits.rewrites.push_back({member.id, std::move(member.content)});
+      member.record.first_piece += base;
       slots[member.id] = records.size();
-      records.push_back(std::move(member.record));
+      records.push_back(member.record);
+      if (member.new_size != 0) continue;
+      edits.emptied.push_back(member.id);
+      edits.fates.emplace_back(member.id, Fate::dropped);
     }
+    std::ranges::move(rewrites_, std::back_inserter(edits.rewrites));
   }
 
  private:
   struct Member {
     SectionId id = kNone;
+    uint32_t new_size = 0;
+    const char* text = nullptr;
     MergedSections::Section record = {};
-    Bytes content = {};
   };
   struct Slot {
     uint32_t hash = 0;
     uint32_t fragment = kNone;
   };
 
-  static void split(const InputSection& section, MergedSections::Section& record) {
+  std::span<MergedSections::Piece> pieces_of(const Member& member) {
+    return std::span(pieces_).subspan(member.record.first_piece, member.record.piece_count);
+  }
+
+  // Until the copies are found, a piece's `now.offset` is its hash.
+  void split(const InputSection& section, Member& member) {
     const std::string_view text = section.content.text();
     const uint32_t unit = section.entry_size;
-    record.old_size = section.size;
-    record.unit = unit;
+    member.text = text.data();
+    member.record = {static_cast<uint32_t>(pieces_.size()), 0, section.size, unit};
+    alignment_ = section.alignment;
     for (uint32_t offset = 0, end = 0; offset < text.size(); offset = end) {
       end = offset;
       if (holds_strings(section)) {
@@ -95,17 +103,29 @@ class Pool {
       const bool is_padding =
           holds_strings(section) && end == offset && offset % section.alignment != 0;
       end += unit;
-      if (!is_padding) record.pieces.push_back({offset, end - offset});
+      if (is_padding) continue;
+      pieces_.push_back(
+          {offset, end - offset, {kNone, SymbolTable::hash_of(text.substr(offset, end - offset))}});
+      ++member.record.piece_count;
     }
   }
 
   // Until the pool is packed, a piece's `now.offset` is its fragment.
-  void find_copies(const InputSection& section, uint32_t member) {
+  void find_copies() {
+    slots_.resize(std::bit_ceil(pieces_.size() + pieces_.size() / 2 + 1));
+    fragments_.reserve(pieces_.size());
+    for (uint32_t member = 0; member < members_.size(); ++member) find_copies_in(member);
+  }
+
+  void find_copies_in(uint32_t member) {
+    constexpr size_t kAhead = 8;
     const size_t mask = slots_.size() - 1;
-    for (MergedSections::Piece& piece : members_[member].record.pieces) {
-      const std::string_view text = section.content.text().substr(piece.offset, piece.size);
-      const uint32_t alignment = 1U << std::countr_zero(piece.offset | section.alignment);
-      const uint32_t hash = SymbolTable::hash_of(text);
+    for (MergedSections::Piece& piece : pieces_of(members_[member])) {
+      const size_t soon = std::min<size_t>(&piece - pieces_.data() + kAhead, pieces_.size() - 1);
+      __builtin_prefetch(&slots_[pieces_[soon].now.offset & mask]);
+      const std::string_view text(members_[member].text + piece.offset, piece.size);
+      const uint32_t alignment = 1U << std::countr_zero(piece.offset | alignment_);
+      const uint32_t hash = piece.now.offset;
       size_t at = hash & mask;
       while (slots_[at].fragment != kNone &&
              (slots_[at].hash != hash || fragments_[slots_[at].fragment].text != text)) {
@@ -134,6 +154,7 @@ class Pool {
           return each.host != kNone || each.alignment == model.alignment;
         });
     std::vector<Key> order;
+    order.reserve(fragments_.size());
     for (uint32_t index = 0; index < fragments_.size(); ++index) {
       if (fragments_[index].host != kNone) continue;
       const std::string_view text = fragments_[index].text;
@@ -167,48 +188,67 @@ class Pool {
     }
   }
 
-  void pack(const Inputs& inputs, uint32_t alignment) {
+  void pack(uint32_t alignment) {
     for (Fragment& fragment : fragments_) {
       if (fragment.host != kNone) continue;
-      Bytes& content = members_[fragment.member].content;
-      pad_to_multiple(content, fragment.alignment);
-      fragment.offset = content.size();
-      append(content, ByteView(fragment.text));
+      uint32_t& size = members_[fragment.member].new_size;
+      fragment.offset = align_up(size, fragment.alignment);
+      size = fragment.offset + fragment.text.size();
     }
-    if (std::all_of(members_.begin(), members_.end(), [&](const Member& each) {
-          return inputs.sections[each.id].size % alignment == 0;
-        })) {
-      pad_to_multiple(members_[fragments_.back().member].content, alignment);
+    if (std::ranges::all_of(
+            members_, [&](const Member& each) { return each.record.old_size % alignment == 0; })) {
+      uint32_t& size = members_[fragments_.back().member].new_size;
+      size = align_up(size, alignment);
     }
-    for (Member& member : members_) {
-      for (MergedSections::Piece& piece : member.record.pieces) {
+    for (const Member& member : members_) {
+      bool has_moved = member.new_size != member.record.old_size;
+      for (MergedSections::Piece& piece : pieces_of(member)) {
         const Fragment* home = &fragments_[piece.now.offset];
         while (home->host != kNone) home = &fragments_[home->host];
         piece.now = {members_[home->member].id,
                      static_cast<uint32_t>(home->offset + home->text.size() - piece.size)};
+        has_moved |= piece.now.section != member.id || piece.now.offset != piece.offset;
       }
+      if (has_moved && member.new_size != 0) rewrite(member);
     }
   }
 
+  // A tail writes what its host does.
+  void rewrite(const Member& member) {
+    Bytes content(member.new_size);
+    for (const MergedSections::Piece& piece : pieces_of(member)) {
+      if (piece.now.section == member.id)
+        std::memcpy(&content[piece.now.offset], member.text + piece.offset, piece.size);
+    }
+    rewrites_.push_back({member.id, std::move(content)});
+  }
+
+  uint32_t alignment_ = 1;
   std::vector<Member> members_;
+  std::vector<MergedSections::Piece> pieces_;
   std::vector<Fragment> fragments_;
   std::vector<Slot> slots_;
+  std::vector<Edits::Rewrite> rewrites_;
 };
 
 std::vector<Pool> form_pools(const Placement& placement, const Inputs& inputs) {
   std::vector<Pool> pools;
   for (const PlacedSection& output : placement.sections) {
-    std::vector<SectionId> mergeable;
+    if (!output.has_mergeable_input) continue;
+    using Kind = std::tuple<bool, uint32_t, uint32_t>;
+    std::vector<std::pair<SectionId, Kind>> mergeable;
     output.for_each_list([&](const InputList& list) {
-      std::copy_if(list.sections.begin(), list.sections.end(), std::back_inserter(mergeable),
-                   [&](SectionId id) { return is_mergeable(inputs.sections[id]); });
+      for (const SectionId id : list.sections) {
+        const InputSection& section = inputs.sections[id];
+        if (is_mergeable(section))
+          mergeable.push_back(
+              {id, {holds_strings(section), section.entry_size, section.alignment}});
+      }
     });
-    std::sort(mergeable.begin(), mergeable.end());
-    std::map<std::tuple<bool, uint32_t, uint32_t>, size_t> kinds;
-    for (const SectionId id : mergeable) {
-      const InputSection& section = inputs.sections[id];
-      const auto [kind, is_new] = kinds.try_emplace(
-          {holds_strings(section), section.entry_size, section.alignment}, pools.size());
+    if (!std::ranges::is_sorted(mergeable)) std::ranges::sort(mergeable);
+    std::map<Kind, size_t> kinds;
+    for (const auto& [id, its_kind] : mergeable) {
+      const auto [kind, is_new] = kinds.try_emplace(its_kind, pools.size());
       if (is_new) pools.emplace_back();
       pools[kind->second].add(id);
     }
@@ -220,8 +260,9 @@ std::vector<Pool> form_pools(const Placement& placement, const Inputs& inputs) {
 
 SectionOffset MergedSections::locate(SectionOffset old) const {
   const Section& section = sections_[slots_[old.section]];
+  const auto first = pieces_.begin() + section.first_piece;
   const auto after =
-      std::partition_point(section.pieces.begin() + 1, section.pieces.end(),
+      std::partition_point(first + 1, first + section.piece_count,
                            [&](const Piece& each) { return each.offset <= old.offset; });
   const Piece& piece = after[-1];
   uint32_t within = old.offset - piece.offset;
@@ -248,9 +289,11 @@ Merged merge_sections(const Placement& placement, const Inputs& inputs, unsigned
 
   std::vector<uint32_t> slots(inputs.sections.size(), kNone);
   std::vector<MergedSections::Section> records;
+  std::vector<MergedSections::Piece> pieces;
   Edits edits;
-  for (Pool& pool : pools) pool.commit(edits, slots, records);
-  return {MergedSections(std::move(slots), std::move(records)), std::move(edits)};
+  for (Pool& pool : pools) pool.commit(edits, slots, records, pieces);
+  return {MergedSections(std::move(slots), std::move(records), std::move(pieces)),
+          std::move(edits)};
 }
 
 }  // namespace piggy::link

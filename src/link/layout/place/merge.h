@@ -27,14 +27,16 @@ class MergedSections {
     SectionOffset now = {};
   };
   struct Section {
-    std::vector<Piece> pieces;
+    uint32_t first_piece = 0;
+    uint32_t piece_count = 0;
     uint32_t old_size = 0;
     uint32_t unit = 1;  // the size of a character
   };
 
   MergedSections() = default;
-  MergedSections(std::vector<uint32_t> slots, std::vector<Section> sections)
-      : slots_(std::move(slots)), sections_(std::move(sections)) {}
+  MergedSections(std::vector<uint32_t> slots, std::vector<Section> sections,
+                 std::vector<Piece> pieces)
+      : slots_(std::move(slots)), sections_(std::move(sections)), pieces_(std::move(pieces)) {}
 
   bool contains(SectionId id) const { return id < slots_.size() && slots_[id] != kNone; }
   // Where a byte of a merged section has gone.
@@ -45,6 +47,7 @@ class MergedSections {
  private:
   std::vector<uint32_t> slots_;  // by SectionId, an index in sections_
   std::vector<Section> sections_;
+  std::vector<Piece> pieces_;
 };
 
 struct Merged {

@@ -20,7 +20,7 @@ TEST(Merge, KeepsOneCopyOfAStringAndSharesTails) {
                     .size = static_cast<uint32_t>(text.size()),
                     .entry_size = 1}));
   }
-  const Placement placement{.sections = {{.commands = {list}}}};
+  const Placement placement{.sections = {{.commands = {list}, .has_mergeable_input = true}}};
 
   Merged merged = merge_sections(placement, inputs, 1);
   EXPECT_THAT(merged.edits.fates, ElementsAre(FieldsAre(1, Fate::dropped)));

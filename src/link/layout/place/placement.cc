@@ -85,11 +85,19 @@ class Placer {
         .first->second;
   }
 
+  // A file's sections take turns among a few descriptions.
+  std::vector<SectionId>& list_of(const script::InputSections* description) {
+    auto& [known, list] = recent_[reinterpret_cast<uintptr_t>(description) /
+                                  alignof(script::InputSections) % recent_.size()];
+    if (std::exchange(known, description) != description) list = &taken_[description];
+    return *list;
+  }
+
   void deal(SectionId id) {
     if (!inputs_.sections[id].is_live()) return;
     const Match match = match_of(id);
     if (match.description) {
-      taken_[match.description].push_back(id);
+      list_of(match.description).push_back(id);
       if (const auto spares = matches_.spares.find(id); spares != matches_.spares.end()) {
         for (const script::InputSections* description : spares->second)
           offered_[description].push_back(id);
@@ -389,6 +397,7 @@ class Placer {
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> taken_;
   std::unordered_map<const script::InputSections*, std::vector<SectionId>> offered_;  // as spares
   std::map<std::tuple<uint32_t, std::string_view, uint32_t>, uint32_t> varieties_;
+  std::array<std::pair<const script::InputSections*, std::vector<SectionId>*>, 61> recent_ = {};
   std::vector<Orphan> orphans_;
   std::unordered_map<std::string_view, const script::OutputSection*> statement_named_;
   std::unordered_map<const script::OutputSection*, uint32_t> index_of_;

@@ -47,6 +47,9 @@ struct PlacedSection {
   // Without an input, a command or a mention in ADDR, it does not even have an address.
   bool exists = false;
   bool has_input = false;
+  // These spare a pass over the inputs of the others.
+  bool has_mergeable_input = false;
+  bool has_linked_input = false;
   // GNU ld may put an orphan between the members of an overlay. For such an orphan, the member
   // that it would follow.
   uint32_t after_member = kNone;
