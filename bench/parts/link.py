@@ -16,6 +16,7 @@ LONGEST = 0.4  # of GNU ld's time
 FUNCTIONS_IN_OBJECT = 500
 OBJECTS = (40, 400)
 MOST_GROWTH = 12
+LONGEST_OF_MANY = 0.6  # of lld's time
 
 
 def write_object(path: Path, number: int) -> None:
@@ -33,7 +34,8 @@ def write_object(path: Path, number: int) -> None:
 
 
 def measure(bench: Bench) -> Iterator[list[str]]:
-    yield ["Link", "piggy", "GNU ld", "lld", "Time, of GNU ld's", "Memory, of GNU ld's", "Growth"]
+    yield ["Link", "piggy", "GNU ld", "lld", "Time, of GNU ld's", "Memory, of GNU ld's",
+           "Time, of lld's", "Growth"]
     linkers: list[Command] = [[bench.piggy, "link"], ["arm-linux-gnueabihf-ld"], ["ld.lld-19"]]
     output = bench.work / "linked"
 
@@ -44,9 +46,10 @@ def measure(bench: Bench) -> Iterator[list[str]]:
     with contextlib.chdir(tree):
         costs = bench.race(*([*linker, "-T", each, *KBUILD_FLAGS, "-o", output]
                              for linker, each in zip(linkers, (script, script, for_lld))))
-    ours, gnu, _ = costs
+    ours, gnu, lld = costs
     yield ["vmlinux", *(f"{cost.wall:.3f} s, {cost.peak_mib:.0f} MiB" for cost in costs),
-           judged(ours.wall / gnu.wall, LONGEST, 2), judged(ours.peak_mib / gnu.peak_mib, 1, 2), ""]
+           judged(ours.wall / gnu.wall, LONGEST, 2), judged(ours.peak_mib / gnu.peak_mib, 1, 2),
+           judged(ours.wall / lld.wall, None, 2), ""]
 
     objects = [bench.work / f"{number}.o" for number in range(max(OBJECTS))]
     for number, path in enumerate(objects):
@@ -58,5 +61,6 @@ def measure(bench: Bench) -> Iterator[list[str]]:
                               *objects[:count], "-o", output] for linker in linkers[::2]))
         cells = [f"{cost.wall:.3f} s, {cost.peak_mib:.0f} MiB" for cost in costs]
         growth = judged(costs[0].wall / smaller, MOST_GROWTH, 1) if smaller else ""
-        yield [f"{3 * functions:,} sections", cells[0], "", cells[1], "", "", growth]
+        of_lld = judged(costs[0].wall / costs[1].wall, LONGEST_OF_MANY if smaller else None, 2)
+        yield [f"{3 * functions:,} sections", cells[0], "", cells[1], "", "", of_lld, growth]
         smaller = costs[0].wall

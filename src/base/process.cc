@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -16,6 +17,11 @@ std::vector<char*> as_arguments(std::vector<std::string>& words) {
   std::vector<char*> arguments(words.size() + 1);
   for (size_t index = 0; index < words.size(); ++index) arguments[index] = words[index].data();
   return arguments;
+}
+
+bool succeeds(pid_t child) {
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 }  // namespace
@@ -49,8 +55,22 @@ std::optional<bool> run_command(std::vector<std::string> words, const MemoryFile
     errno = error;
     return std::nullopt;
   }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && status == 0;
+  return succeeds(child);
+}
+
+std::optional<FileContent> run_apart(const std::function<void(const MemoryFile&)>& work) {
+  const MemoryFile result;
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0) fail_to("start", "a second process");
+  if (child != 0) return succeeds(child) ? std::optional(read_file(result.path())) : std::nullopt;
+  try {
+    work(result);
+  } catch (...) {
+    _exit(1);
+  }
+  std::fflush(nullptr);
+  _exit(0);
 }
 
 void become_command(std::vector<std::string> words) {

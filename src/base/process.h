@@ -1,12 +1,14 @@
 // Other programs, and the files that are shared with them.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/bytes.h"
 #include "base/descriptor.h"
+#include "base/file.h"
 
 namespace piggy {
 
@@ -26,6 +28,10 @@ class MemoryFile {
 // Runs a command, which is looked for on the path, and returns whether it ended with status 0.
 // With `output`, all that it prints goes there. Nothing if it cannot be started; errno says why.
 std::optional<bool> run_command(std::vector<std::string> words, const MemoryFile* output = nullptr);
+
+// Calls `work` in a copy of this process, and returns what it has written to the file. Nothing if
+// the copy has crashed or exited on the way. No other thread may be running.
+std::optional<FileContent> run_apart(const std::function<void(const MemoryFile&)>& work);
 
 // Gives this process over to the command. Throws if it cannot be started.
 [[noreturn]] void become_command(std::vector<std::string> words);

@@ -66,6 +66,9 @@ TEST_F(Installed, FromAGitUrlAsOneStaticFileWithoutLzo) {
   expect_the_main_job();
   EXPECT_THAT(run("root/usr/bin/piggy zimage vmlinux -o zImage --codec lzo").err,
               HasSubstr("PIGGY_LZO"));
+  write("main.c", "void _start(void) {}\n");
+  EXPECT_THAT(run("arm-none-eabi-gcc -B root/usr/libexec/piggy -flto -nostdlib main.c").err,
+              HasSubstr("this piggy is static, so it cannot load the compiler's plug-in"));
 }
 
 TEST_F(Installed, GivesACMakeProjectFirmwareAndBootImages) {

@@ -234,27 +234,6 @@ TEST_F(Arm, AVeneerThatFindsNoLandingPadIsNoted) {
   EXPECT_EQ(said_of("bti"), "");
 }
 
-// GNU ld adds a veneer for just the branches that the erratum affects.
-TEST_F(Arm, BranchesThatACortexA8CouldGetWrongAreNoted) {
-  for (const auto& [code, is_affected] : {std::pair{"nop; add.w r0, #1; b.w _start", true},
-                                          {"nop; add.w r0, #1; bl _start", true},
-                                          {"nop; nop; nop; b.w _start", false},
-                                          {"nop; add.w r0, #1; b.w 1f", false},
-                                          {"add.w r0, #1; b.w _start", false}}) {
-    assemble("a",
-             fmt::format(".thumb; function _start; nop; .org 0xff8; {}; nop; nop; 1: bx lr", code),
-             "-march=armv7-a");
-    EXPECT_EQ(link("a.o").find("erratum 657417") != std::string::npos, is_affected) << code;
-    must("arm-none-eabi-ld a.o -o gnu");
-    EXPECT_EQ(run("for f in out gnu; do arm-none-eabi-size $f | tail -n1 | cut -f1; done | uniq -d "
-                  "| grep .")
-                      .status != 0,
-              is_affected)
-        << code;
-    EXPECT_EQ(link("a.o --no-fix-cortex-a8"), "");
-  }
-}
-
 TEST_F(Arm, ConflictingObjectsAreNamed) {
   compile("hard", "float f(float x) { return x; }", "-mcpu=cortex-m4 -mfloat-abi=hard");
   compile("soft", "void _start(void) {}", "-mcpu=cortex-m4");

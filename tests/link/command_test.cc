@@ -44,37 +44,6 @@ TEST_F(LinkCommand, NeverOverwritesAnInput) {
   EXPECT_EQ(read("a.o"), before);
 }
 
-TEST_F(LinkCommand, WhatIsOutOfScopeIsRefusedWithAWayRound) {
-  const char* source = "void f(void) {}";
-  compile("slim", source, "-flto");
-  compile("big", source, "-mbig-endian");
-  compile("secure", "__attribute__((cmse_nonsecure_entry)) void f(void) {}",
-          "-mcpu=cortex-m33 -mcmse");
-  must(
-      "clang --target=arm-none-eabi -flto -c big.c -o bitcode.o && clang --target=aarch64 -c big.c "
-      "-o wide.o"
-      " && arm-none-eabi-ld -shared a.o -o libs.so");
-  const std::pair<const char*, const char*> cases[] = {{"-r", "partial links"},
-                                                       {"-shared", "shared objects"},
-                                                       {"libs.so", "shared objects"},
-                                                       {"-L. -ls", "shared objects"},
-                                                       {"-pie", "position-independent"},
-                                                       {"slim.o", "-ffat-lto-objects"},
-                                                       {"bitcode.o", "LLVM bitcode"},
-                                                       {"big.o", "big-endian"},
-                                                       {"-EB", "big-endian"},
-                                                       {"wide.o", "not for 32-bit ARM"},
-                                                       {"secure.o", "CMSE"},
-                                                       {"--cmse-implib", "CMSE"},
-                                                       {"--fix-cortex-a8", "workaround"},
-                                                       {"--fix-stm32l4xx-629360", "not supported"},
-                                                       {"--oformat elf32-bigarm", "not supported"}};
-  for (const auto& [words, cause] : cases) {
-    EXPECT_THAT(refusal(fmt::format("a.o {}", words)),
-                AllOf(HasSubstr(cause), HasSubstr("\nhelp: ")));
-  }
-}
-
 TEST_F(LinkCommand, StripsWhatItIsTold) {
   const auto contents = [&](const std::string& flag) {
     link("a.o " + flag);

@@ -37,6 +37,26 @@ TEST(KernelLink, ReachesUserSpace) {
   EXPECT_TRUE(boots_directly(folder, "zImage", "kernels/initrd.cpio", kUserSpace));
 }
 
+TEST(KernelLink, IsTheOnlyLinkerOfABuildWithModules) {
+  const BootFolder folder;
+  folder.must("cp -a kernels/modular/. tree");
+  const Outcome make = folder.run(
+      "env -u MAKEFLAGS -u MAKELEVEL make -s -C kernels/linux-source-6.1 O=$PWD/tree ARCH=arm "
+      "CROSS_COMPILE=arm-linux-gnueabihf- LD=$BUILD/libexec/piggy/ld zImage modules");
+  ASSERT_EQ(make.status, 0) << make.err;
+  EXPECT_THAT(make.err, testing::MatchesRegex("note: -soname=linux-vdso[^\n]*\n"));
+  EXPECT_THAT(folder.must("cat tree/include/generated/compile.h"), HasSubstr("piggy"));
+
+  folder.write("init", R"(#!/bin/busybox sh
+      /bin/busybox insmod test_module.ko && /bin/busybox insmod configfs.ko &&
+        /bin/busybox mount -t configfs none /bin && echo MODULES-OK)");
+  folder.must(
+      "cpio -id --quiet bin/busybox <kernels/initrd.cpio && chmod +x init && cp tree/lib/*.ko "
+      "tree/fs/configfs/*.ko . && "
+      "ls -d init bin bin/busybox *.ko | cpio --quiet -o -H newc >initrd.cpio");
+  EXPECT_TRUE(boots_directly(folder, "tree/arch/arm/boot/zImage", "initrd.cpio", "MODULES-OK"));
+}
+
 TEST(KernelLink, GivesTheImageAndSymbolsOfGnuLd) {
   const BootFolder folder;
   for (const char* linker : {"piggy-ld", "arm-linux-gnueabihf-ld"}) {

@@ -11,6 +11,7 @@ namespace {
 
 const std::vector<Core>& cores() {
   const std::string sram = "ORIGIN = 0x20000000, LENGTH = 1M";
+  const std::string secure_sram = "ORIGIN = 0x38000000, LENGTH = 1M";
   const std::string dram = "ORIGIN = 0x04000000, LENGTH = 1M";  // out of a branch's reach
   const std::string a8 = "integratorcp -cpu cortex-a8", r5 = "integratorcp -cpu cortex-r5";
   static const std::vector<Core> kCores = {
@@ -18,6 +19,8 @@ const std::vector<Core>& cores() {
       {"m3", "-mcpu=cortex-m3", "mps2-an385", sram},
       {"m4f", "-mcpu=cortex-m4 -mfloat-abi=hard", "mps2-an386", sram},
       {"m7", "-mcpu=cortex-m7 -mfloat-abi=hard", "mps2-an500", sram},
+      {"m23", "-mcpu=cortex-m23", "mps2-an505", secure_sram, 0x10000000},
+      {"m33", "-mcpu=cortex-m33 -mfloat-abi=hard", "mps2-an505", secure_sram, 0x10000000},
       {"m55_integer", "-mcpu=cortex-m55+nofp -mfloat-abi=hard", "mps3-an547",
        "ORIGIN = 0x20000000, LENGTH = 512K"},
       {"a_arm", "-mcpu=cortex-a8 -marm -mfloat-abi=hard", a8, dram},
@@ -46,8 +49,9 @@ Firmware::Firmware() {
 
 void Firmware::use_core(std::string_view name) {
   core_ = &core_named(name);
-  write("memory.ld", fmt::format("MEMORY {{ FLASH (rx) : ORIGIN = 0, LENGTH = 256K\n RAM : {} }}\n",
-                                 core_->ram));
+  write("memory.ld",
+        fmt::format("MEMORY {{ FLASH (rx) : ORIGIN = {}, LENGTH = 256K\n RAM : {} }}\n",
+                    core_->flash, core_->ram));
 }
 
 void Firmware::use_windows(const std::vector<std::vector<std::string>>& windows,

@@ -18,6 +18,7 @@ struct Core {
   std::string flags;
   std::string machine;
   std::string ram;  // its origin and length
+  uint32_t flash = 0;
 };
 
 const Core& core_named(std::string_view name);

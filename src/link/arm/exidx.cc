@@ -138,11 +138,9 @@ std::vector<SectionId> code_by_section(const Layout& layout, const Inputs& input
   std::vector<SectionId> code;
   for (const OutputSection& output : layout.sections) {
     if ((output.flags & elf::kSectionExecute) == 0) continue;
-    std::copy_if(output.inputs.begin(), output.inputs.end(), std::back_inserter(code),
-                 [&](SectionId id) {
-                   return inputs.sections[id].is_code() &&
-                          inputs.sections[id].type == elf::SectionType::progbits;
-                 });
+    inputs.for_each(output.inputs, [&](SectionId id, const InputSection& section) {
+      if (section.is_code() && section.type == elf::SectionType::progbits) code.push_back(id);
+    });
   }
   return code;
 }

@@ -71,8 +71,8 @@ Imports read_imports(ByteView library, const std::vector<EntryFunction>& functio
       throw Error(
           fmt::format("{} is no longer an entry function, and non-secure code may still call it",
                       symbol.name),
-          fmt::format("bring it back, or retire it with objcopy --strip-symbol={} on this file",
-                      symbol.name));
+          "keep it as a function that refuses, or drop --in-implib and link the non-secure image "
+          "again");
     }
     if (!function->second) continue;
     if (symbol.size != kGatewaySize || symbol.value % kGatewaySize != 1 ||

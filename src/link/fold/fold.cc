@@ -31,13 +31,15 @@ bool may_fold(const InputSection& section, const Inputs& inputs) {
          name.find('.') != std::string_view::npos;
 }
 
-std::vector<SymbolId> named_symbols(const FoldSubject& subject, const Options& options,
-                                    Diagnostics& diagnostics) {
-  std::vector<SymbolId> named = subject.script_symbols.read;
+// Those with a symbol that the script reads, or that --keep-unique names.
+std::unordered_set<SectionId> named_sections(const FoldSubject& subject, const Options& options,
+                                             Diagnostics& diagnostics) {
+  std::unordered_set<SectionId> named;
+  for (const SymbolId id : subject.script_symbols.read) named.insert(subject.symbols[id].section);
   for (const std::string& name : options.kept_unique) {
     const SymbolId id = subject.symbols.find(name);
     if (id != kNone && subject.symbols[id].is_defined()) {
-      named.push_back(id);
+      named.insert(subject.symbols[id].section);
     } else {
       diagnostics.warn(fmt::format("--keep-unique: there is no global symbol {}", name));
     }
@@ -48,11 +50,13 @@ std::vector<SymbolId> named_symbols(const FoldSubject& subject, const Options& o
 // The graph has a node for each section that may fold, and for its unwind index.
 class Folder {
  public:
-  Folder(const FoldSubject& subject, const Identities& identities)
+  Folder(const FoldSubject& subject, const Identities& identities,
+         std::unordered_set<SectionId> left_alone)
       : subject_(subject),
         inputs_(subject.inputs),
         identities_(identities),
-        node_of_(inputs_.sections.size(), kNone) {
+        node_of_(inputs_.sections.size(), kNone),
+        left_alone_(std::move(left_alone)) {
     find_descriptions();
     uint32_t stretch = 0;
     for (const PlacedSection& output : subject.placement.sections) {
@@ -94,14 +98,13 @@ class Folder {
       const InputSection& section = inputs_.sections[id];
       if (!section.is_live()) continue;
       for (const FrameRecord& record : frame_records(inputs_, id)) {
-        if (record.relocations.size() > 1 && record.code != kNone)
-          described_otherwise_.insert(record.code);
+        if (record.relocations.size() > 1 && record.code != kNone) left_alone_.insert(record.code);
       }
       if (section.linked_to == kNone) continue;
       descriptions_.emplace(section.linked_to, id);
       const bool is_its_index =
           section.type == arm::kIndexType && index_of_.try_emplace(section.linked_to, id).second;
-      if (!is_its_index && section.is_allocated()) described_otherwise_.insert(section.linked_to);
+      if (!is_its_index && section.is_allocated()) left_alone_.insert(section.linked_to);
     }
   }
 
@@ -113,8 +116,7 @@ class Folder {
     for (const SectionId id : list.sections) {
       const InputSection& section = inputs_.sections[id];
       if (!may_fold(section, inputs_) || subject_.matches.sections[id].kept ||
-          described_otherwise_.contains(id) ||
-          (!section.is_code() && identities_.must_stay_apart(id))) {
+          left_alone_.contains(id) || (!section.is_code() && identities_.must_stay_apart(id))) {
         continue;
       }
       add({id, stretch});
@@ -181,17 +183,16 @@ class Folder {
   const Identities& identities_;
   std::vector<Node> nodes_;
   std::vector<uint32_t> node_of_;
+  std::unordered_set<SectionId> left_alone_;
   std::unordered_multimap<SectionId, SectionId> descriptions_;
   std::unordered_map<SectionId, SectionId> index_of_;
-  std::unordered_set<SectionId> described_otherwise_;
 };
 
 }  // namespace
 
 Edits fold_sections(const FoldSubject& subject, const Options& options, Diagnostics& diagnostics) {
-  const Identities identities(subject.inputs, subject.symbols, options.folding,
-                              named_symbols(subject, options, diagnostics));
-  Edits edits = Folder(subject, identities).fold();
+  const Identities identities(subject.inputs, subject.symbols, options.folding);
+  Edits edits = Folder(subject, identities, named_sections(subject, options, diagnostics)).fold();
   uint64_t saved = 0;
   for (const auto& [id, kept] : edits.folds) saved += subject.inputs.sections[id].size;
   diagnostics.note(

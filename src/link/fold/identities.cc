@@ -18,13 +18,9 @@ bool is_for_the_language(const InputSection& section) {
 
 }  // namespace
 
-Identities::Identities(const Inputs& inputs, const SymbolTable& symbols, Folding folding,
-                       std::span<const SymbolId> named)
+Identities::Identities(const Inputs& inputs, const SymbolTable& symbols, Folding folding)
     : inputs_(inputs), stays_apart_(inputs.sections.size()), listed_(inputs.files.size()) {
   for (FileId id = 0; id < inputs.files.size(); ++id) read_list(id, symbols);
-  for (const SymbolId id : named) {
-    if (symbols[id].section != kNone) stays_apart_[symbols[id].section] = true;
-  }
   for (SectionId id = 0; id < inputs.sections.size(); ++id) {
     const InputSection& section = inputs.sections[id];
     if (!section.is_live() || !section.is_allocated()) continue;

@@ -12,9 +12,7 @@ namespace piggy::link {
 
 class Identities {
  public:
-  // `named` are symbols whose addresses the script or the options use.
-  Identities(const Inputs& inputs, const SymbolTable& symbols, Folding folding,
-             std::span<const SymbolId> named);
+  Identities(const Inputs& inputs, const SymbolTable& symbols, Folding folding);
 
   bool must_stay_apart(SectionId id) const { return stays_apart_[id]; }
   // Whether this reference from the section may let the program see the address.

@@ -192,6 +192,19 @@ struct Inputs {
     return {section.records, section.content, section.file};
   }
 
+  // Calls `visit(id, section)` for each. They are fetched ahead, since a long list of them is
+  // spread over more memory than the caches hold.
+  template <class Visit>
+  void for_each(std::span<const SectionId> ids, Visit visit) const {
+    constexpr size_t kAhead = 16;
+    for (size_t at = 0; at < ids.size(); ++at) {
+      const InputSection& soon = sections[ids[std::min(at + kAhead, ids.size() - 1)]];
+      __builtin_prefetch(&soon.flags);
+      __builtin_prefetch(&soon.fate);
+      visit(ids[at], sections[ids[at]]);
+    }
+  }
+
   // Calls `visit` on a section and the rest of its group.
   template <class Visit>
   void for_each_member(SectionId first, Visit visit) const {

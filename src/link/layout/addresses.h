@@ -38,6 +38,15 @@ class Addresses {
 
   // In a merged section the addend may choose the piece. The address allows for its being added.
   Target of(SymbolRef symbol, int32_t addend = 0) const;
+  // The same, and inlined for the many local symbols that lie in a section as it was.
+  Target of_local(FileId file, uint32_t index) const {
+    const SectionId section = inputs_.files[file].section_of(index);
+    if (!is_placed(section) || merged_.contains(section)) return of({file, index});
+    const SymbolEntry& symbol = inputs_.files[file].symbols[index];
+    const Position& position = layout_.inputs[section];
+    return {position.address + value_of(symbol), position.output, section, type_of(symbol),
+            is_thumb(symbol)};
+  }
   Target of_global(SymbolId id) const { return of(SymbolRef::global(id)); }
   uint32_t of_section(SectionId id) const { return layout_.inputs[id].address; }
   // The last input section that starts by `address` in the output section of `target`, or kNone.

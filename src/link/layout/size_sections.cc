@@ -203,9 +203,8 @@ class Sizer {
   void size_inputs(const InputList& list, uint32_t index, uint64_t forced_alignment, uint64_t dot,
                    CommandEstimate& command) {
     SectionEstimate& section = estimate_.sections[index];
-    for (const SectionId id : list.sections) {
-      const InputSection& input = inputs_.sections[id];
-      if (!input.is_live()) continue;
+    inputs_.for_each(list.sections, [&](SectionId id, const InputSection& input) {
+      if (!input.is_live()) return;
       command.has_live_input = true;
       if (!section.ignored) {
         const uint64_t alignment = forced_alignment ? forced_alignment : input.alignment;
@@ -215,7 +214,7 @@ class Sizer {
       estimate_.inputs[id] = {index, static_cast<uint32_t>(dot - section.address), input.size};
       section.shared.add(input);
       dot += input.size;
-    }
+    });
     command.end = dot;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 
 #include "base/process.h"
@@ -43,6 +44,51 @@ SymbolEntry entry_for(const IntermediateSymbol& symbol, uint32_t number) {
           .section = is_common             ? elf::kCommonIndex
                      : symbol.is_defined() ? elf::kAbsoluteIndex
                                            : elf::kUndefinedIndex};
+}
+
+// What the other process hands back is a list of these, each followed by its text and its bytes.
+struct Part {
+  enum class Kind : uint8_t { object, archive, message } kind;
+  Severity severity;
+  size_t text_size;
+  size_t bytes_size;
+};
+
+void write_result(const Compiled& compiled, const MemoryFile& file) {
+  const auto put = [&](Part::Kind kind, std::string_view text, ByteView bytes = {},
+                       Severity severity = {}) {
+    const Part part{kind, severity, text.size(), bytes.size()};
+    file.write({reinterpret_cast<const uint8_t*>(&part), sizeof part});
+    file.write(ByteView(text));
+    file.write(bytes);
+  };
+  for (const InputFile& object : compiled.objects)
+    put(Part::Kind::object, object.name, object.bytes);
+  for (const std::string& archive : compiled.archives) put(Part::Kind::archive, archive);
+  for (const Diagnostic& each : compiled.messages)
+    put(Part::Kind::message, each.message, {}, each.severity);
+}
+
+Compiled read_result(const FileContent& result) {
+  Compiled compiled;
+  for (ByteView rest = result.bytes(); !rest.empty();) {
+    Part part{};
+    std::memcpy(&part, rest.slice(0, sizeof part).data(), sizeof part);
+    const std::string text(rest.slice(sizeof part, part.text_size).text());
+    const ByteView bytes = rest.slice(sizeof part + part.text_size, part.bytes_size);
+    rest = rest.from(sizeof part + part.text_size + part.bytes_size);
+    if (part.kind == Part::Kind::object) {
+      compiled.objects.push_back(
+          {text, "", result, {bytes.data(), bytes.size()}, InputFile::Kind::optimised});
+    } else if (part.kind == Part::Kind::archive) {
+      compiled.archives.push_back(text);
+    } else if (part.severity == Severity::error) {
+      throw Error(text);
+    } else {
+      compiled.messages.push_back({part.severity, text});
+    }
+  }
+  return compiled;
 }
 
 }  // namespace
@@ -89,16 +135,27 @@ const Compiled& Compiler::compile(const Unit& unit) {
   }
   if (const auto found = compiled_.find(key); found != compiled_.end()) return found->second;
 
+  const std::optional<FileContent> result = run_apart([&](const MemoryFile& file) {
+    try {
+      write_result(compile_here(unit), file);
+    } catch (const Error& error) {
+      write_result({.messages = {error.diagnostic()}}, file);
+    }
+  });
+  if (!result) throw Error("the compiler has ended abruptly during link-time optimisation");
+  return compiled_[key] = read_result(*result);
+}
+
+Compiled Compiler::compile_here(const Unit& unit) {
   std::unique_ptr<Plugin> plugin = std::move(reader_);
   if (!plugin || !plugin->has_claimed_just(unit.files)) {
-    plugin.reset();
     plugin = std::make_unique<Plugin>(plugin_path_.value_or(""), options_);
     for (const InputFile& file : unit.files) {
       if (!plugin->claim(file))
         throw Error(to_string(file) + ": the file has changed during the link");
     }
   }
-  return compiled_[key] = plugin->compile(unit.resolutions);
+  return plugin->compile(unit.resolutions);
 }
 
 }  // namespace piggy::link::lto

@@ -1,5 +1,7 @@
 // The compiler as a link sees it: what symbols a file of intermediate code has, and what machine
 // code comes of several. It remembers its answers, so a link that starts again pays only once.
+//
+// Each compilation has a process of its own, since LLVM shuts itself down after one.
 #pragma once
 
 #include <map>
@@ -39,6 +41,7 @@ class Compiler {
   };
 
   static Identity identity_of(const InputFile& file);
+  Compiled compile_here(const Unit& unit);
 
   const Options& options_;
   std::optional<std::string> plugin_path_;

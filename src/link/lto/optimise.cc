@@ -126,6 +126,23 @@ Compiled compile_all(const std::vector<Unit>& units, Compiler& compiler) {
   return all;
 }
 
+// The plug-in does not say which functions the non-secure world may call, and would drop them. So a
+// secure program is first compiled with everything kept.
+std::set<SymbolId> find_entry_functions(const Loader& loader, const Options& options,
+                                        Compiler& compiler) {
+  const SymbolTable& symbols = loader.so_far().symbols;
+  std::set<SymbolId> all;
+  for (SymbolId id = 0; id < symbols.size(); ++id) all.insert(all.end(), id);
+  std::set<SymbolId> found;
+  const Compiled compiled = compile_all(resolve(loader, options, compiler, all).units, compiler);
+  for_each_definition(compiled.objects, [&](std::string_view name, const InputSection&) {
+    if (name.starts_with(arm::kSecureEntryPrefix))
+      found.insert(symbols.find(name.substr(arm::kSecureEntryPrefix.size())));
+  });
+  found.erase(kNone);
+  return found;
+}
+
 }  // namespace
 
 Object admit(Object object, const script::Script& script, const Options& options,
@@ -166,8 +183,11 @@ void optimise(Loader& loader, const Options& options, Compiler* compiler,
   const Objects& objects = loader.so_far();
   if (std::ranges::none_of(objects.inputs.files, is_stand_in)) return;
   std::vector<InputFile> files(objects.inputs.files.begin(), objects.inputs.files.end());
+  std::set<SymbolId> kept;
+  if (options.imports_only_gateways && !diagnostics.has_errors())
+    kept = find_entry_functions(loader, options, *compiler);
   // Each round keeps more symbols or has more files than the last, so this ends.
-  for (std::set<SymbolId> kept; !diagnostics.has_errors(); loader.restart(files, {})) {
+  for (; !diagnostics.has_errors(); loader.restart(files, {})) {
     const Resolved resolved = resolve(loader, options, *compiler, kept);
     const Compiled compiled = compile_all(resolved.units, *compiler);
     std::vector<SymbolId> missing = lost_to_keep(objects, resolved, compiled, *compiler);

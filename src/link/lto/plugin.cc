@@ -32,11 +32,18 @@ void* load_fresh(const std::string& path) {
   static std::list<MemoryFile> copies;
   const bool is_first = !loaded.contains(path);
   if (!is_first) copies.emplace_back().write(read_file(path).bytes());
-  void* library = dlopen((is_first ? path : copies.back().path()).c_str(), RTLD_NOW | RTLD_LOCAL);
+  // A debugger would take /dev/fd for its own.
+  void* library = dlopen(
+      (is_first ? path : fmt::format("/proc/{}/fd/{}", getpid(), copies.back().number())).c_str(),
+      RTLD_NOW | RTLD_LOCAL);
   if (library != nullptr) loaded.insert(path);
   if (library != nullptr) return library;
   throw Unsupported(fmt::format("cannot load the compiler's plug-in: {}", dlerror()),
                     "use a piggy that is built for the same kind of host as the compiler");
+}
+
+Error failure(std::string_view reason) {
+  return Error(fmt::format("link-time optimisation failed: {}", reason));
 }
 
 // The file on disk that holds the bytes.
@@ -121,8 +128,7 @@ struct Plugin::Callbacks {
     std::vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     // The plug-in counts on not coming back from this.
-    if (level == Level::fatal && may_throw)
-      throw Error(fmt::format("link-time optimisation failed: {}", text));
+    if (level == Level::fatal && may_throw) throw failure(text);
     const std::lock_guard lock(running->messages_mutex_);
     running->compiled_.messages.push_back(
         {static_cast<Severity>(std::min(level, Level::error)), text});
@@ -165,7 +171,7 @@ Plugin::Plugin(std::string path, const Options& options)
 
   const auto on_load = reinterpret_cast<OnLoad>(dlsym(load_fresh(path_), "onload"));
   run_as(this);
-  if (on_load != nullptr) check(on_load(offers.data()), "start");
+  if (on_load != nullptr) check(on_load(offers.data()));
   if (claim_hook_ == nullptr || compile_hook_ == nullptr) {
     throw Error(fmt::format("{} is not a plug-in for link-time optimisation", path_));
   }
@@ -178,13 +184,10 @@ Plugin::~Plugin() {
   if (clean_up_hook_ != nullptr) clean_up_hook_();
 }
 
-void Plugin::check(Status status, const std::string& what) {
-  std::vector<std::string> errors;
-  for (const Diagnostic& each : compiled_.messages) {
-    if (each.severity == Severity::error) errors.push_back(each.message);
-  }
-  if (status == Status::ok && errors.empty()) return;
-  throw Error(fmt::format("the plug-in {} cannot {}", path_, what), "", std::move(errors));
+void Plugin::check(Status status) {
+  const auto error = std::ranges::find(compiled_.messages, Severity::error, &Diagnostic::severity);
+  if (error != compiled_.messages.end()) throw failure(error->message);
+  if (status != Status::ok) throw failure(path_ + " gives no reason");
 }
 
 std::optional<std::vector<IntermediateSymbol>> Plugin::claim(const InputFile& file) {
@@ -196,9 +199,8 @@ std::optional<std::vector<IntermediateSymbol>> Plugin::claim(const InputFile& fi
   if (Callbacks::get_input_file(&claim, &record) != Status::ok) fail_to("open", record.name);
   int is_claimed = 0;
   run_as(this);
-  const Status status = claim_hook_(&record, &is_claimed);
+  within(to_string(file), [&] { check(claim_hook_(&record, &is_claimed)); });
   Callbacks::release_input_file(&claim);
-  check(status, "read " + to_string(file));
   if (is_claimed != 0) return claim.symbols;
   claims_.pop_back();
   return std::nullopt;
@@ -215,16 +217,13 @@ Compiled Plugin::compile(std::vector<Resolutions> resolutions) {
     claims_[index].resolutions = std::move(resolutions[index]);
   }
   run_as(this);
-  check(compile_hook_(), "compile the program");
+  check(compile_hook_());
   for (const std::string& path : added_files_) {
     const FileContent content = read_file(path);
     if (elf::is_archive(content.bytes())) {
       compiled_.archives.push_back(path);
     } else if (!content.bytes().empty()) {
-      // It is copied, since the next run may write to the same name.
-      const FileContent copy(content.bytes().copy());
-      compiled_.objects.push_back(
-          {stable_name(path), "", copy, copy.bytes(), InputFile::Kind::optimised});
+      compiled_.objects.push_back({stable_name(path), "", content, content.bytes()});
     }
   }
   return std::move(compiled_);

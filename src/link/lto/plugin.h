@@ -65,7 +65,7 @@ class Plugin {
     Resolutions resolutions = {};
   };
 
-  void check(Status status, const std::string& what);
+  void check(Status status);
 
   std::string path_;
   std::string output_name_;

@@ -6,18 +6,21 @@ namespace piggy::link::lto {
 namespace {
 
 // For each file, its unit; kNone for machine code.
-std::vector<uint32_t> deal_to_units(const Inputs& inputs, const Options& options,
-                                    const Compiler& compiler) {
+std::vector<uint32_t> deal_to_units(const Loader& loader, const Options& options) {
+  const SymbolTable& symbols = loader.so_far().symbols;
+  const std::vector<ObjectFile>& files = loader.so_far().inputs.files;
   std::vector<uint32_t> units;
   uint32_t count = 0;
   uint32_t common = kNone;
-  const auto is_wrapped = [&](const IntermediateSymbol& symbol) {
-    return symbol.is_defined() && std::ranges::count(options.wrapped, symbol.name) != 0;
-  };
-  for (const ObjectFile& file : inputs.files) {
-    if (file.kind != InputFile::Kind::stand_in) {
+  for (FileId file = 0; file < files.size(); ++file) {
+    const auto is_redirected = [&](SymbolId id) {
+      return symbols[id].is_defined() && symbols[id].file == file &&
+             (loader.is_assigned_by_script(id) ||
+              std::ranges::count(options.wrapped, symbols[id].name) != 0);
+    };
+    if (files[file].kind != InputFile::Kind::stand_in) {
       units.push_back(kNone);
-    } else if (std::ranges::any_of(compiler.symbols_of(file), is_wrapped)) {
+    } else if (std::ranges::any_of(files[file].globals, is_redirected)) {
       units.push_back(count++);
     } else {
       if (common == kNone) common = count++;
@@ -66,7 +69,7 @@ Resolved resolve(const Loader& loader, const Options& options, const Compiler& c
   const Objects& objects = loader.so_far();
   const std::vector<ObjectFile>& files = objects.inputs.files;
   const SymbolTable& symbols = objects.symbols;
-  const std::vector<uint32_t> unit_of = deal_to_units(objects.inputs, options, compiler);
+  const std::vector<uint32_t> unit_of = deal_to_units(loader, options);
   const auto home_of = [&](SymbolId id) {
     return symbols[id].is_defined() ? unit_of[symbols[id].file] : kNone;
   };
@@ -89,9 +92,8 @@ Resolved resolve(const Loader& loader, const Options& options, const Compiler& c
       if (!symbol.is_defined() && !is_assigned) return undefined;
       return is_within ? found_within : found_in_code;
     }
-    if (is_assigned && !needed[id]) return gives_way_to_code;
     if (symbol.file != file) return is_within ? gives_way_within : gives_way_to_code;
-    if (needed[id]) return prevails;
+    if (needed[id] || is_assigned) return prevails;
     resolved.internal.push_back(id);
     if (!symbol.referenced) resolved.unwanted[file].push_back(id);
     return prevails_within;

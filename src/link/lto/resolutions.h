@@ -9,8 +9,8 @@
 namespace piggy::link::lto {
 
 struct Resolved {
-  // A compiler would bind the calls within a unit past any --wrap. So each file that defines a
-  // wrapped symbol is a unit of its own, and the rest are one.
+  // A compiler binds the calls within a unit, whatever --wrap or an assignment in the script says.
+  // So each file that defines such a symbol is a unit of its own, and the rest are one.
   std::vector<Unit> units;
   // The definitions that the compiler may drop or make local.
   std::vector<SymbolId> internal;

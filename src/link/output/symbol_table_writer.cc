@@ -103,7 +103,7 @@ void SymbolTableWriter::visit_file(FileId id, Emit emit) const {
     // Such as the signature of a group, which lies in the group's own table.
     if (section == kNone && symbol.section != elf::kAbsoluteIndex) continue;
     if (!keeps_local(name) && !(options_.relocatable && in_use[index])) continue;
-    const Target target = addresses_.of({id, index});
+    const Target target = addresses_.of_local(id, index);
     const bool is_of_a_twin =
         target.section != section && addresses_.inputs().sections[section].fate == Fate::duplicate;
     if (target.status == Target::Status::gone || is_of_a_twin) continue;

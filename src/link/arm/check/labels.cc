@@ -101,7 +101,9 @@ class Checker {
           severity, label.name, span.content, inputs_.files[label.file],
           fmt::format("{} {}", describe(inputs_, use.section, use.relocation.offset), effect));
     };
-    if (is_branch(use.relocation.type) && role_of(label) == Role::entry) {
+    // libgcc has it so, and only the compiler refers to it.
+    const bool is_libgccs = label.name == "__gnu_cmse_nonsecure_call";
+    if (is_branch(use.relocation.type) && role_of(label) == Role::entry && !is_libgccs) {
       return say(Severity::note, "calls it, which works, but a pointer to it would fault");
     }
     if (!is_branch(use.relocation.type) && is_meant_for_calls(use)) {

@@ -194,9 +194,9 @@ class Placer {
       if (phantom.match.description != &description) continue;
       absorb(output, phantom.section, phantom.match.kept);
     }
-    for (const SectionId id : list.sections) {
-      absorb(output, inputs_.sections[id], matches_.sections[id].kept);
-    }
+    inputs_.for_each(list.sections, [&](SectionId id, const InputSection& input) {
+      absorb(output, input, matches_.sections[id].kept);
+    });
     for (const SectionId id : offered_[&description]) absorb(output, inputs_.sections[id], false);
     if (output.exists) create(output);
     output.commands.emplace_back(std::move(list));
