@@ -54,6 +54,21 @@ TEST_F(OverlayPrograms, OtherWaysToMakeAnAddressLeadToTheVeneerToo) {
   }
 }
 
+TEST_F(OverlayPrograms, SurviveLinkTimeOptimisationFoldingAndErrataFixes) {
+  compile("calls.c");
+  const std::string expected = boot_flat();
+  for (const auto& [compiling, linking] :
+       {std::pair("-O2 -flto -DHOOK_USES_FLOATS", "-flto -Wl,--compress-overlays"),
+        {"-O2 -ffunction-sections", "-Wl,--icf=safe,--compress-overlays"},
+        {"-O2", "-Wl,--fix-stm32l4xx-629360=all,--compress-overlays"}}) {
+    use_core("m4f");
+    compile("calls.c", compiling);
+    link(fmt::format("-Wl,--overlay-manager,--gc-sections,--fatal-warnings {}", linking));
+    EXPECT_EQ(boot(), expected) << linking;
+    EXPECT_THAT(must("arm-none-eabi-objdump -t firmware.elf"), HasSubstr("F .ov.b")) << linking;
+  }
+}
+
 TEST_F(OverlayPrograms, AWindowMayBeWrittenInAnyWay) {
   compile("calls.c");
   const std::string expected = boot_flat();

@@ -48,6 +48,17 @@ class OverlaySplit : public Firmware {
   }
 };
 
+TEST_F(OverlaySplit, TakesCodeThatIsOptimisedAndFolded) {
+  use_paged("*(.text.step* .text.twin* .text.run)");
+  compile_steps(R"(
+      #define TWIN(n) __attribute__((noipa)) void twin##n(void) { step1(); x -= 1; }
+      TWIN(1) TWIN(2)
+      int main(void) { twin1(); twin2(); return run(); })", "-flto");
+  EXPECT_THAT(split(",--icf=all -flto -ffunction-sections"), HasSubstr("--icf folded"));
+  boot(kResult);
+  EXPECT_LE(ram_of_paged(), 3 * 1024);
+}
+
 TEST_F(OverlaySplit, NewlibRunsInHalfItsRamWithOrWithoutACopyAtStart) {
   libc_ = "";
   for (const auto& [core, is_copied] : {std::pair("m3", true), {"m4f", false}, {"a_arm", true}}) {
