@@ -67,8 +67,10 @@ TEST_F(Installed, FromAGitUrlAsOneStaticFileWithoutLzo) {
   EXPECT_THAT(run("root/usr/bin/piggy zimage vmlinux -o zImage --codec lzo").err,
               HasSubstr("PIGGY_LZO"));
   write("main.c", "void _start(void) {}\n");
-  EXPECT_THAT(run("arm-none-eabi-gcc -B root/usr/libexec/piggy -flto -nostdlib main.c").err,
-              HasSubstr("this piggy is static, so it cannot load the compiler's plug-in"));
+  for (const std::string flags : {"-flto", "-flto -ffat-lto-objects"}) {
+    EXPECT_THAT(must("arm-none-eabi-gcc -B root/usr/libexec/piggy -nostdlib main.c 2>&1 " + flags),
+                HasSubstr("this piggy is static, so it cannot load the compiler's plug-in"));
+  }
 }
 
 TEST_F(Installed, GivesACMakeProjectFirmwareAndBootImages) {

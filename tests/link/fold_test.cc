@@ -50,7 +50,7 @@ TEST_F(Fold, SafeKeepsApartJustWhatTheProgramCanTellApart) {
     EXPECT_EQ(result_of("f.o --icf=safe"), 2) << compiler;
     EXPECT_TRUE(are_one("called", "also_called"));
     EXPECT_EQ(result_of("f.o --icf=all"), 12) << compiler;
-    EXPECT_EQ(result_of("f.o --icf=all --keep-unique=compared --keep-unique=called"), 2);
+    EXPECT_EQ(result_of("f.o --icf=all --keep-unique=also_compared --keep-unique=called"), 2);
     EXPECT_FALSE(are_one("compared", "called"));
   }
 }
@@ -64,6 +64,8 @@ TEST_F(Fold, SaysWhatItSaves) {
   EXPECT_THAT(must("piggy-ld start.o f.o --icf=all --print-icf-sections"),
               HasSubstr("folding f.o:(.text.h) into f.o:(.text.f), 8 bytes\n"));
   EXPECT_EQ(link("start.o f.o --icf=none"), "");
+  EXPECT_THAT(link("start.o f.o --icf=all --keep-unique=typo"),
+              HasSubstr("no section has a symbol typo"));
 }
 
 TEST_F(Fold, FollowsMergedStringsAndTablesOfJumps) {

@@ -88,10 +88,12 @@ TEST_F(HandOver, SkipsPiggyUnderAnyName) {
 }
 
 TEST_F(HandOver, TheVersionLineIsGnuLdsToAProbe) {
-  for (const char* words : {"ld --version", "ld.bfd -v", "ld -V -EB"}) {
+  for (const char* words : {"ld --version", "ld.bfd -v", "ld -V", "ld -EB --version"}) {
     EXPECT_THAT(must(fmt::format("$BUILD/libexec/piggy/{}", words)),
                 MatchesRegex("GNU ld \\([^0-9)]*piggy[^0-9)]*\\) 2\\.40\npiggy-ld [0-9].*"));
   }
+  EXPECT_EQ(run("piggy-ld -shared --default-symver -v").status, 0);
+  EXPECT_EQ(run("piggy-ld -shared --frobnicate -v").status, 1);
   EXPECT_THAT(must("piggy-ld --version"), StartsWith("piggy-ld "));
 }
 

@@ -44,6 +44,8 @@ bool answer_questions(const link::Options& options, bool stands_in_for_ld) {
         kSummary, link::describe_options(), "@FILE", "Read more options from a file", kExample));
     return true;
   }
+  // Builds probe for an option with -v. The linker that would do such a link must answer.
+  if (options.unsupported && !options.only_version) return false;
   if (options.only_version || options.print_version || options.verbose) {
     say(fmt::format("{}{}", stands_in_for_ld ? kVersionForProbes : "", kVersion));
   }

@@ -36,13 +36,19 @@ std::unordered_set<SectionId> named_sections(const FoldSubject& subject, const O
                                              Diagnostics& diagnostics) {
   std::unordered_set<SectionId> named;
   for (const SymbolId id : subject.script_symbols.read) named.insert(subject.symbols[id].section);
-  for (const std::string& name : options.kept_unique) {
-    const SymbolId id = subject.symbols.find(name);
-    if (id != kNone && subject.symbols[id].is_defined()) {
-      named.insert(subject.symbols[id].section);
-    } else {
-      diagnostics.warn(fmt::format("--keep-unique: there is no global symbol {}", name));
+  std::map<std::string_view, bool> is_found;
+  for (const std::string& name : options.kept_unique) is_found[name] = false;
+  for (const ObjectFile& file : subject.inputs.files) {
+    for (uint32_t index = 1; index < file.symbols.size() && !is_found.empty(); ++index) {
+      const auto name = is_found.find(file.name_of(file.symbols[index]));
+      if (name == is_found.end() || file.section_of(index) == kNone) continue;
+      named.insert(file.section_of(index));
+      name->second = true;
     }
+  }
+  for (const auto& [name, was_found] : is_found) {
+    if (!was_found)
+      diagnostics.warn(fmt::format("--keep-unique: no section has a symbol {}", name));
   }
   return named;
 }

@@ -74,6 +74,14 @@ inline uint32_t value_of(const SymbolEntry& symbol) {
   return symbol.value - (is_thumb(symbol) ? 1 : 0);
 }
 
+// Whether an object holds a compiler's intermediate code, for link-time optimisation.
+enum class Intermediate : uint8_t {
+  none,
+  fat,  // beside its machine code
+  slim,
+  bitcode,  // LLVM's, which is no ELF file
+};
+
 struct SectionGroup {
   uint32_t signature = 0;    // the index of a symbol of its file
   uint32_t flags = 0;        // the first word of its table
@@ -116,6 +124,7 @@ struct ObjectFile : InputFile {
   ByteView attributes;                            // the content of its section of build attributes
   std::optional<ByteView> significant_addresses;  // clang's .llvm_addrsig
   arm::Needs needs;
+  Intermediate intermediate = Intermediate::none;
   bool has_warnings = false;  // in sections .gnu.warning*
   // What .note.GNU-stack says.
   enum class Stack : uint8_t { unknown, plain, executable } stack = Stack::unknown;

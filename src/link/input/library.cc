@@ -79,7 +79,7 @@ void Library::index_intermediate_code() {
 void Library::index_member(uint32_t member) {
   if (!is_thin() && !looks_compiled(archive_.members[member].content)) return;
   Object object = read_member(member);
-  if (object.intermediate > Intermediate::fat) object = admit_(std::move(object));
+  if (object.file.intermediate > Intermediate::fat) object = admit_(std::move(object));
   const ObjectFile& file = object.file;
   indexed_members_.push_back(file.content);
   indexed_members_.insert(indexed_members_.end(), object.buffers.begin(), object.buffers.end());

@@ -140,7 +140,7 @@ class Reader {
     } else if (!section.is_excluded()) {
       return false;
     }
-    if (section.name.starts_with(".gnu.lto_")) object_.intermediate = Intermediate::fat;
+    if (section.name.starts_with(".gnu.lto_")) file().intermediate = Intermediate::fat;
     // These hold indexes in a symbol table, which a partial link renumbers.
     return !mode_.is_partial || section.type == SectionType::llvm_address_significance ||
            section.type == SectionType::llvm_call_graph;
@@ -226,7 +226,7 @@ class Reader {
   }
 
   void check_common(std::string_view name, const SymbolEntry& symbol) {
-    if (name == kSlimMark) object_.intermediate = Intermediate::slim;
+    if (name == kSlimMark) file().intermediate = Intermediate::slim;
     if (!std::has_single_bit(symbol.value.value())) {
       fail_damaged(fmt::format("the alignment of {} is not a power of two", name));
     }
@@ -304,8 +304,11 @@ class Reader {
 }  // namespace
 
 Object read_object(InputFile file, ReadMode mode) {
-  if (is_bitcode(file.bytes))
-    return {.file = {std::move(file)}, .intermediate = Intermediate::bitcode};
+  if (is_bitcode(file.bytes)) {
+    Object object{.file = {std::move(file)}};
+    object.file.intermediate = Intermediate::bitcode;
+    return object;
+  }
   Object object = within(to_string(file), [&] { return Reader(std::move(file), mode).read(); });
   // Garbage collection is for objects.
   if (object.file.kind == InputFile::Kind::data && !mode.is_partial)

@@ -19,14 +19,6 @@ struct ComdatGroup {
   bool is_linkonce = false;
 };
 
-// Whether an object holds a compiler's intermediate code, for link-time optimisation.
-enum class Intermediate : uint8_t {
-  none,
-  fat,  // beside its machine code
-  slim,
-  bitcode,  // LLVM's, which is no ELF file
-};
-
 // The only symbol that a slim object shows to those that cannot read it.
 constexpr std::string_view kSlimMark = "__gnu_lto_slim";
 
@@ -36,7 +28,6 @@ struct Object {
   std::vector<ComdatGroup> groups;
   std::vector<uint32_t> hashes;      // of the global symbols' names
   std::vector<FileContent> buffers;  // unpacked sections
-  Intermediate intermediate = Intermediate::none;
 };
 
 // Given an object with intermediate code, returns what is to be linked for now.

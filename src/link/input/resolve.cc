@@ -70,7 +70,8 @@ void Resolver::restart(std::span<const SymbolId> withheld) {
 }
 
 void Resolver::add(Object object) {
-  if (object.intermediate != Intermediate::none && object.file.kind != InputFile::Kind::optimised) {
+  if (object.file.intermediate != Intermediate::none &&
+      object.file.kind != InputFile::Kind::optimised) {
     object = admit_(std::move(object));
   }
   const FileId id = inputs_.files.size();

@@ -99,7 +99,7 @@ Compiler::Identity Compiler::identity_of(const InputFile& file) {
 
 bool Compiler::has_plugin_for(const Object& object) {
   if (!plugin_path_) plugin_path_ = options_.plugin;
-  if (!plugin_path_ && object.intermediate == Intermediate::bitcode)
+  if (!plugin_path_ && object.file.intermediate == Intermediate::bitcode)
     plugin_path_ = find_clangs_plugin();
   return plugin_path_.has_value();
 }

@@ -11,6 +11,7 @@ namespace piggy::link::lto {
 namespace {
 
 constexpr const char* kWithout = "compile with -ffat-lto-objects, or without -flto";
+constexpr const char* kIsStatic = "this piggy is static, so it cannot load the compiler's plug-in";
 
 bool is_stand_in(const InputFile& file) { return file.kind == InputFile::Kind::stand_in; }
 
@@ -148,7 +149,7 @@ std::set<SymbolId> find_entry_functions(const Loader& loader, const Options& opt
 Object admit(Object object, const script::Script& script, const Options& options,
              Compiler* compiler) {
   const bool has_plugin = compiler != nullptr && compiler->has_plugin_for(object);
-  const bool has_code = object.intermediate == Intermediate::fat;
+  const bool has_code = object.file.intermediate == Intermediate::fat;
   if (has_code && find_naming(script, object.file)) return object;
   try {
     auto stand_in =
@@ -157,14 +158,15 @@ Object admit(Object object, const script::Script& script, const Options& options
   } catch (const Unsupported&) {
     if (!has_code) throw;
   }
-  if (has_code || (options.relocatable && object.intermediate == Intermediate::slim)) return object;
+  if (has_code || (options.relocatable && object.file.intermediate == Intermediate::slim))
+    return object;
 
-  const bool is_llvm = object.intermediate == Intermediate::bitcode;
+  const bool is_llvm = object.file.intermediate == Intermediate::bitcode;
   const std::string what = fmt::format("{} holds only {}", to_string(object.file),
                                        is_llvm ? "LLVM bitcode" : "GCC's intermediate code");
   if (!can_load_plugins()) {
     throw Unsupported(
-        what + ", and this piggy is static, so it cannot load the compiler's plug-in",
+        fmt::format("{}, and {}", what, kIsStatic),
         fmt::format("use a piggy that is built without PIGGY_STATIC, or {}", kWithout));
   }
   if (has_plugin)
@@ -181,6 +183,10 @@ Object admit(Object object, const script::Script& script, const Options& options
 void optimise(Loader& loader, const Options& options, Compiler* compiler,
               const Diagnostics& at_first, Diagnostics& diagnostics) {
   const Objects& objects = loader.so_far();
+  if (options.plugin && !can_load_plugins() &&
+      std::ranges::count(objects.inputs.files, Intermediate::fat, &ObjectFile::intermediate) != 0) {
+    diagnostics.note(fmt::format("{}; fat objects are linked by their machine code", kIsStatic));
+  }
   if (std::ranges::none_of(objects.inputs.files, is_stand_in)) return;
   std::vector<InputFile> files(objects.inputs.files.begin(), objects.inputs.files.end());
   std::set<SymbolId> kept;

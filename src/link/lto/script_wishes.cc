@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compress/compress.h"
+#include "compress/zlib.h"
 #include "link/input/object.h"
 #include "link/layout/place/file_patterns.h"
 
@@ -35,7 +36,9 @@ std::optional<Bytes> names_in(const InputFile& file) {
   for (const InputSection& section : read_object(file, {}).sections) {
     if (!section.name.starts_with(".gnu.lto_.symbol_nodes")) continue;
     try {
-      append(names, compress::decompress(section.content, compress::Codec::zstd).data);
+      const bool is_zstd = section.content.has_at(0, "\x28\xb5\x2f\xfd");
+      append(names, is_zstd ? compress::decompress(section.content, compress::Codec::zstd).data
+                            : compress::decompress_zlib(section.content));
     } catch (const Error&) {
       return std::nullopt;
     }
