@@ -64,20 +64,12 @@ foreach(source IN LISTS loners)
 endforeach()
 set(headers ${CMAKE_CURRENT_BINARY_DIR}/headers.h)
 write_includes(${headers} ${PIGGY_COMMON_HEADERS})
-foreach(level O0 O1)
-  instrument(${headers} headers.${level}.pch
-    FLAGS -${level} -x c++-header -fpch-instantiate-templates -Xclang -fno-pch-timestamp)
-endforeach()
+instrument(${headers} headers.h.pch
+  FLAGS -x c++-header -fpch-instantiate-templates -Xclang -fno-pch-timestamp)
 foreach(batch IN LISTS batches)
-  # The linker is much code that runs briefly, so optimising it would cost more time than it saves.
-  set(level O1)
-  if(batch MATCHES "^(src_)?link_")
-    set(level O0)
-  endif()
-  set(precompiled ${CMAKE_CURRENT_BINARY_DIR}/headers.${level}.pch)
   write_includes(${batch}.cc ${${batch}})
   instrument(${CMAKE_CURRENT_BINARY_DIR}/${batch}.cc ${batch}.o
-    FLAGS -${level} -include-pch ${precompiled} DEPENDS ${precompiled})
+    FLAGS -include-pch ${headers}.pch DEPENDS ${headers}.pch)
 endforeach()
 
 set(libraries piggy_stubs piggy_managers OpenSSL::Crypto
