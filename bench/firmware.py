@@ -40,8 +40,9 @@ class Board:
         self.work.mkdir()
         (self.work / "ld").write_text(f'#!/bin/sh\nexec {lld} --target2=rel -z norelro "$@"\n')
         (self.work / "ld").chmod(0o755)
-        self.choices = {"piggy": [f"-B{bench.piggy.parent}/libexec/piggy"], "gnu": [],
-                        "lld": [f"-B{self.work}"]}
+        self.choices: dict[str, list[str]] = {
+            "piggy": [f"-B{bench.piggy.parent}/libexec/piggy"], "gnu": [],
+            "lld": [f"-B{self.work}"]}
         self.script = self.work / "board.ld"
         self.script.write_text("flash_start = 0; ram_start = 0x20000000;\n"
                                + (FIRMWARE / "board.ld").read_text())

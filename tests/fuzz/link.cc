@@ -78,7 +78,9 @@ void run_object(ByteView input) {
              "--section-start=.far=0x30000000", "--build-id"},
             input);
   link_with({"-r", "input", "input", "-z", "muldefs"}, input);
-  link_with({"-pie", "input", "--unresolved-symbols=ignore-all", "--icf=safe", "--fix-cortex-a8", "--fix-stm32l4xx-629360=all"}, input);
+  link_with({"-pie", "input", "--unresolved-symbols=ignore-all", "--icf=safe", "--fix-cortex-a8",
+             "--fix-stm32l4xx-629360=all"},
+            input);
   link_with({"-T", "plain.ld", "library.o", "--cmse-implib", "--in-implib=input"}, input);
 }
 
@@ -104,7 +106,9 @@ void run_archive(ByteView input) {
 void run_link_script(ByteView input) {
   if (may_leave_folder(input)) return;
   link_with({"-T", "input", "firmware.o", "libhelp.a", "-M"}, input);
-  link_with({"-T", "input", "firmware.o", "libhelp.a", input.size() % 2 == 0 ? "-r" : "--enable-non-contiguous-regions"}, input);
+  link_with({"-T", "input", "firmware.o", "libhelp.a",
+             input.size() % 2 == 0 ? "-r" : "--enable-non-contiguous-regions"},
+            input);
 }
 
 // The words come from a file, so that its quoting is read too.

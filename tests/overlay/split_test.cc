@@ -53,7 +53,8 @@ TEST_F(OverlaySplit, TakesCodeThatIsOptimisedAndFolded) {
   compile_steps(R"(
       #define TWIN(n) __attribute__((noipa)) void twin##n(void) { step1(); x -= 1; }
       TWIN(1) TWIN(2)
-      int main(void) { twin1(); twin2(); return run(); })", "-flto");
+      int main(void) { twin1(); twin2(); return run(); })",
+                "-flto");
   EXPECT_THAT(split(",--icf=all -flto -ffunction-sections"), HasSubstr("--icf folded"));
   boot(kResult);
   EXPECT_LE(ram_of_paged(), 3 * 1024);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "elf/reader.h"
 #include "link/arm/abi/assembler.h"

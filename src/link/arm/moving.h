@@ -5,7 +5,9 @@
 // and the dynamic symbol table is empty.
 #pragma once
 
+#include <deque>
 #include <map>
+#include <unordered_map>
 
 #include "link/arm/got.h"
 

@@ -32,6 +32,10 @@ void ArchiveSearch::take_all(Library& library, unsigned threads) {
   parallel_for(objects.size(), threads, [&](size_t member) {
     if (!library.is_taken(member)) objects[member] = library.read_member(member);
   });
+  size_t sections = inputs_.sections.size();
+  for (const std::optional<Object>& object : objects)
+    sections += object ? object->sections.size() : 0;
+  if (sections > inputs_.sections.capacity()) inputs_.sections.reserve(2 * sections);
   for (uint32_t member = 0; member < objects.size(); ++member) {
     if (auto& object = objects[member]) take(library, member, std::move(*object));
   }

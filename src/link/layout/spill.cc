@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "link/layout/place/sort.h"
 

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <optional>
 
 #include "base/process.h"
 #include "link/input/made_object.h"

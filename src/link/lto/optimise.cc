@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <set>
+#include <span>
 
 #include "link/lto/resolutions.h"
 #include "link/lto/script_wishes.h"

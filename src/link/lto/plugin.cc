@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <list>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "base/process.h"
 #include "elf/archive.h"

@@ -1,6 +1,7 @@
 // What the compiler is told of each symbol, once a link with stand-ins has resolved them.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "link/input/load.h"

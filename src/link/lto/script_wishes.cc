@@ -1,6 +1,7 @@
 #include "link/lto/script_wishes.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "compress/compress.h"
 #include "compress/zlib.h"

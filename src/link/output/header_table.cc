@@ -4,8 +4,6 @@
 
 #include <cstdlib>
 
-#include "base/pages.h"
-
 namespace piggy::link {
 
 OutputFile::OutputFile(size_t size)

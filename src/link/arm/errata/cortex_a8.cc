@@ -1,5 +1,8 @@
 #include "link/arm/errata/cortex_a8.h"
 
+#include <optional>
+#include <utility>
+
 #include "link/arm/abi/assembler.h"
 #include "link/arm/abi/instructions.h"
 #include "link/arm/mappings.h"

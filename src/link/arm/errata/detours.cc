@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "link/arm/abi/instructions.h"
 
 namespace piggy::link::arm {

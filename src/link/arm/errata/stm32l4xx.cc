@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <utility>
 
 #include "link/arm/abi/instructions.h"
 #include "link/arm/errata/multiple_loads.h"
