@@ -36,6 +36,7 @@ class Loader::Reading {
     ScriptMark to = {};
     std::optional<FoundFile> file = {};
     std::optional<Object> object = {};
+    bool is_data = false;
     bool is_read = false;
   };
 
@@ -139,14 +140,19 @@ class Loader::Reading {
     steps_.push_back({&kDefaultScript, from, mark()});
   }
 
+  bool script_takes_data() const {
+    return script_.input_format && script_.input_format->text == "binary";
+  }
+
   void open_ahead(Step& step) const {
+    step.is_data = step.argument->binary || script_takes_data();
     if (step.argument->kind == Kind::file)
       step.file = finder_.at(finder_.under_sysroot(step.argument->text));
   }
 
   void read_ahead(Step& step) const {
     if (!step.file || step.argument->symbols_only || std::exchange(step.is_read, true)) return;
-    step.object = object_in(*step.file, step.argument->binary);
+    step.object = object_in(*step.file, step.is_data);
   }
 
   static ByteView elf_bytes(const Step& step) {
@@ -192,7 +198,7 @@ class Loader::Reading {
       const auto take_batch = [&] {
         for (Step& step : std::exchange(batch, {})) take(step);
       };
-      // A script may name any file, or change how files are read.
+      // A script may name any file.
       if (!std::ranges::all_of(batch, [](const Step& step) { return step.object.has_value(); }))
         take_batch();
       const std::span<Step> next = first_batch(rest);
@@ -203,9 +209,8 @@ class Loader::Reading {
   }
 
   // Nothing for an archive or a script.
-  std::optional<Object> object_in(const FoundFile& file, bool binary) const {
+  std::optional<Object> object_in(const FoundFile& file, bool is_data) const {
     FileContent content = file.content;
-    const bool is_data = binary || (script_.input_format && script_.input_format->text == "binary");
     if (is_data) {
       content = FileContent(elf::write_object(elf::gnu_blob_object(file.path), content.bytes()));
     }
@@ -242,7 +247,7 @@ class Loader::Reading {
   }
 
   void add_found(const FoundFile& file, bool whole_archive) {
-    add(file, object_in(file, false), whole_archive);
+    add(file, object_in(file, script_takes_data()), whole_archive);
   }
 
   void add(const FoundFile& file, std::optional<Object> object, bool whole_archive) {
