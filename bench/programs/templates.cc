@@ -34,6 +34,7 @@ template <int kKind>
 unsigned work(unsigned seed) {
   std::vector<Item<kKind>> items;
   for (int count = 0; count < 50; ++count)
+    // NOLINTNEXTLINE(performance-inefficient-vector-operation): growing it is more code to fold
     items.emplace_back(seed = (seed * 1103515245 + 12345) % 1000);
   std::sort(items.begin(), items.end());
   std::map<unsigned, const Item<kKind>*> ordered;
