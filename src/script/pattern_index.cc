@@ -2,6 +2,7 @@
 
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 namespace piggy::script {
 namespace {

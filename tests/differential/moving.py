@@ -46,8 +46,11 @@ def moving_facts(file: Path) -> set[str]:
     for table in run("readelf", "-rW", file).split("Relocation section ")[1:]:
         facts |= {f"{table.split()[0]} lists {entry}"
                   for entry in re.findall(r"^(\w{8}) +00000017", table, re.M)}
+    if bounds := re.findall(r"^(\w+) . (?:first|last)$", run("nm", file), re.M):
+        facts.add(f"the script's symbols enclose {int(bounds[1], 16) - int(bounds[0], 16)} bytes")
     plain = file.with_suffix(".plain")
-    run("objcopy", "-j", ".text", "-j", ".rodata", "-j", ".data", file, plain)
+    run("objcopy", "-Nfirst", "-Nlast", "-j", ".text", "-j", ".rodata", "-j", ".data",
+        file, plain)
     return facts | {fact for fact in facts_of(plain) if "_GLOBAL_OFFSET" not in fact}
 
 
