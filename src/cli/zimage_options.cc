@@ -96,6 +96,9 @@ Field as_spelled(std::optional<job::Spelled<T>>& field, T (*parse)(std::string_v
 Options stub_options(job::StubSettings& stub, const StubHelp& help) {
   using image::Atags;
   return {
+      {.name = "--kconfig",
+       .field = as_input(stub.kconfig),
+       .help = "Take the appended tree, ATAG handling and a fixed address from a kernel's .config"},
       {.name = "--dtb", .field = as_input(stub.dtb), .help = help.dtb},
       {.name = "--appended-dtb",
        .field = as_flag(stub.appended_dtb),

@@ -35,7 +35,8 @@ class Lister {
 };
 
 void list_stub(const StubSettings& settings, Lister& lister) {
-  const auto& [dtb, appended_dtb, atags, initrd, kernel_address, report, hook] = settings;
+  const auto& [kconfig, dtb, appended_dtb, atags, initrd, kernel_address, report, hook] = settings;
+  lister.file("--kconfig", kconfig);
   lister.file("--dtb", dtb);
   lister.flag("--appended-dtb", appended_dtb);
   if (atags) lister.word("--atags-cmdline", image::name_of(*atags));

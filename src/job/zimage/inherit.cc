@@ -101,7 +101,7 @@ void add_unknown_command_line(const Heritage& old, const ZImageSettings& setting
 Lines unknown_settings(const image::Kernel& kernel, const ZImageSettings& settings) {
   const Heritage& old = kernel.heritage;
   Lines lines;
-  if (!old.stub || old.stub->descriptor) return lines;
+  if (!old.stub || old.stub->descriptor || settings.stub.kconfig) return lines;
   const bool is_read = old.stub->finds_own_address.has_value();
   if (!is_read) add_unknown_address(kernel, settings, lines);
   if (old.stub->folds_atags || (!is_read && !old.dtb.empty())) {

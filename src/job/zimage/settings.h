@@ -20,6 +20,7 @@ struct Spelled {
 
 // How the stub meets the board.
 struct StubSettings {
+  InputFile kconfig;
   InputFile dtb;
   bool appended_dtb = false;
   std::optional<image::Atags> atags;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "job/given.h"
 #include "job/zimage/inherit.h"
+#include "job/zimage/kconfig.h"
 
 namespace piggy::job {
 namespace {
@@ -99,10 +100,12 @@ image::Kernel read_kernel(const ZImageRequest& request, Diagnostics& diagnostics
   return kernel;
 }
 
-MadeZImage make_zimage(const image::Kernel& kernel, const ZImageRequest& request,
+MadeZImage make_zimage(const image::Kernel& kernel, ZImageRequest request,
                        Diagnostics& diagnostics) {
+  request.settings = with_kconfig(request.settings, kernel, diagnostics);
   image::ZImageOptions options = zimage_options(kernel, request);
   explain_inheritance(kernel, request.settings, diagnostics);
+  compare_with_config_beside(request.input, kernel, request.settings, options.stub, diagnostics);
   const image::ZImage zimage = request.settings.picks_codec
                                    ? make_soonest(kernel, options, request, diagnostics)
                                    : make_as_named(kernel, options, request, diagnostics);
@@ -126,9 +129,10 @@ ZImageResult write_zimage(const ZImageRequest& request, Diagnostics& diagnostics
   return result;
 }
 
-AdviceResult advise(const ZImageRequest& request, std::optional<compress::Codec> shipped,
+AdviceResult advise(ZImageRequest request, std::optional<compress::Codec> shipped,
                     Diagnostics& diagnostics) {
   AdviceResult result = {read_kernel(request, diagnostics)};
+  request.settings = with_kconfig(request.settings, result.kernel, diagnostics);
   result.platform = platform_of(request.settings, result.kernel.cpu);
   result.advice = try_every_codec(
       result.kernel, result.platform, request,
@@ -140,6 +144,8 @@ AdviceResult advise(const ZImageRequest& request, std::optional<compress::Codec>
     diagnostics.add(nothing_fits(result.advice, request.settings).diagnostic());
   } else if (!request.output.empty()) {
     for (const Diagnostic& each : winner->diagnostics.all()) diagnostics.add(each);
+    compare_with_config_beside(request.input, result.kernel, request.settings,
+                               zimage_options(result.kernel, request).stub, diagnostics);
     write_file(request.output, winner->zimage.bytes);
     result.is_written = true;
   }

@@ -35,9 +35,9 @@ struct ZImageResult {
 
 ZImageResult write_zimage(const ZImageRequest& request, Diagnostics& diagnostics);
 
-// The two halves of that, which write nothing. To the second, the input is only a name for errors.
+// The two halves of that, which write nothing. The second takes no kernel from the input.
 image::Kernel read_kernel(const ZImageRequest& request, Diagnostics& diagnostics);
-MadeZImage make_zimage(const image::Kernel& kernel, const ZImageRequest& request,
+MadeZImage make_zimage(const image::Kernel& kernel, ZImageRequest request,
                        Diagnostics& diagnostics);
 
 struct AdviceResult {
@@ -50,7 +50,7 @@ struct AdviceResult {
 // Tries every codec, and writes the winner's zImage if the request names an output. If none is
 // small enough, that is an error among the diagnostics. `shipped` is the codec that the user says
 // they ship without piggy; if it is unset, the input shows what they ship, or nothing does.
-AdviceResult advise(const ZImageRequest& request, std::optional<compress::Codec> shipped,
+AdviceResult advise(ZImageRequest request, std::optional<compress::Codec> shipped,
                     Diagnostics& diagnostics);
 
 }  // namespace piggy::job
