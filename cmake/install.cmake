@@ -23,7 +23,8 @@ foreach(name IN LISTS PIGGY_LINKER_NAMES)
 endforeach()
 # gcc -B finds headers here too. In the host's include folder, a cross compiler could not use them.
 install(DIRECTORY include DESTINATION ${linker_folder})
-install(DIRECTORY share/ DESTINATION ${CMAKE_INSTALL_DATADIR}/piggy PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY share/ DESTINATION ${CMAKE_INSTALL_DATADIR}/piggy USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE)
 
 install(PROGRAMS packaging/buildroot-post-image DESTINATION ${CMAKE_INSTALL_DATADIR}/piggy)
 install(FILES packaging/piggy.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
