@@ -130,17 +130,20 @@ PartFacts describe(const StreamFacts& stream, const Part& part) {
 void add_descriptor(const abi::Descriptor& descriptor, PartFacts& facts) {
   const bool checks = (descriptor.options & abi::kCheckPayload) != 0;
   const bool extends = (descriptor.options & abi::kExtendCommandLine) != 0;
+  const bool tells_hook = (descriptor.options & abi::kHookFailures) != 0;
   const std::string port = to_string(image::serial_port_of(descriptor));
-  facts.lines.push_back(
-      listed({fmt::format("format version {}", descriptor.version),
-              when(checks, "checks its payload"), when(extends, "extends the command line"),
-              labelled("reports on", port), when(descriptor.hook_offset != 0, "has a hook")}));
+  facts.lines.push_back(listed(
+      {fmt::format("format version {}", descriptor.version), when(checks, "checks its payload"),
+       when(extends, "extends the command line"), labelled("reports on", port),
+       when(descriptor.hook_offset != 0,
+            tells_hook ? "has a hook that hears of failures" : "has a hook")}));
   facts.fields.insert(facts.fields.end(), {{"format_version", descriptor.version},
                                            {"cpu", image::name_of(descriptor.cpu)},
                                            {"check", checks},
                                            {"extends_command_line", extends},
                                            {"report", port},
-                                           {"hook", descriptor.hook_offset != 0}});
+                                           {"hook", descriptor.hook_offset != 0},
+                                           {"hook_failures", tells_hook}});
 }
 
 PartFacts describe(const ZImageFacts& zimage, const Part& /*part*/) {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "base/limits.h"
 #include "base/numbers.h"
@@ -62,28 +62,23 @@ double parse_rate(std::string_view text) {
                    "write a number and a unit, such as 12MB/s, 1.5MiB/s or 100Mbit/s");
 }
 
-image::SerialPort parse_serial_port(std::string_view text) {
-  const size_t colon = text.find(':');
-  const std::string kind = lower_case(text.substr(0, colon));
+// "0x1000005c,24MHz"
+image::Timer parse_timer(std::string_view text) {
   const size_t comma = text.find(',');
-  const bool has_shift = comma != std::string_view::npos;
-  if (colon == std::string_view::npos || (kind != "8250" && (kind != "pl011" || has_shift))) {
-    throw UsageError(fmt::format("\"{}\" is not a serial port", text),
-                     "write pl011:ADDRESS, 8250:ADDRESS or 8250:ADDRESS,SHIFT");
+  const Quantity rate = split_quantity(comma == std::string::npos ? "" : text.substr(comma + 1));
+  const std::string unit = lower_case(rate.unit);
+  const double scale = unit == "mhz" ? 1e6 : unit == "khz" ? 1e3 : unit == "hz" ? 1 : 0;
+  const double hertz = std::round(rate.number * scale);
+  if (hertz < 1000 || hertz > UINT32_MAX) {
+    throw UsageError(fmt::format("\"{}\" is not a counter and a rate from 1 kHz to 4 GHz", text),
+                     "write its address and its rate, such as 0x1000005c,24MHz");
   }
-  const uint64_t address = parse_address(text.substr(colon + 1, comma - colon - 1));
-  const uint64_t shift = has_shift ? parse_decimal(text.substr(comma + 1)) : 0;
-  if (shift > 4) {
-    throw UsageError(fmt::format("a shift of {} is too large", shift),
-                     "give the port's reg-shift from the device tree, most often 2");
+  const uint64_t address = parse_address(text.substr(0, comma));
+  if (address == 0 || address % 4 != 0 || address > UINT32_MAX) {
+    throw UsageError(
+        fmt::format("{:#x} is not the address of a 32-bit register below 4 GiB", address));
   }
-  const uint64_t width = kind == "pl011" ? 4 : std::min(1U << shift, 4U);
-  if (address % width != 0) {
-    throw UsageError(fmt::format("{:#x} is not aligned for the port's registers", address),
-                     "give the address of its first register");
-  }
-  return {kind == "pl011" ? abi::Uart::pl011 : abi::Uart::ns8250, address,
-          static_cast<uint8_t>(shift)};
+  return {static_cast<uint32_t>(address), static_cast<uint32_t>(hertz)};
 }
 
 template <class T>
@@ -114,13 +109,21 @@ Options stub_options(job::StubSettings& stub, const StubHelp& help) {
        .help = "Unpack to this fixed address; needed to run from flash",
        .maximum = UINT32_MAX},
       {.name = "--report",
-       .field = as_spelled(stub.report, parse_serial_port),
-       .help = "Print progress, caches and time on pl011:ADDRESS or 8250:ADDRESS[,SHIFT]",
+       .field = as_spelled(stub.report, image::parse_serial_port),
+       .help = "Print progress, caches and time on pl011:ADDRESS, 8250:ADDRESS[,SHIFT], "
+               "imx:ADDRESS or mmio32:DATA,STATUS,ready=BIT",
        .placeholder = "PORT"},
+      {.name = "--timer",
+       .field = as_spelled(stub.timer, parse_timer),
+       .help = "Take that time from a running 32-bit counter, such as 0x1000005c,24MHz",
+       .placeholder = "ADDRESS,RATE"},
       {.name = "--hook",
        .field = as_input(stub.hook),
        .help =
            "Code, bare or in an object file, to run before unpacking and at intervals during it"},
+      {.name = "--hook-failures",
+       .field = as_flag(stub.hook_failures),
+       .help = "Also call the hook, with event 2, when the stub has failed"},
   };
 }
 

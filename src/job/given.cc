@@ -35,7 +35,8 @@ class Lister {
 };
 
 void list_stub(const StubSettings& settings, Lister& lister) {
-  const auto& [kconfig, dtb, appended_dtb, atags, initrd, kernel_address, report, hook] = settings;
+  const auto& [kconfig, dtb, appended_dtb, atags, initrd, kernel_address, report, timer, hook,
+               hook_failures] = settings;
   lister.file("--kconfig", kconfig);
   lister.file("--dtb", dtb);
   lister.flag("--appended-dtb", appended_dtb);
@@ -43,7 +44,9 @@ void list_stub(const StubSettings& settings, Lister& lister) {
   lister.file("--initrd", initrd);
   lister.address("--zreladdr", kernel_address);
   if (report) lister.text("--report", report->text);
+  if (timer) lister.text("--timer", timer->text);
   lister.file("--hook", hook);
+  lister.flag("--hook-failures", hook_failures);
 }
 
 void list_platform(const PlatformSettings& settings, Lister& lister) {

@@ -7,10 +7,9 @@
 
 #include "stub/cpu.h"
 #include "stub/moves.h"
+#include "stub/payload.h"
 #include "stub/report.h"
-#include "stub/running_check.h"
 #include "stub/survey.h"
-#include "stub/unpacker.h"
 
 namespace piggy::stub {
 namespace {
@@ -23,17 +22,11 @@ struct Boot {
   Address entry;
   Range workspace;
   Moves moves;
-  alignas(8) uint8_t hook_scratch[abi::kHookScratchSize];
+  Hook hook;
 
-  const abi::Descriptor& zimage() const;
+  const abi::Descriptor& zimage() const { return descriptor_at(moves.to.stub.start); }
   Range stack() const { return Range::sized(workspace.start + kPageTablesSize, kStackSize); }
 };
-
-const abi::Descriptor& descriptor_at(Address stub) {
-  return *reinterpret_cast<const abi::Descriptor*>(pointer_to(stub + PIGGY_DESCRIPTOR_OFFSET));
-}
-
-const abi::Descriptor& Boot::zimage() const { return descriptor_at(moves.to.stub.start); }
 
 // The memory that the stub writes; with `and_read`, all that it touches.
 void list_memory(const Boot& boot, bool and_read, cpu::Ranges& ranges) {
@@ -54,63 +47,25 @@ void list_memory(const Boot& boot, bool and_read, cpu::Ranges& ranges) {
     ranges.add(from.initrd);
 }
 
-void call_hook(Boot& boot, abi::HookEvent event) {
-  if (boot.zimage().hook_offset == 0) return;
-  using Hook = void(abi::HookEvent, void*);
-  const Address hook = boot.moves.to.stub.start + boot.zimage().hook_offset;
-  reinterpret_cast<Hook*>(pointer_to(hook))(event, boot.hook_scratch);
-}
-
-void heartbeat(void* boot) { call_hook(*static_cast<Boot*>(boot), abi::HookEvent::heartbeat); }
-
-Failure unpack_kernel(Boot& boot) {
-  const abi::Descriptor& zimage = boot.zimage();
-  const Parts& parts = boot.moves.to;
-  if (const Failure failure = make_moves(zimage, boot.moves); failure != Failure::none) {
-    return failure;
-  }
-  heartbeat(&boot);
-
-  const bool checks = (zimage.options & abi::kCheckPayload) != 0;
-  RunningCheck payload(parts.payload);
-  decode::Job job = {pointer_to(parts.payload.start),
-                     zimage.payload.size,
-                     pointer_to(boot.entry),
-                     zimage.image_size,
-                     pointer_to(boot.stack().end),
-                     heartbeat,
-                     &boot};
-  if (checks) job.tell_milestones_to(payload);
-  const decode::Result result = unpack(job, zimage.filter);
-  heartbeat(&boot);
-
-  // The checksum is asked first: damage is the likely reason for a stream that does not unpack.
-  if (checks) {
-    if (payload.finish() != zimage.payload.checksum) return Failure::payload_checksum;
-    if (zimage.initrd.size != 0 && RunningCheck(parts.initrd).finish() != zimage.initrd.checksum) {
-      return Failure::initrd_checksum;
-    }
-    heartbeat(&boot);
-  }
-  const bool is_whole = result.status == decode::Status::ok && result.out_size == zimage.image_size;
-  return is_whole ? Failure::none : Failure::bad_stream;
-}
-
 [[noreturn]] void run_plan(void* handed_over) {
   Boot& boot = *static_cast<Boot*>(handed_over);
   const abi::Descriptor& zimage = boot.zimage();
   const cpu::Core& core = boot.core;
   cpu::turn_caches_on(core, boot.workspace, zimage.cpu != abi::Cpu::armv5);
-  call_hook(boot, abi::HookEvent::start);
+  boot.hook.stub = boot.moves.to.stub.start;
+  boot.hook.call(abi::HookEvent::start);
 
   Console console(zimage);
   console << "Uncompressing Linux...";
-  const uint32_t frequency = console.exists() ? cpu::timer_frequency(core) : 0;
-  const uint64_t start = frequency != 0 ? cpu::timer_ticks(core) : 0;
-  if (const Failure failure = unpack_kernel(boot); failure != Failure::none) fail(console, failure);
+  const Stopwatch stopwatch(zimage, core);
+  Failure failure = make_moves(zimage, boot.moves);
+  if (failure == Failure::none) {
+    failure = unpack_payload(boot.moves.to, boot.entry, boot.stack().end, boot.hook);
+  }
+  if (failure != Failure::none) fail(console, boot.hook, failure);
 
+  const Timing timing = stopwatch.stop();
   if (console.exists()) {
-    const Timing timing = {frequency, frequency != 0 ? cpu::timer_ticks(core) - start : 0};
     console << " done, booting the kernel.\n";
     report_run(console, core, cpu::caches_now(core), timing, zimage.image_size);
     report_move(console, "boot parameters", boot.moves.from.parameters, boot.moves.to.parameters);
@@ -172,7 +127,8 @@ void piggy_boot(uintptr_t load_address, uintptr_t machine, uintptr_t parameters,
   const Failure failure = make_plan(load_address, parameters, first_stack, situation, boot);
   if (failure != Failure::none) {
     Console console(descriptor_at(load_address));
-    fail(console, failure);
+    boot.hook.stub = load_address;
+    fail(console, boot.hook, failure);
   }
   enter_workspace(boot, situation.board, first_stack);
 }

@@ -3,10 +3,6 @@
 namespace piggy::stub {
 namespace {
 
-constexpr Address kPl011Flags = 0x18;
-constexpr uint32_t kPl011Full = 1 << 5;
-constexpr uint32_t k8250LineStatus = 5;
-constexpr uint32_t k8250Empty = 1 << 5;
 // Many times what a letter takes at 1200 baud.
 constexpr uint32_t kPatience = 1 << 22;
 
@@ -17,15 +13,12 @@ volatile T& device_register(Address address) {
 
 }  // namespace
 
-// An 8250's registers are as wide as they are far apart, up to a word.
 bool Console::has_room() const {
-  if (kind_ == abi::Uart::pl011) {
-    return (device_register<uint32_t>(address_ + kPl011Flags) & kPl011Full) == 0;
-  }
-  const Address status = address_ + (k8250LineStatus << shift_);
-  if (shift_ == 0) return (device_register<uint8_t>(status) & k8250Empty) != 0;
-  if (shift_ == 1) return (device_register<uint16_t>(status) & k8250Empty) != 0;
-  return (device_register<uint32_t>(status) & k8250Empty) != 0;
+  const Address at = address_ + registers_.status_offset;
+  const uint32_t status = registers_.width == 1   ? device_register<uint8_t>(at)
+                          : registers_.width == 2 ? device_register<uint16_t>(at)
+                                                  : device_register<uint32_t>(at);
+  return (status >> registers_.bit & 1) != registers_.bit_means_busy;
 }
 
 void Console::put(char letter) {
@@ -33,17 +26,18 @@ void Console::put(char letter) {
   for (uint32_t tries = 0; !has_room(); ++tries) {
     // A port without a clock must not keep the board from booting.
     if (tries == kPatience) {
-      kind_ = abi::Uart::none;
+      exists_ = false;
       return;
     }
   }
   const auto byte = static_cast<uint8_t>(letter);
-  if (kind_ == abi::Uart::pl011 || shift_ >= 2) {
-    device_register<uint32_t>(address_) = byte;
-  } else if (shift_ == 1) {
-    device_register<uint16_t>(address_) = byte;
+  const Address data = address_ + registers_.data_offset;
+  if (registers_.width == 1) {
+    device_register<uint8_t>(data) = byte;
+  } else if (registers_.width == 2) {
+    device_register<uint16_t>(data) = byte;
   } else {
-    device_register<uint8_t>(address_) = byte;
+    device_register<uint32_t>(data) = byte;
   }
 }
 

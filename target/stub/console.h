@@ -15,10 +15,10 @@ class Console {
   explicit Console(const abi::Descriptor& zimage)
       : address_(static_cast<Address>(uint64_t{zimage.uart_address_high} << 32 |
                                       zimage.uart_address_low)),
-        kind_(zimage.uart),
-        shift_(zimage.uart_shift) {}
+        registers_(zimage.uart_registers),
+        exists_(zimage.uart != abi::Uart::none) {}
 
-  bool exists() const { return kind_ != abi::Uart::none; }
+  bool exists() const { return exists_; }
   Address address() const { return address_; }
 
   Console& operator<<(const char* text);
@@ -30,8 +30,8 @@ class Console {
   void put(char letter);
 
   Address address_;
-  abi::Uart kind_;
-  uint8_t shift_;
+  const abi::UartRegisters& registers_;
+  bool exists_;
 };
 
 }  // namespace piggy::stub

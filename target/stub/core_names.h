@@ -10,6 +10,7 @@ constexpr uint32_t model_of(uint32_t id) { return (id >> 12 & 0xff000) | (id >> 
 
 constexpr uint32_t kCortexA5 = 0x41c05;
 constexpr uint32_t kCortexA7 = 0x41c07;
+constexpr uint32_t kCortexA8 = 0x41c08;
 constexpr uint32_t kCortexA9 = 0x41c09;
 
 inline const char* name_of_core(uint32_t id) {
@@ -20,7 +21,7 @@ inline const char* name_of_core(uint32_t id) {
 #ifndef __aarch64__
       {0x41926, "ARM926"},      {0x41a26, "ARM1026"},     {0x41b36, "ARM1136"},
       {0x41b76, "ARM1176"},     {0x41b02, "ARM11MPCore"}, {0x56131, "Feroceon"},
-      {kCortexA5, "Cortex-A5"}, {kCortexA7, "Cortex-A7"}, {0x41c08, "Cortex-A8"},
+      {kCortexA5, "Cortex-A5"}, {kCortexA7, "Cortex-A7"}, {kCortexA8, "Cortex-A8"},
       {kCortexA9, "Cortex-A9"}, {0x41c0d, "Cortex-A12"},  {0x41c0e, "Cortex-A17"},
       {0x41c0f, "Cortex-A15"},
 #endif

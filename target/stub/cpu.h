@@ -33,7 +33,9 @@ constexpr Caches caches_in(uintptr_t control) {
   return {(control & 1) != 0, (control & 1 << 2) != 0, (control & 1 << 12) != 0};
 }
 
-// The first thing to run. It turns on the instruction cache, which needs no memory.
+Core identify();
+// The first thing to run after a loader that is not UEFI. It turns on the instruction cache, which
+// needs no memory.
 Core prepare();
 Caches caches_now(const Core& core);
 
@@ -57,6 +59,24 @@ void turn_caches_off(const Core& core, const Ranges& written, const Range& stack
 // A counter, and its ticks a second; 0 where the core has none.
 uint32_t timer_frequency(const Core& core);
 uint64_t timer_ticks(const Core& core);
+
+// The performance monitor's count of cycles, for a core without that timer.
+struct CycleCounter {
+  uint32_t old_control;
+  uint32_t old_enables;
+  uint32_t start;
+};
+constexpr uint32_t kCyclesPerTick = 64;
+
+#ifdef __aarch64__
+inline bool start_counting_cycles(const Core&, CycleCounter&) { return false; }
+inline uint32_t stop_counting_cycles(const Core&, const CycleCounter&) { return 0; }
+#else
+// False if the core has none.
+bool start_counting_cycles(const Core& core, CycleCounter& counter);
+// Returns the ticks since the start.
+uint32_t stop_counting_cycles(const Core& core, const CycleCounter& counter);
+#endif
 
 }  // namespace piggy::stub::cpu
 

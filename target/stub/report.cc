@@ -17,29 +17,16 @@ const char* name_of(cpu::Mode mode) {
   return "EL2";
 }
 
-const char* explanation_of(Failure failure) {
-  switch (failure) {
-    case Failure::core_too_old: return "this core is older than the --cpu of this image";
-    case Failure::kernel_outside_ram: return "the kernel does not fit in RAM";
-    case Failure::no_room: return "no free RAM above the kernel to unpack it with";
-    case Failure::first_stack_in_use:
-      return "the DTB or the initrd lies in the 4 KiB below --zreladdr; load it elsewhere";
-    case Failure::payload_checksum:
-      return "the payload is corrupt (wrong checksum): cut short, overwritten or badly read";
-    case Failure::initrd_checksum: return "the initrd in this image is corrupt (wrong checksum)";
-    case Failure::bad_stream: return "the payload is corrupt (it does not unpack)";
-    case Failure::bad_tree: return "the DTB is corrupt";
-    case Failure::none: break;
-  }
-  return "";
-}
-
 void report_caches(Console& console, const char* when, cpu::Caches caches) {
   console << "piggy: " << when << " MMU " << on_or_off(caches.mmu) << ", D-cache "
           << on_or_off(caches.data) << ", I-cache " << on_or_off(caches.instructions);
 }
 
 void report_time(Console& console, Timing timing, uint32_t image_size) {
+  if (timing.ticks == 0) {
+    console << "piggy: no timer runs; name one with --timer\n";
+    return;
+  }
   // Both are scaled down until a 32-bit division will do.
   uint32_t ticks_a_millisecond = timing.frequency / 1000;
   for (; timing.ticks > UINT32_MAX; timing.ticks /= 2) ticks_a_millisecond /= 2;
@@ -50,6 +37,7 @@ void report_time(Console& console, Timing timing, uint32_t image_size) {
     const uint32_t tenths = image_size / milliseconds / 100;
     console << ", " << tenths / 10 << "." << tenths % 10 << " MB/s";
   }
+  if (timing.core_mhz != 0) console << ", if the core runs at " << timing.core_mhz << " MHz";
   console << "\n";
 }
 
@@ -85,8 +73,26 @@ void report_move(Console& console, const char* part, const Range& from, const Ra
           << Console::Hex{to.start} << "\n";
 }
 
-void fail(Console& console, Failure failure) {
+const char* explanation_of(Failure failure) {
+  switch (failure) {
+    case Failure::core_too_old: return "this core is older than the --cpu of this image";
+    case Failure::kernel_outside_ram: return "the kernel does not fit in RAM";
+    case Failure::no_room: return "no free RAM above the kernel to unpack it with";
+    case Failure::first_stack_in_use:
+      return "the DTB or the initrd lies in the 4 KiB below --zreladdr; load it elsewhere";
+    case Failure::payload_checksum:
+      return "the payload is corrupt (wrong checksum): cut short, overwritten or badly read";
+    case Failure::initrd_checksum: return "the initrd in this image is corrupt (wrong checksum)";
+    case Failure::bad_stream: return "the payload is corrupt (it does not unpack)";
+    case Failure::bad_tree: return "the DTB is corrupt";
+    case Failure::none: break;
+  }
+  return "";
+}
+
+void fail(Console& console, Hook& hook, Failure failure) {
   console << "\npiggy: error: " << explanation_of(failure) << "\n -- System halted\n";
+  hook.call(abi::HookEvent::failure, failure);
   piggy_halt(static_cast<uint32_t>(failure));
 }
 

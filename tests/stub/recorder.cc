@@ -145,6 +145,16 @@ void Recorder::flush(const stub::cp15::Lines& lines) {
   overwrite(behind_cache_, lines.start - kRam, at(lines.start, lines.end - lines.start));
 }
 
+uint32_t Recorder::count_cycles() {
+  const uint32_t control =
+      registers[Register::arm11_monitor_control] |
+      (registers[Register::monitor_enables] >> 31 != 0 ? registers[Register::monitor_control] : 0);
+  constexpr uint32_t kCyclesBetweenReads = 64'000'000;
+  if ((control & 1) != 0)
+    cycles_ += (control & 8) != 0 ? kCyclesBetweenReads / 64 : kCyclesBetweenReads;
+  return cycles_;
+}
+
 void Recorder::flush_all() { behind_cache_ = at(kRam, kRamSize).copy(); }
 
 Bytes zimage_around(ByteView image, abi::Descriptor descriptor, ByteView initrd) {
@@ -188,6 +198,7 @@ Console& Console::operator<<(Hex number) {
 
 uint32_t cp15::read(Register which) {
   if (which == Register::auxiliary_control) current->note("read ACTLR");
+  if (which == Register::cycles || which == Register::arm11_cycles) return current->count_cycles();
   if (which != Register::cache_size) return current->registers[which];
   // 32 KiB in 4 ways, then 512 KiB in 8 ways, both in lines of 64 bytes.
   return current->registers[Register::cache_selection] == 0 ? 0x700fe01a : 0x707fe03a;
@@ -200,7 +211,12 @@ void cp15::write(Register which, uint32_t value) {
   if (which == Register::auxiliary_control) {
     current->note("write ACTLR");
     if (!current->may_write_smp_bit) throw std::runtime_error("undefined instruction");
-  } else if (which != Register::cache_selection) {
+  } else if (which == Register::monitor_enables) {
+    value |= current->registers[which];
+  } else if (which == Register::monitor_disables) {
+    current->registers[Register::monitor_enables] &= ~value;
+  } else if (which != Register::cache_selection && which != Register::monitor_control &&
+             which != Register::arm11_monitor_control) {
     current->note("set up translation");
   }
   current->registers[which] = value;

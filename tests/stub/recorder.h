@@ -54,10 +54,12 @@ class Recorder {
   void write_control(stub::cp15::Register which, uint32_t value);
   void flush(const stub::cp15::Lines& lines);
   void flush_all();
+  uint32_t count_cycles();
 
  private:
   bool is_write_back(stub::Address address);
 
+  uint32_t cycles_ = UINT32_MAX - 1'500'000;  // it wraps while the stub counts
   stub::Range dirty_;
   Bytes behind_cache_;  // what RAM holds, while the cache is on
 };

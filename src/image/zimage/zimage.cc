@@ -75,6 +75,12 @@ void check_options(const StubOptions& options, const Kernel& kernel, Diagnostics
     throw UsageError(
         fmt::format("a 32-bit stub cannot reach a serial port at {:#x}", options.report.address));
   }
+  if (options.timer.address != 0 && options.report.kind == abi::Uart::none) {
+    throw UsageError("--timer serves the time that the stub reports", "add --report");
+  }
+  if (options.hook_knows_failure && options.hook.empty()) {
+    throw UsageError("--hook-failures needs a hook to tell", "add --hook");
+  }
   if (options.hook.size() > kMaxHookSize) {
     throw Error(fmt::format("the hook has {}, over the limit of {}",
                             human_size(options.hook.size()), human_size(kMaxHookSize)));
@@ -96,7 +102,8 @@ abi::Descriptor start_descriptor(const Kernel& kernel, const ZImageOptions& opti
           .options = (options.check ? abi::kCheckPayload : 0U) |
                      (stub.appended_dtb || !stub.dtb.empty() ? abi::kAppendedDtb : 0U) |
                      (stub.atags == Atags::extend ? abi::kExtendCommandLine : 0U) |
-                     (stub.atags == Atags::ignore ? abi::kIgnoreAtags : 0U),
+                     (stub.atags == Atags::ignore ? abi::kIgnoreAtags : 0U) |
+                     (stub.hook_knows_failure ? abi::kHookFailures : 0U),
           .image_size = static_cast<uint32_t>(kernel.image.size()),
           .bss_size = kernel.bss_size,
           .text_offset = kernel.text_offset,
@@ -104,7 +111,10 @@ abi::Descriptor start_descriptor(const Kernel& kernel, const ZImageOptions& opti
           .uart = stub.report.kind,
           .uart_shift = stub.report.shift,
           .uart_address_low = static_cast<uint32_t>(stub.report.address),
-          .uart_address_high = static_cast<uint32_t>(stub.report.address >> 32)};
+          .uart_address_high = static_cast<uint32_t>(stub.report.address >> 32),
+          .uart_registers = registers_of(stub.report),
+          .timer_address = stub.timer.address,
+          .timer_frequency = stub.timer.frequency};
 }
 
 // Starts the file with the stub's code, and notes what its decoder needs.
@@ -220,18 +230,6 @@ Atags atags_of(const abi::Descriptor& descriptor) {
 
 std::string_view name_of(Atags atags) {
   return atags == Atags::ignore ? "ignore" : atags == Atags::extend ? "extend" : "replace";
-}
-
-SerialPort serial_port_of(const abi::Descriptor& descriptor) {
-  return {descriptor.uart,
-          uint64_t{descriptor.uart_address_high} << 32 | descriptor.uart_address_low,
-          descriptor.uart_shift};
-}
-
-std::string to_string(const SerialPort& port) {
-  if (port.kind == abi::Uart::none) return "";
-  if (port.kind == abi::Uart::pl011) return fmt::format("pl011:{:#x}", port.address);
-  return fmt::format("8250:{:#x},{}", port.address, port.shift);
 }
 
 Bytes stub_elf(const ZImage& zimage) {

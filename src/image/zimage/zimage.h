@@ -6,18 +6,9 @@
 #include "base/error.h"
 #include "compress/compress.h"
 #include "image/kernel/kernel.h"
+#include "image/zimage/reporting.h"
 
 namespace piggy::image {
-
-struct SerialPort {
-  abi::Uart kind = abi::Uart::none;
-  uint64_t address = 0;
-  uint8_t shift = 0;  // an 8250's registers are 1 << shift bytes apart
-};
-
-SerialPort serial_port_of(const abi::Descriptor& descriptor);
-// As --report takes it; empty for none.
-std::string to_string(const SerialPort& port);
 
 // What ATAGs do to an appended tree. Unless they are ignored, their memory, initrd and serial
 // number go into it, and their command line replaces or extends its own.
@@ -35,7 +26,9 @@ struct StubOptions {
   ByteView initrd;
   std::optional<uint32_t> kernel_address;
   SerialPort report;
+  Timer timer;
   Bytes hook;  // position-independent code, entered at its first byte
+  bool hook_knows_failure = false;
 };
 
 struct ZImageOptions {

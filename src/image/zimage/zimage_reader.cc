@@ -34,7 +34,8 @@ bool is_well_formed(const abi::Descriptor& descriptor) {
     return part.offset + align_up(part.size, abi::kChecksumBlock) <= descriptor.file_size;
   };
   return compress::is_known(descriptor.codec) && descriptor.filter <= abi::Filter::arm64 &&
-         descriptor.code <= abi::Filter::arm64 && descriptor.uart <= abi::Uart::ns8250 &&
+         descriptor.code <= abi::Filter::arm64 && descriptor.uart <= abi::Uart::described &&
+         descriptor.uart_shift <= 4 &&
          (descriptor.cpu == Cpu::arm64 ||
           (descriptor.cpu >= Cpu::armv5 && descriptor.cpu <= Cpu::armv7)) &&
          fits(descriptor.payload) && fits(descriptor.initrd) &&

@@ -33,6 +33,15 @@ image::Atags atags_of(const Heritage& heritage) {
   return ignores ? image::Atags::ignore : image::Atags::replace;
 }
 
+image::Timer timer_of(const abi::Descriptor& old) {
+  return {old.timer_address, old.timer_frequency};
+}
+
+bool keeps_timer(const abi::Descriptor& old, const ZImageSettings& settings) {
+  return old.timer_frequency != 0 && !settings.stub.timer &&
+         !(settings.stub.report && settings.platform.mhz);
+}
+
 // Each as the option that would give it.
 Lines carried_settings(const image::Kernel& kernel, const ZImageSettings& settings) {
   const Heritage& old = kernel.heritage;
@@ -60,8 +69,11 @@ Lines carried_settings(const image::Kernel& kernel, const ZImageSettings& settin
   add(!settings.skips_check && !has_option(old, abi::kCheckPayload), "--no-check", "");
   add(!stub.report && descriptor->uart != abi::Uart::none, "--report",
       to_string(image::serial_port_of(*descriptor)));
+  add(keeps_timer(*descriptor, settings), option_for(timer_of(*descriptor)), "");
   add(!stub.initrd && !old.initrd.empty(), "--initrd", sized(old.initrd));
   add(!stub.hook && !old.hook.empty(), "--hook", sized(old.hook));
+  add(!stub.hook && !stub.hook_failures && has_option(old, abi::kHookFailures), "--hook-failures",
+      "");
   return lines;
 }
 
@@ -141,6 +153,9 @@ image::ZImageOptions with_inherited(image::ZImageOptions options, const image::K
   if (const std::optional<abi::Descriptor> descriptor = descriptor_of(old)) {
     options.check &= has_option(old, abi::kCheckPayload);
     if (!settings.stub.report) stub.report = image::serial_port_of(*descriptor);
+    if (keeps_timer(*descriptor, settings)) stub.timer = timer_of(*descriptor);
+    // A new hook may be one that was written for two events.
+    if (!settings.stub.hook) stub.hook_knows_failure |= has_option(old, abi::kHookFailures);
     if (!options.filter && settings.codec == descriptor->codec) {
       options.filter = descriptor->filter != abi::Filter::none;
     }

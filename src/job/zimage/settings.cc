@@ -16,6 +16,15 @@ ByteView content_of(const InputFile& file, std::string_view option) {
   return file.bytes();
 }
 
+uint32_t core_frequency(unsigned mhz) {
+  constexpr unsigned kMegahertz = 1'000'000;
+  if (mhz == 0 || mhz > UINT32_MAX / kMegahertz) {
+    throw UsageError(fmt::format("the stub cannot report the time of a core at {} MHz", mhz),
+                     "give the clock in MHz, such as 800");
+  }
+  return mhz * kMegahertz;
+}
+
 }  // namespace
 
 std::string_view codec_name(const ZImageSettings& settings) {
@@ -30,7 +39,8 @@ image::KernelOptions kernel_options(const ZImageSettings& settings) {
           .configuration = settings.configuration.value_or("")};
 }
 
-image::StubOptions stub_options(const StubSettings& settings, image::Cpu cpu) {
+image::StubOptions stub_options(const ZImageSettings& zimage, image::Cpu cpu) {
+  const StubSettings& settings = zimage.stub;
   image::StubOptions options = {.appended_dtb = settings.appended_dtb,
                                 .dtb = content_of(settings.dtb, "--dtb"),
                                 .atags = settings.atags.value_or(image::Atags::replace),
@@ -42,6 +52,12 @@ image::StubOptions stub_options(const StubSettings& settings, image::Cpu cpu) {
     options.hook = within(name, [&] { return hook_code(hook, name, cpu); });
   }
   if (settings.report) options.report = settings.report->value;
+  if (settings.timer) {
+    options.timer = settings.timer->value;
+  } else if (settings.report && zimage.platform.mhz) {
+    options.timer.frequency = core_frequency(*zimage.platform.mhz);
+  }
+  options.hook_knows_failure = settings.hook_failures;
   return options;
 }
 

@@ -27,7 +27,9 @@ struct StubSettings {
   InputFile initrd;
   std::optional<uint32_t> kernel_address;
   std::optional<Spelled<image::SerialPort>> report;
+  std::optional<Spelled<image::Timer>> timer;
   InputFile hook;
+  bool hook_failures = false;
 };
 
 // How fast the board is.
@@ -59,7 +61,7 @@ std::string_view codec_name(const ZImageSettings& settings);
 image::KernelOptions kernel_options(const ZImageSettings& settings);
 
 // Reads and checks the files. The result views them.
-image::StubOptions stub_options(const StubSettings& settings, image::Cpu cpu);
+image::StubOptions stub_options(const ZImageSettings& zimage, image::Cpu cpu);
 
 boot::Platform platform_of(const ZImageSettings& settings, image::Cpu kernel);
 // `mhz`, or else a usual clock for the core.

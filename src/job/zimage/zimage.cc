@@ -14,7 +14,7 @@ image::ZImageOptions zimage_options(const image::Kernel& kernel, const ZImageReq
   const ZImageSettings& settings = request.settings;
   image::ZImageOptions options = {.filter = settings.filter,
                                   .check = !settings.skips_check,
-                                  .stub = stub_options(settings.stub, kernel.cpu),
+                                  .stub = stub_options(settings, kernel.cpu),
                                   .best = settings.best,
                                   .threads = request.workers.threads};
   if (settings.codec) options.codec = *settings.codec;
@@ -64,7 +64,9 @@ image::ZImage make_soonest(const image::Kernel& kernel, image::ZImageOptions& op
 
 image::ZImage make_as_named(const image::Kernel& kernel, image::ZImageOptions options,
                             const ZImageRequest& request, Diagnostics& diagnostics) {
-  if (const Given platform = given(request.settings.platform); !platform.empty()) {
+  PlatformSettings for_choice = request.settings.platform;
+  if (request.settings.stub.report) for_choice.mhz.reset();
+  if (const Given platform = given(for_choice); !platform.empty()) {
     throw UsageError(fmt::format("{} serves to choose a codec", platform.front().option),
                      "add --codec auto, or leave it out");
   }

@@ -41,6 +41,19 @@ constexpr SmpAction smp_action(uint32_t auxiliary_control, uint32_t non_secure_a
   return in_hyp ? SmpAction::none : SmpAction::try_write;
 }
 
+constexpr bool is_arm11(uint32_t id) { return model_of(id) >> 8 == 0x41b; }
+
+// The Cortex-A8 and A9 are older than the field that tells of ARMv7's performance monitor.
+constexpr bool has_monitor(uint32_t id, uint32_t debug_features) {
+  const uint32_t version = debug_features >> 24 & 15;
+  return (version != 0 && version != 15) || model_of(id) == kCortexA8 || model_of(id) == kCortexA9;
+}
+
+// In the control register of ARMv7's monitor and of an ARM11's alike.
+constexpr uint32_t kMonitorOn = 1 << 0;
+constexpr uint32_t kEvery64thCycle = 1 << 3;
+constexpr uint32_t kCycleCounter = 1U << 31;  // among ARMv7's enables
+
 constexpr bool is_xscale(uint32_t id) {
   return id >> 24 == 0x69 || (id & 0xffffe000) == 0x56056000;
 }

@@ -25,6 +25,12 @@ uint32_t read(Register which) {
       PIGGY_READ(non_secure_access, "0, %0, c1, c1, 2");
       PIGGY_READ(hyp_control, "4, %0, c1, c0, 0");
       PIGGY_READ(timer_frequency, "0, %0, c14, c0, 0");
+      PIGGY_READ(debug_features, "0, %0, c0, c1, 2");
+      PIGGY_READ(monitor_control, "0, %0, c9, c12, 0");
+      PIGGY_READ(monitor_enables, "0, %0, c9, c12, 1");
+      PIGGY_READ(cycles, "0, %0, c9, c13, 0");
+      PIGGY_READ(arm11_monitor_control, "0, %0, c15, c12, 0");
+      PIGGY_READ(arm11_cycles, "0, %0, c15, c12, 1");
     default: break;
   }
   return value;
@@ -41,6 +47,10 @@ void write(Register which, uint32_t value) {
     PIGGY_WRITE(Register::hyp_control, "4, %0, c1, c0, 0");
     PIGGY_WRITE(Register::hyp_table_control, "4, %0, c2, c0, 2");
     PIGGY_WRITE(Register::hyp_attributes, "4, %0, c10, c2, 0");
+    PIGGY_WRITE(Register::monitor_control, "0, %0, c9, c12, 0");
+    PIGGY_WRITE(Register::monitor_enables, "0, %0, c9, c12, 1");
+    PIGGY_WRITE(Register::monitor_disables, "0, %0, c9, c12, 2");
+    PIGGY_WRITE(Register::arm11_monitor_control, "0, %0, c15, c12, 0");
     case Register::hyp_table_base:
       asm volatile("mcrr p15, 4, %0, %1, c2" : : "r"(value), "r"(0) : "memory");
       break;

@@ -25,6 +25,13 @@ enum class Register {
   hyp_table_control,
   hyp_attributes,
   timer_frequency,
+  debug_features,
+  monitor_control,
+  monitor_enables,
+  monitor_disables,
+  cycles,
+  arm11_monitor_control,
+  arm11_cycles,
 };
 
 enum class Operation {

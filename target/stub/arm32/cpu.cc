@@ -107,12 +107,17 @@ void empty_armv7_caches(bool has_been_on) {
 
 }  // namespace
 
-Core prepare() {
+Core identify() {
   Core core = {cp15::read(Register::main_id)};
   core.architecture = architecture_of(core.id, cp15::read(Register::cache_type));
   core.mode = (cp15::read(Register::status) & 0x1f) == kHypMode ? Mode::hyp : Mode::supervisor;
   // A kernel that is also built for ARMv6 uses the old barriers before it sets up this register.
   core.inherited_control = cp15::read(control_register(core)) | kCp15Barriers;
+  return core;
+}
+
+Core prepare() {
+  Core core = identify();
   core.coherency = set_smp_bit(core);  // before any cache maintenance, as the core's manual asks
   publish_code(core);
   cp15::write(control_register(core), core.inherited_control | kInstructionCache);
@@ -197,6 +202,33 @@ uint32_t timer_frequency(const Core& core) {
 uint64_t timer_ticks(const Core& core) {
   refetch(core);
   return cp15::read_timer();
+}
+
+bool start_counting_cycles(const Core& core, CycleCounter& counter) {
+  const bool is_armv7 = core.architecture == Cpu::armv7;
+  if (!is_arm11(core.id) &&
+      !(is_armv7 && has_monitor(core.id, cp15::read(Register::debug_features)))) {
+    return false;
+  }
+  const Register control = is_armv7 ? Register::monitor_control : Register::arm11_monitor_control;
+  counter.old_control = cp15::read(control);
+  cp15::write(control, counter.old_control | kMonitorOn | kEvery64thCycle);
+  if (is_armv7) {
+    counter.old_enables = cp15::read(Register::monitor_enables);
+    cp15::write(Register::monitor_enables, kCycleCounter);
+  }
+  refetch(core);
+  counter.start = cp15::read(is_armv7 ? Register::cycles : Register::arm11_cycles);
+  return true;
+}
+
+uint32_t stop_counting_cycles(const Core& core, const CycleCounter& counter) {
+  const bool is_armv7 = core.architecture == Cpu::armv7;
+  const uint32_t now = cp15::read(is_armv7 ? Register::cycles : Register::arm11_cycles);
+  if (is_armv7) cp15::write(Register::monitor_disables, kCycleCounter & ~counter.old_enables);
+  cp15::write(is_armv7 ? Register::monitor_control : Register::arm11_monitor_control,
+              counter.old_control);
+  return now - counter.start;
 }
 
 }  // namespace piggy::stub::cpu

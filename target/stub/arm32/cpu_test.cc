@@ -209,6 +209,26 @@ TEST(SmpBit, IsSetOnCortexA7BeforeAnyCacheMaintenance) {
             "piggy: 1200001 bytes in 100 ms, 12.0 MB/s\n");
 }
 
+TEST(CycleCounter, GivesTheTimeWithoutTheGenericTimerAndIsLeftAsItWas) {
+  for (const Core core : {Core::arm1176, Core::cortex_a9}) {
+    Recorder board(core);
+    boot(board, kAside);
+    EXPECT_THAT(board.console, HasSubstr("in 64 ms, 18.7 MB/s, if the core runs at 1000 MHz\n"));
+    EXPECT_EQ(board.registers[Register::monitor_control], 0U);
+    EXPECT_EQ(board.registers[Register::monitor_enables], 0U);
+    EXPECT_EQ(board.registers[Register::arm11_monitor_control], 0U);
+  }
+}
+
+TEST(CycleCounter, IsNotTouchedOnACoreThatHasNone) {
+  for (const Core core : {Core::arm926, Core::xscale, Core::cortex_a15}) {
+    Recorder board(core);
+    board.registers[Register::debug_features] = 15 << 24;  // a vendor's own monitor
+    boot(board, kAside);
+    EXPECT_THAT(board.console, HasSubstr("no timer runs; name one with --timer"));
+  }
+}
+
 TEST(SmpBit, ThatCannotBeSetGetsAVerdictAndNoFault) {
   for (const uint32_t mode : {0xd3, 0xda}) {
     Recorder board(Core::cortex_a7);

@@ -56,10 +56,15 @@ system::Lines lines_of(const Range& range) {
 
 }  // namespace
 
-Core prepare() {
+Core identify() {
   Core core = {static_cast<uint32_t>(system::read(Register::main_id)), abi::Cpu::arm64};
   core.mode = system::read(Register::exception_level) >> 2 == 2 ? Mode::el2 : Mode::el1;
   core.inherited_control = system::read(control_register(core));
+  return core;
+}
+
+Core prepare() {
+  const Core core = identify();
   publish_code(core);
   system::write(control_register(core), core.inherited_control | kInstructionCache);
   perform(Operation::instruction_barrier);
