@@ -99,6 +99,7 @@ PartFacts describe(const std::monostate& /*none*/, const Part& part) {
     case Kind::device_tree: return {"dtb", "device tree"};
     case Kind::fit: return {"fit", "FIT"};
     case Kind::padding: return {"padding", "padding"};
+    case Kind::signature: return {"signature", "signature"};
     default: break;
   }
   if (part.bytes.has_at(0, "07070")) return {"data", "cpio archive"};

@@ -25,6 +25,7 @@ enum class Kind {
   fit,
   fit_image,
   padding,
+  signature,
 };
 
 Kind identify(ByteView input);

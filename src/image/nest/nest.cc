@@ -148,7 +148,7 @@ class Opener {
     Kind kind = identify(room);
     if (kind == Kind::unknown && is_called_kernel && prefix_of_zimage(room)) kind = Kind::prefixed;
     Part part = build(kind, room, role, depth, [&](Part& each) { open_by_kind(each, depth); });
-    add_followers(part, room.from(part.bytes.size()), depth);
+    add_followers(part, room.from(part.with_followers().size()), depth);
     return part;
   }
 
@@ -307,10 +307,13 @@ class Opener {
     const ByteView room = part.bytes;
     const ZImageFacts& facts = part.facts.emplace<ZImageFacts>(read_zimage(room));
     part.bytes = room.slice(0, facts.size);
-    if (facts.descriptor) return open_piggys_zimage(part, *facts.descriptor, depth);
-    part.children.push_back(find_payload(part.bytes, facts, depth + 1));
+    if (facts.descriptor) {
+      open_piggys_zimage(part, *facts.descriptor, depth);
+    } else {
+      part.children.push_back(find_payload(part.bytes, facts, depth + 1));
+    }
     if (const std::optional<PeLayout> pe = read_pe_layout(part.bytes))
-      take_signature(part, room, *pe);
+      take_signature(part, room, *pe, depth);
   }
 
   void open_prefixed(Part& part, unsigned depth) {
@@ -319,12 +322,20 @@ class Opener {
     part.children.push_back(open(part.bytes.from(prefix.size), Role::content, depth + 1));
   }
 
-  static void take_signature(Part& part, ByteView room, const PeLayout& pe) {
+  void take_signature(Part& part, ByteView room, const PeLayout& pe, unsigned depth) {
     // A loader that knows nothing of UEFI may have been given the file without it.
     part.is_signed = pe.signature_size != 0 && pe.signature_offset >= part.bytes.size() &&
                      room.holds(pe.signature_offset, pe.signature_size);
-    if (part.is_signed)
-      part.bytes = room.slice(0, uint64_t{pe.signature_offset} + pe.signature_size);
+    if (!part.is_signed) return;
+    const ByteView signed_file = room.slice(0, uint64_t{pe.signature_offset} + pe.signature_size);
+    const ByteView between = room.slice(0, pe.signature_offset).from(part.bytes.size());
+    if (part.kind != Kind::zimage || identify(between) != Kind::device_tree) {
+      part.bytes = signed_file;
+      return;
+    }
+    // A tree that was signed along is still appended to the zImage.
+    const size_t end_of_trees = pe.signature_offset - add_trees(part, between, depth).size();
+    part.children.push_back({Kind::signature, Role::trailer, signed_file.from(end_of_trees)});
   }
 
   void open_zboot(Part& part, unsigned depth) {
@@ -336,7 +347,7 @@ class Opener {
     part.children.push_back(open(payload, Role::content, depth + 1));
     if (const std::optional<PeLayout> pe = read_pe_layout(room)) {
       part.bytes = room.slice(0, std::max(pe->size, offset + payload.size()), "the zboot image");
-      take_signature(part, room, *pe);
+      take_signature(part, room, *pe, depth);
     }
   }
 

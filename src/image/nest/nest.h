@@ -81,7 +81,7 @@ struct Part {
   ByteView bytes;
   std::optional<uint64_t> load, entry;  // as a uImage, a FIT's image or an ELF file gives them
   std::vector<Checksum> checksums;
-  bool is_signed = false;  // for UEFI Secure Boot; the signature is part of `bytes`
+  bool is_signed = false;  // for Secure Boot; the signature is in `bytes`, or follows the trees
   std::optional<Diagnostic> damage;
   // By kind; a damaged part may have none. A FIT has one child of Kind::fit_image for each image,
   // and that has the data as its child. A stream's first child is what it unpacks to. The one

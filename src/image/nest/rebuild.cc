@@ -126,7 +126,7 @@ class Rebuilder {
   void add_followers(const Part& part, const uint8_t* start, Bytes& bytes) {
     const Part* padding = nullptr;
     for (const Part& child : part.children) {
-      if (!child.is_follower()) continue;
+      if (!child.is_follower() || child.kind == Kind::signature) continue;
       const size_t old_offset = child.bytes.begin() - start;
       if (child.kind == Kind::padding) {
         padding = &child;

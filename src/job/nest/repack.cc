@@ -120,11 +120,20 @@ bool dtb_is_stubs(const Places& places) {
           std::ranges::count(places.stub->children, Role::appended_dtb, &Part::role) == 1);
 }
 
+// The PE header of piggy's zImage lists the appended tree, so it suits no other.
+bool header_covers_old_tree(const Places& places, const RepackRequest& request) {
+  const image::ZImageFacts* zimage = zimage_of(places);
+  return zimage->descriptor && zimage->has_efi_entry &&
+         (places.dtb == nullptr ||
+          places.dtb->bytes != image::checked_view(request.settings.stub.dtb.bytes()));
+}
+
 // The first option given that only a new stub can obey; empty if there is none.
 std::string option_for_stub(const Places& places, const RepackRequest& request) {
   const image::ZImageFacts* zimage = zimage_of(places);
   if (request.settings.stub.dtb && dtb_is_stubs(places) &&
-      (zimage == nullptr || !zimage->reads_appended_dtb)) {
+      (zimage == nullptr || !zimage->reads_appended_dtb ||
+       header_covers_old_tree(places, request))) {
     return "--dtb";
   }
   if (request.settings.stub.initrd && places.ramdisk == nullptr) {
@@ -173,7 +182,8 @@ class Repacker {
     compress::Options options = encoder();
     options.progress = request_.workers.progress(label, kernel_.image.size());
     if (!needs_stub && named && is_new_codec) replace_stream(*named, options);
-    if (!needs_stub && !is_new_codec && is_new_kernel) replace_kernel();
+    if (!needs_stub && !is_new_codec && is_new_kernel)
+      replacements_[places_.path.back()] = {kernel_.image};
     return finish(options);
   }
 
@@ -187,7 +197,21 @@ class Repacker {
   Bytes finish(const compress::Options& options) {
     if (request_.settings.stub.dtb) replace_dtb();
     if (places_.ramdisk != nullptr) replace_ramdisk();
+    if (loses_signature()) {
+      diagnostics_.warn("the old image is signed for UEFI Secure Boot, and that signature is lost",
+                        "sign the new image again with sbsign");
+    }
     return image::rebuild(root_, replacements_, options, diagnostics_);
+  }
+
+  bool loses_signature() const {
+    if (changes.kernel || changes.stub) return std::ranges::any_of(places_.path, &Part::is_signed);
+    const Part* stub = places_.stub;
+    if (stub == nullptr || !stub->is_signed) return false;
+    const auto is_replaced = [&](const Part& part) { return replacements_.contains(&part); };
+    const auto signature = std::ranges::find(stub->children, Kind::signature, &Part::kind);
+    return is_replaced(*stub) || (signature != stub->children.end() &&
+                                  std::ranges::any_of(stub->children, is_replaced));
   }
 
   // In a file such as u-boot.itb or uInitrd, only a tree or a ramdisk that is there can change.
@@ -207,7 +231,8 @@ class Repacker {
     const Part& last = *places_.path.back();
     image::FoundKernel old{last.bytes.copy()};
     old.heritage = image::heritage_of(places_.path, options.configuration);
-    old.heritage.prefix_size = 0;  // it stays where it is
+    old.heritage.prefix_size = 0;     // it stays where it is
+    old.heritage.was_signed = false;  // finish() warns of that, with or without a new stub
     if (!request_.kernel) return old;
     options.configuration.clear();
     // Code that is not Linux may take the place of the like, though it has no banner to show.
@@ -284,7 +309,14 @@ class Repacker {
     const ByteView zimage =
         changes.stub.emplace(make_zimage(kernel, request, diagnostics_)).outputs[0].bytes();
     // Appended trees are followers of the old zImage, and stay so.
-    replacements_[places_.packed] = {zimage.slice(0, image::read_zimage(zimage).size).copy()};
+    const image::ZImageFacts facts = image::read_zimage(zimage);
+    replacements_[places_.packed] = {zimage.slice(0, facts.size).copy()};
+    // A PE header counts on the tree as the zImage has it, with any padding.
+    has_stubs_tree_ = facts.has_efi_entry && zimage.size() > facts.size;
+    if (!has_stubs_tree_) return;
+    const Part* old_tree = places_.packed->child(Role::appended_dtb);
+    append(replacements_[old_tree != nullptr ? old_tree : places_.packed].bytes,
+           zimage.from(facts.size));
   }
 
   void replace_stream(compress::Codec codec, compress::Options options) {
@@ -295,24 +327,15 @@ class Repacker {
     replacements_[places_.packed] = {compress::compress(kernel_.image, options)};
   }
 
-  void replace_kernel() {
-    replacements_[places_.path.back()] = {kernel_.image};
-    if (places_.path.back()->is_signed) {
-      diagnostics_.warn("the old kernel's signature for UEFI Secure Boot goes with it");
-    }
-  }
-
   void replace_dtb() {
     Bytes tree = image::checked_tree(request_.settings.stub.dtb.bytes());
     if (places_.dtb != nullptr && places_.dtb->bytes == tree) return;
     changes.device_tree = true;
+    if (has_stubs_tree_ && dtb_is_stubs(places_)) return;
     // The stub looks for it at its own end, which is where a signature would be.
     const image::ZImageFacts* zimage = zimage_of(places_);
     if (places_.dtb == nullptr && zimage != nullptr && !replacements_.contains(places_.stub)) {
       replacements_[places_.stub] = {places_.stub->bytes.slice(0, zimage->size).copy()};
-      if (places_.stub->is_signed) {
-        diagnostics_.warn("the device tree takes the place of the signature for UEFI Secure Boot");
-      }
     }
     if (places_.dtb != nullptr) {
       replacements_[places_.dtb] = {std::move(tree)};
@@ -335,6 +358,7 @@ class Repacker {
   Places places_;
   image::FoundKernel kernel_;
   image::Replacements replacements_;
+  bool has_stubs_tree_ = false;  // among the replacements
 };
 
 bool asks_for_change(const RepackRequest& request) {
