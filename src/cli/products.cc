@@ -29,6 +29,7 @@ std::vector<Product> products_of(const job::MadeZImage& zimage) {
        {{"codec", compress::name_of(zimage.codec)},
         {"filter", compress::name_of(zimage.filter)},
         {"check", zimage.checks_payload},
+        {"efi_entry", zimage.has_efi_entry},
         {"stub_size", zimage.stub_size},
         {"payload_size", zimage.payload_size}}}};
   if (zimage.outputs.size() > 1) {

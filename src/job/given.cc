@@ -60,7 +60,7 @@ void list_platform(const PlatformSettings& settings, Lister& lister) {
 }  // namespace
 
 Given given(const ZImageSettings& settings) {
-  const auto& [codec, picks_codec, filter, skips_check, best, cpu, text_offset, bss_size,
+  const auto& [codec, picks_codec, filter, skips_check, best, efi, cpu, text_offset, bss_size,
                configuration, stub, platform, max_size] = settings;
   Lister lister;
   if (codec || picks_codec) lister.word("--codec", codec_name(settings));
@@ -68,6 +68,8 @@ Given given(const ZImageSettings& settings) {
   lister.flag("--no-filter", filter == false);
   lister.flag("--no-check", skips_check);
   lister.flag("--best", best);
+  lister.flag("--efi", efi == true);
+  lister.flag("--no-efi", efi == false);
   if (cpu) lister.word("--cpu", image::name_of(*cpu));
   lister.address("--text-offset", text_offset);
   lister.number("--bss-size", bss_size);

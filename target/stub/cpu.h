@@ -45,6 +45,8 @@ void start_cold(const Core& core, const Ranges& touched, const Range& stack,
                 const Range& workspace);
 // Makes code that was written with the data cache off visible.
 void publish_code(const Core& core);
+// The same with the data cache on, which only arm64 needs.
+void publish_cached_code(const Range& code);
 
 // Maps `cached` as write-back memory and the rest as devices, using the kPageTablesSize at
 // `tables`. Where they cannot cover all addresses, they cover at least `device`.
@@ -88,5 +90,6 @@ extern "C" {
 [[noreturn]] void piggy_enter_kernel(uintptr_t entry, uintptr_t machine, uintptr_t parameters);
 // Spins with the Failure in the first register, where a debugger finds it.
 [[noreturn]] void piggy_halt(uint32_t failure);
+void piggy_mask_interrupts();  // on 32-bit cores
 uint32_t piggy_checksum(const uint8_t* data, size_t size, uint32_t sum);
 }

@@ -85,9 +85,8 @@ const char* explanation_of(Failure failure) {
     case Failure::initrd_checksum: return "the initrd in this image is corrupt (wrong checksum)";
     case Failure::bad_stream: return "the payload is corrupt (it does not unpack)";
     case Failure::bad_tree: return "the DTB is corrupt";
-    case Failure::none: break;
+    default: return "";
   }
-  return "";
 }
 
 void fail(Console& console, Hook& hook, Failure failure) {

@@ -163,9 +163,10 @@ void settle_arm64(Kernel& kernel, const KernelOptions& options, Diagnostics& dia
   }
   kernel.cpu = Cpu::arm64;
   kernel.code = abi::Filter::arm64;
-  kernel.had_efi_entry = image.has_at(0, "MZ");
-  if (const std::optional<PeLayout> pe = read_pe_layout(image))
+  if (const std::optional<PeLayout> pe = read_pe_layout(image)) {
     image.slice(0, pe->size, "the kernel");
+    kernel.supports_efi = true;
+  }
   kernel.text_offset = options.text_offset.value_or(header.text_offset);
   if (const auto given = options.bss_size ? options.bss_size : kernel.heritage.bss_size) {
     kernel.bss_size = *given;
@@ -257,7 +258,7 @@ void settle_arm32(Kernel& kernel, const FoundKernel& facts, const KernelOptions&
                  oldest, diagnostics);
   kernel.code = is_thumb(image) ? abi::Filter::thumb : abi::Filter::arm;
   // The entry itself is in the kernel's own stub. This is the property that it passes on.
-  kernel.had_efi_entry = image.find("linux,uefi-system-table").has_value();
+  kernel.supports_efi = image.find("linux,uefi-system-table").has_value();
   std::optional<uint32_t> bss_size = options.bss_size ? options.bss_size : facts.bss_size;
   if (!bss_size) bss_size = kernel.heritage.bss_size;
   kernel.bss_size = bss_size ? *bss_size : guess_bss_size(image.size(), diagnostics);
@@ -283,7 +284,8 @@ Kernel settle_kernel(FoundKernel found, const KernelOptions& options, Diagnostic
   } else {
     settle_arm32(kernel, found, options, diagnostics);
   }
-  if (kernel.heritage.stub) kernel.had_efi_entry = kernel.heritage.had_efi_entry;
+  kernel.had_efi_entry =
+      kernel.supports_efi && (!kernel.heritage.stub || kernel.heritage.had_efi_entry);
   if (kernel.image.size() + kernel.bss_size > kMaxUnpackedSize) {
     throw Error(fmt::format("the kernel ({}) and its bss ({}) are over the limit of {}",
                             human_size(kernel.image.size()), human_size(kernel.bss_size),

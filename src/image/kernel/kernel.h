@@ -23,7 +23,8 @@ struct Kernel {
   uint32_t text_offset = 0;             // its address, less the start of RAM
   uint32_t bss_size = 0;                // from the end of the Image to _end
   std::string release;                  // "6.1.0-9-armmp"; empty if the Image has no banner
-  bool had_efi_entry = false;
+  bool supports_efi = false;
+  bool had_efi_entry = false;  // it supports that, and no older stub around it left it out
   Heritage heritage;
 };
 

@@ -7,32 +7,22 @@ namespace {
 
 constexpr std::string_view kWhat = "the EFI header";
 
-struct FileHeader {
-  Le32 magic;
-  Le16 machine, section_count;
-  Le32 time, symbols, symbol_count;
-  Le16 optional_header_size, flags;
-};
-
-struct SectionHeader {
-  char name[8];
-  Le32 memory_size, address, size, offset, unused[4];
-};
-
 }  // namespace
 
 std::optional<PeLayout> read_pe_layout(ByteView file) {
   if (!file.has_at(0, "MZ") || !file.holds(0x3c, 4)) return std::nullopt;
   const uint64_t start = file.read<Le32>(0x3c);
   if (!file.has_at(start, {"PE\0\0", 4})) return std::nullopt;
-  const auto header = file.read<FileHeader>(start, kWhat);
+  const auto header = file.read<PeFileHeader>(start, kWhat);
   const ByteView optional = file.slice(start + sizeof header, header.optional_header_size, kWhat);
 
   PeLayout layout;
-  for (const SectionHeader& section : file.table<SectionHeader>(
-           start + sizeof header + optional.size(), header.section_count, kWhat)) {
+  for (const PeSection& section : file.table<PeSection>(start + sizeof header + optional.size(),
+                                                        header.section_count, kWhat)) {
     layout.size = std::max(layout.size, uint64_t{section.offset} + section.size);
+    layout.sections.push_back(section);
   }
+  if (optional.holds(0, sizeof layout.program)) layout.program = optional.read<PeProgramHeader>(0);
   // The fifth of the directories that end the optional header.
   const bool is_64_bit = optional.has_at(0, "\x0b\x02");
   const size_t certificates = (is_64_bit ? 112 : 96) + 4 * 8;

@@ -7,7 +7,9 @@
 
 namespace piggy::image {
 
+enum class StubKind { plain, efi };
+
 // An ELF file with symbols, linked at address 0.
-ByteView stub_for(abi::Cpu cpu, abi::Codec codec);
+ByteView stub_for(abi::Cpu cpu, abi::Codec codec, StubKind kind);
 
 }  // namespace piggy::image

@@ -12,6 +12,7 @@
 #include "compress/device_run.h"
 #include "elf/reader.h"
 #include "image/fdt/device_tree.h"
+#include "image/zimage/efi_entry.h"
 #include "image/zimage/stubs.h"
 #include "stub/plan/placement.h"
 
@@ -118,8 +119,7 @@ abi::Descriptor start_descriptor(const Kernel& kernel, const ZImageOptions& opti
 }
 
 // Starts the file with the stub's code, and notes what its decoder needs.
-Bytes start_with_stub(abi::Descriptor& descriptor) {
-  const elf::File stub = elf::read_elf(stub_for(descriptor.cpu, descriptor.codec));
+Bytes start_with_stub(const elf::File& stub, abi::Descriptor& descriptor) {
   const ByteView code = stub.section(".text")->content;
   descriptor.decoder_workspace =
       code.read<Le32>(elf::value_of(elf::read_symbols(stub), "piggy_decoder_workspace").value());
@@ -178,17 +178,15 @@ void write_header(Bytes& file, const abi::Descriptor& descriptor, ByteView image
 }  // namespace
 
 ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnostics& diagnostics) {
-  if (kernel.had_efi_entry) {
-    diagnostics.warn(
-        "this kernel can be started by UEFI, but the new zImage cannot",
-        "bootz, bootm, booti and kexec start it; for UEFI keep the kernel's own image");
-  }
+  const bool has_efi_entry = wants_efi_entry(kernel, options.efi, diagnostics);
   const StubOptions& stub = options.stub;
   check_options(stub, kernel, diagnostics);
   const Bytes tree = stub.dtb.empty() ? Bytes{} : checked_tree(stub.dtb);
 
   abi::Descriptor descriptor = start_descriptor(kernel, options);
-  Bytes file = start_with_stub(descriptor);
+  const elf::File program = elf::read_elf(
+      stub_for(kernel.cpu, options.codec, has_efi_entry ? StubKind::efi : StubKind::plain));
+  Bytes file = start_with_stub(program, descriptor);
   pad_to_multiple(file, abi::kChecksumBlock);
   if (!stub.hook.empty()) {
     descriptor.hook_offset = append_part(file, stub.hook, stub.hook.size()).offset;
@@ -208,6 +206,7 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
   descriptor.payload = append_part(file, payload, stream_size);
   if (!stub.initrd.empty()) descriptor.initrd = append_part(file, stub.initrd, stub.initrd.size());
 
+  if (has_efi_entry) pad_to_multiple(file, kEfiFileAlignment);
   descriptor.file_size = file.size();
   size_t appended_size = 0;
   if (kernel.cpu == Cpu::arm64) {
@@ -219,8 +218,9 @@ ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnosti
       std::max<uint64_t>(kernel.bss_size, stub::room_needed(descriptor, appended_size));
   if (kernel.cpu == Cpu::arm64) tell_of_arm64_claim(descriptor, diagnostics);
   write_header(file, descriptor, kernel.image);
+  if (has_efi_entry) write_efi_headers(file, program, kernel);
   append(file, tree);
-  return {std::move(file), descriptor.stub_size, payload.size(), descriptor.filter};
+  return {std::move(file), descriptor.stub_size, payload.size(), descriptor.filter, has_efi_entry};
 }
 
 Atags atags_of(const abi::Descriptor& descriptor) {
@@ -235,7 +235,8 @@ std::string_view name_of(Atags atags) {
 Bytes stub_elf(const ZImage& zimage) {
   const ByteView file = zimage.bytes;
   const auto descriptor = file.read<abi::Descriptor>(PIGGY_DESCRIPTOR_OFFSET);
-  const ByteView stub = stub_for(descriptor.cpu, descriptor.codec);
+  const ByteView stub = stub_for(descriptor.cpu, descriptor.codec,
+                                 zimage.has_efi_entry ? StubKind::efi : StubKind::plain);
   const elf::Section code = *elf::read_elf(stub).section(".text");
   // With this zImage's header, so that a debugger's comparison with memory finds no difference.
   Bytes result = stub.copy();

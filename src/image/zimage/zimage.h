@@ -35,6 +35,7 @@ struct ZImageOptions {
   compress::Codec codec = compress::Codec::armz;
   std::optional<bool> filter;  // unset: on for xz and zstd; armz never has one
   bool check = true;           // verify the payload before entering the kernel
+  std::optional<bool> efi;     // unset: if the kernel had an EFI entry
   StubOptions stub;
   bool best = false;
   unsigned threads = 0;
@@ -46,6 +47,7 @@ struct ZImage {
   size_t stub_size = 0;
   size_t payload_size = 0;
   compress::Filter filter = compress::Filter::none;
+  bool has_efi_entry = false;
 };
 
 ZImage make_zimage(const Kernel& kernel, const ZImageOptions& options, Diagnostics& diagnostics);

@@ -65,6 +65,7 @@ Lines carried_settings(const image::Kernel& kernel, const ZImageSettings& settin
   add(!stub.dtb && !old.dtb.empty(), "--dtb", sized(old.dtb));
   add(!stub.atags && atags_of(old) != image::Atags::replace, "--atags-cmdline",
       std::string(name_of(atags_of(old))));
+  add(!settings.efi && kernel.supports_efi && !kernel.had_efi_entry, "--no-efi", "");
   if (!descriptor) return lines;
   add(!settings.skips_check && !has_option(old, abi::kCheckPayload), "--no-check", "");
   add(!stub.report && descriptor->uart != abi::Uart::none, "--report",
@@ -128,7 +129,8 @@ Lines unknown_settings(const image::Kernel& kernel, const ZImageSettings& settin
 void warn_of_differences(const image::Kernel& kernel, Diagnostics& diagnostics) {
   const Heritage& old = kernel.heritage;
   if (old.was_signed) {
-    diagnostics.warn("the old image is signed for UEFI Secure Boot, and that signature is lost");
+    diagnostics.warn("the old image is signed for UEFI Secure Boot, and that signature is lost",
+                     "sign the new one with sbsign");
   }
   if (!old.stub || old.stub->descriptor) return;
   if (old.stub->start != 0) {

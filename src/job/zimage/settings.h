@@ -46,6 +46,7 @@ struct ZImageSettings {
   std::optional<bool> filter;
   bool skips_check = false;
   bool best = false;
+  std::optional<bool> efi;
   std::optional<image::Cpu> cpu;
   std::optional<uint32_t> text_offset;
   std::optional<uint32_t> bss_size;

@@ -14,6 +14,7 @@ image::ZImageOptions zimage_options(const image::Kernel& kernel, const ZImageReq
   const ZImageSettings& settings = request.settings;
   image::ZImageOptions options = {.filter = settings.filter,
                                   .check = !settings.skips_check,
+                                  .efi = settings.efi,
                                   .stub = stub_options(settings, kernel.cpu),
                                   .best = settings.best,
                                   .threads = request.workers.threads};
@@ -115,6 +116,7 @@ MadeZImage make_zimage(const image::Kernel& kernel, ZImageRequest request,
                      .codec = options.codec,
                      .filter = zimage.filter,
                      .checks_payload = options.check,
+                     .has_efi_entry = zimage.has_efi_entry,
                      .image_size = kernel.image.size(),
                      .stub_size = zimage.stub_size,
                      .payload_size = zimage.payload_size};

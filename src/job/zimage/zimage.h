@@ -23,6 +23,7 @@ struct MadeZImage {
   compress::Codec codec = compress::Codec::none;
   compress::Filter filter = compress::Filter::none;
   bool checks_payload = true;
+  bool has_efi_entry = false;
   size_t image_size = 0;
   size_t stub_size = 0;
   size_t payload_size = 0;

@@ -1,6 +1,7 @@
 // The zImage's header, and the few steps that C++ cannot take. The tool fills in the header's sizes
 // and its table.
 #include "abi/checksum.h"
+#include "abi/efi.h"
 #include "abi/zimage.h"
 #include "stub/function.inc"
 
@@ -13,13 +14,21 @@
         .type   piggy_start, %function
 piggy_start:
 .Lstart:
-        .rept   8                       // old loaders patch these, or jump over them
+#ifdef PIGGY_EFI
+        .rept   2                       // reads as "MZ", and the second undoes the first
+        eor     r5, r5, #0x4d000
+        .endr
+#endif
+        .rept   8 - (. - .Lstart) / 4   // old loaders patch these, or jump over them
         mov     r0, r0
         .endr
         b       .Lentered
         .word   0x016f2818, 0, 0        // magic, start, end
         .word   0x04030201              // byte order
         .word   0x45454545, PIGGY_TABLE_OFFSET
+#ifdef PIGGY_EFI
+        .word   PIGGY_EFI_HEADER_OFFSET
+#endif
         .org    PIGGY_DESCRIPTOR_OFFSET + PIGGY_DESCRIPTOR_SIZE
         .word   0                       // ends the table
 
@@ -53,6 +62,16 @@ piggy_start:
         .word   piggy_boot - .Lstart
 .Lstack_offset:
         .word   .Lfirst_stack_top - (.Lhere + 8)
+#ifdef PIGGY_EFI
+        .org    PIGGY_EFI_FACTS_OFFSET
+        .org    PIGGY_EFI_CODE_OFFSET
+#endif
+
+function piggy_mask_interrupts
+        mrs     r0, cpsr
+        orr     r0, r0, #0xc0
+        msr     cpsr_c, r0
+        bx      lr
 
 function piggy_call_on_stack
         mov     sp, r3

@@ -86,6 +86,14 @@ void publish_code(const Core&) {
   synchronise();
 }
 
+void publish_cached_code(const Range& code) {
+  constexpr uint64_t kFetchesThroughDataCache = 1 << 28;
+  if ((system::read(Register::cache_type) & kFetchesThroughDataCache) == 0) {
+    system::flush(lines_of(code));
+  }
+  publish_code({});
+}
+
 void build_page_tables(const Core& core, const Ranges& cached, const Board& board, Address device,
                        Address tables) {
   build_tables(cached, board, device, regime_of(core),

@@ -1,6 +1,7 @@
 // The Image header, and the few steps that C++ cannot take. The tool fills in the header's offset,
 // size and flags, and the table.
 #include "abi/checksum.h"
+#include "abi/efi.h"
 #include "abi/zimage.h"
 #include "stub/function.inc"
 
@@ -9,9 +10,15 @@
         .hidden piggy_start
         .type   piggy_start, %function
 piggy_start:
+#ifdef PIGGY_EFI
+        ccmp    x18, #0, #0xd, pl       // reads as "MZ", and changes only the flags
+#endif
         b       .Lentered
         .org    0x38
         .ascii  "ARM\x64"
+#ifdef PIGGY_EFI
+        .word   PIGGY_EFI_HEADER_OFFSET
+#endif
         .org    PIGGY_DESCRIPTOR_OFFSET + PIGGY_DESCRIPTOR_SIZE
         .word   0                       // ends the table
 
@@ -36,6 +43,10 @@ piggy_start:
         adr     x3, .Lfirst_stack_top
         and     sp, x3, #~15
         bl      piggy_boot
+#ifdef PIGGY_EFI
+        .org    PIGGY_EFI_FACTS_OFFSET
+        .org    PIGGY_EFI_CODE_OFFSET
+#endif
 
 function piggy_call_on_stack
         mov     sp, x3

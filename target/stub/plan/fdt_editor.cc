@@ -95,6 +95,9 @@ void Editor::set(Node node, const char* name, const void* value, uint32_t size, 
   __builtin_memcpy(start_ + offset + kept, value, size);
 }
 
+// An empty entry ends the list.
+void Editor::drop_reservations() { __builtin_memset(start_ + sizeof(Header), 0, 16); }
+
 void Editor::move_reservation(const Range& from, const Range& to) {
   for (uint32_t i = 0; succeeded_ && i < tree().reservation_count(); ++i) {
     const Range entry = tree().reservation(i);

@@ -23,6 +23,7 @@ class Editor {
   void set(Node node, const char* name, const void* value, uint32_t size, uint32_t kept = 0);
   // Changes the entries of the reservation list that start where `from` does.
   void move_reservation(const Range& from, const Range& to);
+  void drop_reservations();
 
  private:
   Header& header() { return *reinterpret_cast<Header*>(start_); }

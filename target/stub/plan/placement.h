@@ -53,6 +53,10 @@ enum class Failure : uint32_t {
   initrd_checksum,
   bad_stream,
   bad_tree,
+  // Only under UEFI.
+  no_tree,
+  unreadable_file,
+  refused,
 };
 
 struct Plan {
