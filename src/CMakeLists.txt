@@ -38,7 +38,8 @@ piggy_optimise_less(piggy_link
 
 piggy_module(image LINKS piggy_elf piggy_compress piggy_stubs piggy_planner lib::fdt OpenSSL::Crypto
   EXCLUDE image/zimage/stubs.cc)
-piggy_share_batch(image/fdt image/fit image/flat image/kernel image/nest image/uimage image/zimage)
+piggy_share_batch(image/android image/fdt image/fit image/flat image/kernel image/nest image/uimage
+  image/zimage)
 
 piggy_module(boot LINKS piggy_image)
 piggy_share_batch(boot boot/facts boot/rehearsal boot/timing)
@@ -49,7 +50,7 @@ foreach(module IN ITEMS piggy_image piggy_boot)
   target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 set_source_files_properties(image/checksum.cc image/flat/records.cc image/kernel/arm_tables.cc
-  boot/timing/replay.cc boot/timing/work.cc
+  image/nest/leads.cc boot/timing/replay.cc boot/timing/work.cc
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 piggy_module(job LINKS piggy_boot piggy_link OpenSSL::Crypto)

@@ -5,6 +5,34 @@
 #include "base/text.h"
 
 namespace piggy::cli {
+namespace {
+
+Options options_for_part_of(const std::function<job::InputFile&()>& input) {
+  const auto set_offset = [input](const Value& offset) {
+    input() = input().part(offset.number, input().length());
+  };
+  const auto set_length = [input](const Value& length) {
+    if (length.number == 0) throw UsageError("0 bytes hold nothing");
+    input() = input().part(input().offset(), length.number);
+  };
+  return {{.name = "--offset",
+           .field = {Takes::size, set_offset},
+           .help = "Take the image that starts this far into the input",
+           .placeholder = "OFFSET"},
+          {.name = "--length",
+           .field = {Takes::size, set_length},
+           .help = "Take this many bytes from there (default: up to the image's end)"}};
+}
+
+}  // namespace
+
+Options part_options(job::InputFile& input) {
+  return options_for_part_of([&input]() -> job::InputFile& { return input; });
+}
+
+Options part_options(std::vector<job::InputFile>& inputs) {
+  return options_for_part_of([&inputs]() -> job::InputFile& { return inputs.at(0); });
+}
 
 Option input_operand(std::string name, Field field, std::string help) {
   return {.name = std::move(name),

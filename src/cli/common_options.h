@@ -13,6 +13,9 @@
 namespace piggy::cli {
 
 Option input_operand(std::string name, Field field, std::string help);
+// --offset and --length. They must come after the option that names the input.
+Options part_options(job::InputFile& input);
+Options part_options(std::vector<job::InputFile>& inputs);  // of the first
 Option output_option(std::string& path, std::string help);
 Option best_option(bool& best);
 Option configuration_option(std::optional<std::string>& name);

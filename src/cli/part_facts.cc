@@ -10,6 +10,7 @@
 namespace piggy::cli {
 namespace {
 
+namespace android = image::android;
 namespace fit = image::fit;
 namespace uimage = image::uimage;
 using image::Checksum;
@@ -93,7 +94,10 @@ PartFacts describe(const std::monostate& /*none*/, const Part& part) {
   switch (part.kind) {
     case Kind::elf: return {"elf", "ELF file"};
     case Kind::zimage: return {"zimage", "zImage"};
+    case Kind::prefixed: return {"prefix", "zImage behind a prefix"};
+    case Kind::arm_image: return {"image", "ARM Image"};
     case Kind::arm64_image: return {"image", "arm64 Image"};
+    case Kind::android: return {"android", "Android image"};
     case Kind::efi_zboot: return {"zboot", "EFI zboot image"};
     case Kind::uimage: return {"uimage", "uImage"};
     case Kind::device_tree: return {"dtb", "device tree"};
@@ -294,6 +298,51 @@ PartFacts describe(const fit::Image& image, const Part& /*part*/) {
   return facts;
 }
 
+PartFacts describe(const android::BootImage& image, const Part& /*part*/) {
+  const auto text = [](const std::string& value) { return value.empty() ? Json() : Json(value); };
+  return {"android",
+          quoted_after(image.is_vendors ? "Android vendor_boot image" : "Android boot image",
+                       image.board),
+          {listed({fmt::format("header version {}", image.version),
+                   size_phrase("pages of", image.page_size), labelled("Android", image.os_version),
+                   labelled("patch level", image.patch_level),
+                   hex_phrase("tags at", image.tags_address)}),
+           labelled("command line:", image.command_line)},
+          {{"vendor_boot", image.is_vendors},
+           {"header_version", image.version},
+           {"page_size", image.page_size},
+           {"name", image.board},
+           {"command_line", image.command_line},
+           {"os_version", text(image.os_version)},
+           {"patch_level", text(image.patch_level)},
+           {"tags_address", hex_field(image.tags_address)}}};
+}
+
+std::string_view title_of(android::Slot slot) {
+  using android::Slot;
+  switch (slot) {
+    case Slot::second: return "second stage";
+    case Slot::recovery_dtbo: return "recovery's overlays";
+    case Slot::dtb: return "device trees";
+    case Slot::qcdt: return "Qualcomm's device trees";
+    case Slot::ramdisk_table: return "table of ramdisks";
+    case Slot::boot_signature: return "boot signature, not checked";
+    case Slot::marker: return "Samsung's marker";
+    case Slot::avb1_signature: return "signature for Verified Boot 1, not checked";
+    case Slot::extra: return "other data";
+    case Slot::vbmeta: return "AVB vbmeta block, signature not checked";
+    case Slot::avb_footer: return "AVB footer";
+    default: return name_of(slot);
+  }
+}
+
+PartFacts describe(const android::Section& section, const Part& /*part*/) {
+  return {"android_section",
+          quoted_after(title_of(section.slot), section.name),
+          {},
+          {{"section", name_of(section.slot)}, {"name", section.name}}};
+}
+
 void add_checksums(const Part& part, PartFacts& facts) {
   Json::List list;
   for (const Checksum& each : part.checksums) {
@@ -328,6 +377,11 @@ PartFacts facts_of(const Part& part) {
   facts.fields.emplace_back("damage", part.damage ? Json(part.damage->message) : Json());
   std::erase(facts.lines, "");
   return facts;
+}
+
+PartFacts content_facts(Kind kind) {
+  if (kind == Kind::unknown) return {"data", "cpio archive"};
+  return describe(std::monostate{}, {kind});
 }
 
 }  // namespace piggy::cli

@@ -18,4 +18,7 @@ struct PartFacts {
 
 PartFacts facts_of(const image::Part& part);
 
+// The kind and the title of what a scan found in a stream.
+PartFacts content_facts(image::Kind kind);
+
 }  // namespace piggy::cli

@@ -65,6 +65,7 @@ void set_outputs(Step& step, std::vector<Output> outputs) {
   for (const Output& output : step.outputs) step.stamp.outputs.push_back(digest_of(output.bytes()));
 }
 
+// With --offset the input is the image there, so the rest of a dump may change without a rerun.
 Step image_step(const image::Kernel& kernel, const BuildRequest& request) {
   Step step = step_named("Image", {program_identity(), digest_of(request.input.bytes())}, request);
   if (!is_up_to_date(step, request))
@@ -151,7 +152,8 @@ std::vector<std::string> input_paths(const BuildRequest& request) {
 
 // An Image that is built in its own folder is the same again, and is left alone.
 bool is_unchanged_input(const Output& output, const BuildRequest& request) {
-  return overwrites(output.path, request.input.path()) && output.bytes() == request.input.bytes();
+  return overwrites(output.path, request.input.path()) &&
+         output.bytes() == request.input.whole_file();
 }
 
 void write_steps(const std::vector<Step>& steps, const BuildRequest& request) {

@@ -19,11 +19,24 @@ class InputFile {
 
   explicit operator bool() const { return content_ != nullptr; }
   const std::string& path() const { return path_; }
+  // All of the file, unless a part of it is chosen. With an offset and no length, that is the image
+  // which starts there. origin() is the offset in the file.
   ByteView bytes() const;
+  ByteView whole_file() const;
+  // From the offset, to the end of the length or of the file.
+  ByteView window() const;
+
+  // The same file, with a part of it chosen.
+  InputFile part(std::optional<uint64_t> offset, std::optional<uint64_t> length) const;
+  std::optional<uint64_t> offset() const { return offset_; }
+  std::optional<uint64_t> length() const { return length_; }
+  bool is_part() const { return offset_ || length_; }
 
  private:
   std::string path_;
   std::shared_ptr<std::optional<FileContent>> content_;
+  std::optional<uint64_t> offset_, length_;
+  std::shared_ptr<std::optional<ByteView>> image_;  // at the offset, once its end is found
 };
 
 struct Output {

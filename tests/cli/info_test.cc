@@ -53,9 +53,9 @@ TEST_F(Info, FindsASecureBootSignatureBehindAnAppendedTree) {
   must(R"(openssl req -batch -new -x509 -newkey rsa:2048 -nodes -keyout db.key -out db.crt
           cat kernels/debian/armhf.vmlinuz old.dtb >both
           sbsign --key db.key --cert db.crt --output signed both)");
-  EXPECT_THAT(info("signed"), AllOf(HasSubstr("signed for Secure Boot"),
-                                    ContainsRegex("├─ appended device tree \"old\""),
-                                    HasSubstr("└─ signature")));
+  EXPECT_THAT(info("signed"),
+              AllOf(HasSubstr("signed for Secure Boot"),
+                    ContainsRegex("├─ appended device tree \"old\""), HasSubstr("└─ signature")));
   must("piggy repack signed -o same && cmp same signed");
   EXPECT_THAT(said(0, "piggy repack signed -o new --dtb new.dtb"),
               AllOf(HasSubstr("that signature is lost"), HasSubstr("again with sbsign")));
@@ -64,8 +64,8 @@ TEST_F(Info, FindsASecureBootSignatureBehindAnAppendedTree) {
 }
 
 TEST_F(Info, ShowsTheFirstBytesOfAnUnknownFile) {
-  write("odd", "ANDROID!\033[2J");
-  EXPECT_THAT(said(1, "piggy info odd"), HasSubstr("0000  41 4e 44 52 4f 49 44 21 1b 5b 32 4a "));
+  write("odd", "ANDROIDS\033[2J");
+  EXPECT_THAT(said(1, "piggy info odd"), HasSubstr("0000  41 4e 44 52 4f 49 44 53 1b 5b 32 4a "));
   EXPECT_THAT(said(1, ": >empty; piggy info empty"), HasSubstr("the file is empty"));
   said(1, "head -c 4096 /dev/zero >zeros; piggy info zeros");
 }

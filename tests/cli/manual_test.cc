@@ -34,6 +34,13 @@ constexpr Given kGiven[] = {
      R"(dtc -q - <<<'/dts-v1/; / { model = "Test board"; compatible = "test,board"; };' -O dtb |
           cat "$KERNELS/stock/small.lz4.zImage" - >joined
         SOURCE_DATE_EPOCH=1798233211 piggy uimage joined -o vendor.uImage -a 0x40008000 -n vendor)"},
+    {"flash.bin",
+     R"(head -c 4M /dev/zero | tr '\0' '\377' >flash.bin
+        dtc -q - <<<'/dts-v1/; / { model = "Test board"; compatible = "test,board"; };' -O dtb |
+          dd of=flash.bin bs=256K seek=1 conv=notrunc
+        dd if=vendor.uImage of=flash.bin bs=1M seek=1 conv=notrunc)"},
+    {"boot.img",
+     R"(mkbootimg --kernel "$KERNELS/stock/small.lz4.zImage" --ramdisk "$KERNELS/initrd.cpio" -o boot.img)"},
     {"rootfs.cpio", R"(cp "$KERNELS/initrd.cpio" rootfs.cpio)"},
     {"initrd.img", R"(cp "$KERNELS/initrd.cpio" initrd.img && truncate -s 2M initrd.img)"},
     {"initrd.cpio.gz", R"(gzip -1 <"$KERNELS/initrd.cpio" >initrd.cpio.gz)"},

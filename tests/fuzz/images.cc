@@ -5,6 +5,7 @@
 #include "image/flat/flat.h"
 #include "image/kernel/kernel.h"
 #include "image/nest/rebuild.h"
+#include "image/nest/scan.h"
 #include "image/zimage/zimage.h"
 
 namespace piggy::fuzz {
@@ -95,6 +96,16 @@ void run_repack(ByteView input) {
   show(diagnostics);
 }
 
+void run_scan(ByteView input) {
+  for (const image::Find& find : image::scan(input, 1, kUnpackLimit).finds) {
+    const ByteView bytes = find.part.with_followers();
+    require(input.holds(bytes.origin(), bytes.size()), "a find lies in the file");
+    if (find.fault || find.part.kind == image::Kind::unknown) continue;
+    require(image::open_outline(input.from(bytes.origin())).with_followers() == bytes,
+            "--offset opens what was found");
+  }
+}
+
 void run_check(ByteView input) {
   const Part root = open_small(input);
   const boot::Setup setups[] = {{},
@@ -120,6 +131,7 @@ std::vector<Target> image_targets() {
   return {{"elf", run_elf, 3000},
           {"nest", run_nest, 3000},
           {"repack", run_repack, 2000},
+          {"scan", run_scan, 2000},
           {"check", run_check, 2000}};
 }
 

@@ -273,6 +273,11 @@ Subject read_subject(const Part& root, const Hints& hints, Diagnostics& diagnost
     throw Error("there is no kernel in this file that piggy can read",
                 "check takes a zImage, an Image, a uImage or a FIT; piggy info shows what this is");
   }
+  if (root.kind == Kind::android) {
+    throw Error(
+        "piggy does not know where the loaders of Android images put their sections",
+        "take the kernel out with piggy unpack, and check that with the header's addresses");
+  }
   const Part& kernel = *path.back();
   if (kernel.kind == Kind::unknown) {
     throw Error("the payload is not a Linux kernel for ARM or arm64, so its boot cannot be judged",

@@ -188,7 +188,8 @@ Report run_advise(CommandLine& line, Diagnostics& diagnostics) {
                                    "A vmlinux, an Image, or an image that holds one"),
                      output, shipped_option(shipped)},
                     kernel_options(request.settings),
-                    board_options(request.settings)}));
+                    board_options(request.settings),
+                    part_options(request.input)}));
   request.workers = line.workers();
 
   const auto [kernel, platform, advice, is_written] = job::advise(request, shipped, diagnostics);

@@ -75,6 +75,7 @@ Report run_build(CommandLine& line, Diagnostics& diagnostics) {
                                    "A vmlinux, an Image, or any image that holds one"),
                      folder},
                     step_options(request),
+                    part_options(request.input),
                     {{.name = "--why", .field = as_flag(why), .help = "Say why each step ran"}}}));
   request.workers = line.workers();
   request.before_waiting = [&] {

@@ -108,6 +108,7 @@ Options options_of(job::CheckRequest& request) {
                  loader,
                  core_options(request.core, request.mhz),
                  kernel,
+                 part_options(request.input),
                  {trusted_key_option(request.key), strict}});
 }
 

@@ -38,7 +38,7 @@ Options options_of(job::CompressRequest& request) {
 
 Report run_compress(CommandLine& line, Diagnostics& diagnostics) {
   job::CompressRequest request;
-  line.read(options_of(request));
+  line.read(joined({options_of(request), part_options(request.input)}));
   request.workers = line.workers();
 
   const size_t size = job::write_compressed(request, diagnostics);

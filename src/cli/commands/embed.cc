@@ -40,7 +40,7 @@ Options options_of(job::EmbedRequest& request) {
 
 Report run_embed(CommandLine& line, Diagnostics&) {
   job::EmbedRequest request;
-  line.read(options_of(request));
+  line.read(joined({options_of(request), part_options(request.input)}));
 
   const auto [object, size] = job::embed(request);
   const std::string& symbol = object.start_symbol;

@@ -22,7 +22,8 @@ Options options_of(job::FitRequest& request) {
          .field = as_choice<Architecture>(
              request.architecture, {{"arm", Architecture::arm}, {"arm64", Architecture::arm64}}),
          .help = "arm or arm64 (default: as the kernel shows)"}},
-       packing_options(request.packing, "kernel")});
+       packing_options(request.packing, "kernel"),
+       part_options(request.kernel)});
 }
 
 Report run_fit(CommandLine& line, Diagnostics& diagnostics) {

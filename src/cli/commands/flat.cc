@@ -44,7 +44,7 @@ Options options_of(job::FlatRequest& request) {
 
 Report run_flat(CommandLine& line, Diagnostics& diagnostics) {
   job::FlatRequest request;
-  line.read(options_of(request));
+  line.read(joined({options_of(request), part_options(request.input)}));
 
   const job::FlatResult flat = job::write_flat(request, diagnostics);
   return report_of({{request.output,

@@ -33,7 +33,8 @@ Options options_of(job::RepackRequest& request) {
   const StubHelp help = {.dtb = "The new device tree, in place of the same board's",
                          .initrd = "The new initrd, for where the old one is",
                          .max_size = "Refuse to write a larger file"};
-  return joined({own, kernel_options(request.settings), board_options(request.settings, help)});
+  return joined({own, kernel_options(request.settings), board_options(request.settings, help),
+                 part_options(request.input)});
 }
 
 std::string summary_of(const job::Changes& changes) {
@@ -59,7 +60,7 @@ Report run_repack(CommandLine& line, Diagnostics& diagnostics) {
       {{request.output,
         result.size,
         summary_of(result.changes),
-        {{"changed", result.changes.any()}, {"old_size", request.input.bytes().size()}}}});
+        {{"changed", result.changes.any()}, {"old_size", request.input.whole_file().size()}}}});
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ Options options_of(job::UImageRequest& request) {
         output_option(request.output, "The uImage to write")},
        header_options(request.header),
        fields,
-       packing_options(request.packing, "payload")});
+       packing_options(request.packing, "payload"),
+       part_options(request.files)});
 }
 
 Report run_uimage(CommandLine& line, Diagnostics& diagnostics) {

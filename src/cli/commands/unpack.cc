@@ -18,8 +18,10 @@ Report run_unpack(CommandLine& line, Diagnostics& diagnostics) {
   Option folder =
       output_option(request.folder, "The folder for the parts; the kernel is DIR/Image");
   folder.placeholder = "DIR";
-  line.read({input_operand("FILE", as_input(request.input), "Any file that piggy info knows"),
-             folder, configuration_option(request.configuration)});
+  line.read(
+      joined({{input_operand("FILE", as_input(request.input), "Any file that piggy info knows"),
+               folder, configuration_option(request.configuration)},
+              part_options(request.input)}));
 
   const job::UnpackResult result = job::unpack(request, diagnostics);
   std::vector<Product> products;

@@ -13,7 +13,8 @@ Report run_zimage(CommandLine& line, Diagnostics& diagnostics) {
   line.read(joined({{input_operand("INPUT", as_input(request.input),
                                    "A vmlinux, an Image, or any image that holds one"),
                      output_option(request.output, "The zImage to write")},
-                    zimage_options(request.settings, request.stub_elf)}));
+                    zimage_options(request.settings, request.stub_elf),
+                    part_options(request.input)}));
   request.workers = line.workers();
 
   const job::ZImageResult result = job::write_zimage(request, diagnostics);

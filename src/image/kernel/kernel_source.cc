@@ -46,9 +46,10 @@ void check_architecture(const std::vector<const Part*>& path) {
 FoundKernel find_kernel(ByteView input, const KernelOptions& options, Diagnostics& diagnostics) {
   if (elf::is_elf(input)) return read_bare_kernel(input, options, diagnostics);
   if (input.size() > kMaxUnpackedSize) {
-    throw OverLimit(fmt::format("the file has {}, and the limit for a kernel is {}",
-                                human_size(input.size()), human_size(kMaxUnpackedSize)),
-                    "if it is a disk image, cut out the kernel with dd");
+    throw OverLimit(
+        fmt::format("the file has {}, and the limit for a kernel is {}", human_size(input.size()),
+                    human_size(kMaxUnpackedSize)),
+        "if it is a disk image, piggy info --scan finds the kernel, and --offset opens it");
   }
   const Part root = open_nest(input);
   require_sound(root);
@@ -56,9 +57,11 @@ FoundKernel find_kernel(ByteView input, const KernelOptions& options, Diagnostic
   if (path.size() > 1) return find_at_end_of(path, options, diagnostics);
 
   const Part& content = innermost(root);
-  if (content.kind == Kind::uimage || content.kind == Kind::fit) {
+  if (content.kind == Kind::uimage || content.kind == Kind::fit || content.kind == Kind::android) {
     throw Error(
-        fmt::format("this {} holds no kernel", content.kind == Kind::fit ? "FIT" : "uImage"),
+        fmt::format("this {} holds no kernel", content.kind == Kind::fit      ? "FIT"
+                                               : content.kind == Kind::uimage ? "uImage"
+                                                                              : "Android image"),
         "piggy info shows what it holds");
   }
   FoundKernel found = read_bare_kernel(content.bytes, options, diagnostics);

@@ -6,6 +6,7 @@
 
 #include "abi/zimage.h"
 #include "elf/reader.h"
+#include "image/android/boot_image.h"
 #include "image/uimage/uimage.h"
 #include "image/zimage/prefix.h"
 
@@ -34,6 +35,7 @@ Kind identify(ByteView input) {
   if (elf::is_elf(input)) return Kind::elf;
   if (input.has_at(0, "\x27\x05\x19\x56")) return Kind::uimage;
   if (input.has_at(0, "\xd0\x0d\xfe\xed")) return Kind::device_tree;
+  if (android::has_magic(input)) return Kind::android;
   // The stream of a short or stored file may show the magic number of what is in it.
   const std::optional<Codec> codec = codec_of(input);
   if (codec && codec != Codec::lzma) return Kind::stream;
@@ -59,6 +61,7 @@ std::string describe(ByteView input) {
     case Kind::arm64_image: return "an arm64 Image";
     case Kind::efi_zboot: return "an EFI zboot image";
     case Kind::uimage: return "a uImage";
+    case Kind::android: return "an Android boot image";
     case Kind::device_tree: return "a device tree or a FIT";
     case Kind::bzip2: return "compressed with bzip2";
     case Kind::stream:

@@ -17,6 +17,7 @@ enum class Kind {
   arm64_image,
   efi_zboot,
   uimage,
+  android,      // boot.img or vendor_boot.img
   device_tree,  // or a FIT
   stream,       // of one of piggy's codecs
   bzip2,
@@ -24,6 +25,7 @@ enum class Kind {
   arm_image,
   fit,
   fit_image,
+  android_section,
   padding,
   signature,
 };

@@ -11,6 +11,7 @@
 #include "compress/bzip2.h"
 #include "compress/filter.h"
 #include "elf/reader.h"
+#include "image/android/seals.h"
 #include "image/fdt/device_tree.h"
 #include "image/fdt/tree.h"
 #include "image/kernel/kernel.h"
@@ -52,6 +53,17 @@ Role role_in_fit(std::string_view type) {
   return type == "flat_dt" ? Role::device_tree : Role::other;
 }
 
+Role role_in_android(const android::Section& section) {
+  using android::Slot;
+  if (section.slot == Slot::kernel) return Role::content;
+  if (section.slot == Slot::ramdisk) return Role::ramdisk;
+  // Before there was a section for it, some vendors kept the tree in others.
+  const bool may_be_tree =
+      section.slot == Slot::dtb || section.slot == Slot::second || section.slot == Slot::qcdt;
+  return may_be_tree && identify(section.bytes) == Kind::device_tree ? Role::device_tree
+                                                                     : Role::other;
+}
+
 Checksum verify(ByteView zimage, const abi::Part& part, std::string covers) {
   ByteView bytes = zimage.slice(part.offset, align_up(part.size, abi::kChecksumBlock));
   Bytes aligned;
@@ -63,8 +75,32 @@ Checksum verify(ByteView zimage, const abi::Part& part, std::string covers) {
                  abi::checksum(bytes.data(), bytes.size()));
 }
 
-void open_elf(Part& part) {
+template <class Layout>
+uint64_t end_of_elf_tables(ByteView input, const elf::File& file) {
+  const auto header = input.read<elf::FileHeader<Layout>>(0);
+  return std::max<uint64_t>(
+      {sizeof header, header.section_table + file.sections.size() * header.section_entry_size,
+       header.segment_table + file.segments.size() * header.segment_entry_size});
+}
+
+// Where the last of its tables, sections and segments ends.
+uint64_t end_of_elf(ByteView input, const elf::File& file) {
+  const bool is_little = file.order == std::endian::little;
+  const auto end_of_tables =
+      file.is_64_bit
+          ? (is_little ? end_of_elf_tables<elf::Little64> : end_of_elf_tables<elf::Big64>)
+          : (is_little ? end_of_elf_tables<elf::Little32> : end_of_elf_tables<elf::Big32>);
+  uint64_t end = end_of_tables(input, file);
+  for (const elf::Segment& each : file.segments) end = std::max(end, each.offset + each.file_size);
+  for (const elf::Section& each : file.sections) {
+    if (!each.content.empty()) end = std::max(end, each.offset + each.size);
+  }
+  return std::min<uint64_t>(end, input.size());
+}
+
+void open_elf(Part& part, bool is_in_dump) {
   const elf::File file = elf::read_elf(part.bytes);
+  if (is_in_dump) part.bytes = part.bytes.slice(0, end_of_elf(part.bytes, file));
   part.entry = file.entry;
   part.facts = ElfFacts{file.machine, file.type, file.is_64_bit, file.order == std::endian::big,
                         kernel_release(part.bytes)};
@@ -87,9 +123,15 @@ ByteView without_appended_trees(ByteView image) {
   return image.slice(0, end);
 }
 
-void open_arm64_image(Part& part) {
+void open_arm64_image(Part& part, bool is_in_dump) {
   const auto header = part.bytes.read<Arm64Header>(0, "the Image header");
   const std::optional<PeLayout> pe = read_pe_layout(part.bytes);
+  part.is_open_ended = !pe;
+  // The header's own size takes in the bss, so it is only a bound.
+  const uint64_t end = pe ? std::max(pe->size, uint64_t{pe->signature_offset} + pe->signature_size)
+                          : header.image_size.value();
+  if (is_in_dump && end > sizeof header && end < part.bytes.size())
+    part.bytes = part.bytes.slice(0, end);
   part.bytes = without_appended_trees(part.bytes);
   part.facts =
       ImageFacts{.release = kernel_release(part.bytes),
@@ -119,6 +161,7 @@ void open_plain(Part& part) {
   std::string release = kernel_release(part.bytes);
   if (release.empty()) return;
   part.kind = Kind::arm_image;
+  part.is_open_ended = true;
   part.bytes = without_appended_trees(part.bytes);
   part.facts = ImageFacts{.release = std::move(release),
                           .text_offset = text_offset_in_code(part.bytes),
@@ -138,9 +181,17 @@ void open_device_tree(Part& part) {
                       std::ranges::any_of(root.children, is_fragment)};
 }
 
+bool is_board_tree(ByteView input) {
+  try {
+    return !fit::is_fit(checked_view(input));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 class Opener {
  public:
-  explicit Opener(size_t limit) : limit_(limit), room_(limit) {}
+  Opener(size_t limit, bool is_outline) : limit_(limit), room_(limit), is_outline_(is_outline) {}
 
   // Any archive may have a zImage near its start. Only in what a container calls a kernel is that
   // taken for a zImage behind a vendor's header.
@@ -153,6 +204,12 @@ class Opener {
   }
 
  private:
+  // What a container holds.
+  Part open_inside(ByteView room, Role role, unsigned depth, bool is_called_kernel = false) {
+    if (is_outline_) return {identify(room), role, room};
+    return open(room, role, depth + 1, is_called_kernel);
+  }
+
   template <class Fill>
   Part build(Kind kind, ByteView bytes, Role role, unsigned depth, const Fill& fill) {
     if (depth > kMaxNesting) {
@@ -176,12 +233,13 @@ class Opener {
 
   void open_by_kind(Part& part, unsigned depth) {
     switch (part.kind) {
-      case Kind::elf: return open_elf(part);
-      case Kind::arm64_image: return open_arm64_image(part);
+      case Kind::elf: return open_elf(part, is_outline_);
+      case Kind::arm64_image: return open_arm64_image(part, is_outline_);
       case Kind::zimage: return open_zimage(part, depth);
       case Kind::prefixed: return open_prefixed(part, depth);
       case Kind::efi_zboot: return open_zboot(part, depth);
       case Kind::uimage: return open_uimage(part, depth);
+      case Kind::android: return open_android(part, depth);
       case Kind::device_tree:
         return fit::is_fit(part.bytes) ? open_fit(part, depth) : open_device_tree(part);
       case Kind::stream:
@@ -260,6 +318,7 @@ class Opener {
 
   void open_piggys_zimage(Part& part, const abi::Descriptor& descriptor, unsigned depth) {
     part.checksums.push_back(verify(part.bytes, descriptor.payload, "payload"));
+    if (is_outline_) return;
     const Part& stream = part.children.emplace_back(stream_at(
         part.bytes.slice(descriptor.payload.offset, descriptor.payload.size), descriptor.codec,
         depth + 1, descriptor.codec == Codec::xz ? abi::Filter::none : descriptor.filter));
@@ -309,7 +368,7 @@ class Opener {
     part.bytes = room.slice(0, facts.size);
     if (facts.descriptor) {
       open_piggys_zimage(part, *facts.descriptor, depth);
-    } else {
+    } else if (!is_outline_) {
       part.children.push_back(find_payload(part.bytes, facts, depth + 1));
     }
     if (const std::optional<PeLayout> pe = read_pe_layout(part.bytes))
@@ -319,7 +378,9 @@ class Opener {
   void open_prefixed(Part& part, unsigned depth) {
     const PrefixFacts prefix = prefix_of_zimage(part.bytes).value_or(PrefixFacts{});
     part.facts = prefix;
-    part.children.push_back(open(part.bytes.from(prefix.size), Role::content, depth + 1));
+    const Part& zimage =
+        part.children.emplace_back(open(part.bytes.from(prefix.size), Role::content, depth + 1));
+    part.bytes = part.bytes.slice(0, prefix.size + zimage.with_followers().size());
   }
 
   void take_signature(Part& part, ByteView room, const PeLayout& pe, unsigned depth) {
@@ -344,10 +405,12 @@ class Opener {
     const uint64_t offset = room.read<Le32>(8, kWhat);
     const ByteView payload = room.slice(offset, room.read<Le32>(12, kWhat), "the zboot payload");
     part.facts = ZbootFacts{std::string(room.slice(24, 32, kWhat).c_string(0, kWhat))};
-    part.children.push_back(open(payload, Role::content, depth + 1));
+    part.children.push_back(open_inside(payload, Role::content, depth));
     if (const std::optional<PeLayout> pe = read_pe_layout(room)) {
       part.bytes = room.slice(0, std::max(pe->size, offset + payload.size()), "the zboot image");
       take_signature(part, room, *pe, depth);
+    } else if (is_outline_) {
+      part.bytes = room.slice(0, offset + payload.size());
     }
   }
 
@@ -360,7 +423,7 @@ class Opener {
     part.bytes = part.bytes.slice(0, parsed.size);
     for (const ByteView bytes : parsed.parts) {
       const Role role = role_in_uimage(parsed.header.type, part.children.size(), bytes);
-      part.children.push_back(open(bytes, role, depth + 1, role == Role::content));
+      part.children.push_back(open_inside(bytes, role, depth, role == Role::content));
     }
   }
 
@@ -377,19 +440,46 @@ class Opener {
             child.checksums = image.hashes;
             if (image.is_encrypted) return;
             child.children.push_back(
-                open(image.data, Role::content, depth + 1, child.role == Role::content));
+                open_inside(image.data, Role::content, depth, child.role == Role::content));
           }));
+    }
+  }
+
+  void open_android(Part& part, unsigned depth) {
+    using android::Slot;
+    const auto& image = part.facts.emplace<android::BootImage>(android::parse(part.bytes));
+    part.bytes = part.bytes.slice(0, image.size);
+    // Its digests show no damage, since a sound image may have stale ones.
+    if (is_outline_) return;
+    if (const auto id = android::verify_id(part.bytes, image)) part.checksums.push_back(*id);
+    for (const android::Section& section : image.sections) {
+      const auto fill = [&](Part& child) {
+        child.facts = section;
+        child.load = section.load;
+        if (section.slot == Slot::kernel) child.entry = section.load;
+        if (section.slot == Slot::vbmeta) {
+          if (auto sum = android::verify_vbmeta(part.bytes, image)) child.checksums = {*sum};
+        }
+        if (section.bytes.empty() || !android::is_payload(section.slot)) return;
+        child.children.push_back(
+            open_inside(section.bytes, Role::content, depth, section.slot == Slot::kernel));
+      };
+      part.children.push_back(
+          build(Kind::android_section, section.bytes, role_in_android(section), depth, fill));
     }
   }
 
   // Some loaders choose among several trees, which may be padded apart. Returns what is left.
   ByteView add_trees(Part& part, ByteView rest, unsigned depth) {
+    constexpr size_t kLargestGap = 4 * kKiB;
     for (bool follows_tree = part.kind == Kind::device_tree;; follows_tree = true) {
-      const size_t gap =
-          follows_tree
-              ? std::min(rest.text().find_first_not_of(std::string_view("\0\xff", 2)), rest.size())
-              : 0;
+      // In a dump, a tree that is further off is in a partition of its own.
+      const std::string_view near = rest.text().substr(0, !follows_tree ? 0
+                                                          : is_outline_ ? kLargestGap
+                                                                        : rest.size());
+      const size_t gap = std::min(near.find_first_not_of({"\0\xff", 2}), near.size());
       if (identify(rest.from(gap)) != Kind::device_tree) return rest;
+      if (is_outline_ && !is_board_tree(rest.from(gap))) return rest;
       if (gap != 0) part.children.push_back({Kind::padding, Role::trailer, rest.slice(0, gap)});
       part.children.push_back(
           build(Kind::device_tree, rest.from(gap), Role::appended_dtb, depth, open_device_tree));
@@ -398,11 +488,12 @@ class Opener {
   }
 
   void add_followers(Part& part, ByteView rest, unsigned depth) {
+    if (is_outline_ && part.kind == Kind::device_tree) return;
     for (const Kind kind : {Kind::zimage, Kind::stream, Kind::bzip2, Kind::arm_image,
                             Kind::arm64_image, Kind::device_tree}) {
       if (part.kind == kind) rest = add_trees(part, rest, depth);
     }
-    if (rest.empty()) return;
+    if (rest.empty() || is_outline_) return;
     const size_t padding = is_padding(rest) ? rest.size() : leading_padding(rest);
     if (padding != 0)
       part.children.push_back({Kind::padding, Role::trailer, rest.slice(0, padding)});
@@ -413,12 +504,19 @@ class Opener {
 
   size_t limit_;
   size_t room_;  // what is left of it
+  bool is_outline_;
   size_t parts_ = 0;
   unsigned failed_streams_ = 0;
 };
 
 }  // namespace
 
-Part open_nest(ByteView input, size_t limit) { return Opener(limit).open(input, Role::content, 0); }
+Part open_nest(ByteView input, size_t limit) {
+  return Opener(limit, false).open(input, Role::content, 0);
+}
+
+Part open_outline(ByteView input, size_t limit) {
+  return Opener(limit, true).open(input, Role::content, 0);
+}
 
 }  // namespace piggy::image

@@ -15,6 +15,7 @@
 #include "base/limits.h"
 #include "compress/compress.h"
 #include "elf/format.h"
+#include "image/android/boot_image.h"
 #include "image/checksum.h"
 #include "image/fit/fit.h"
 #include "image/nest/identify.h"
@@ -28,7 +29,7 @@ namespace piggy::image {
 enum class Role {
   content,  // what the container is there for, and the file itself
   ramdisk,
-  device_tree,   // in a multi-file uImage or a FIT
+  device_tree,   // in a multi-file uImage, a FIT or an Android image
   appended_dtb,  // right after a zImage, a stream, an Image or another tree
   other,         // a script, firmware, a further file
   trailer,       // padding, or anything else after the container's own end
@@ -81,13 +82,16 @@ struct Part {
   ByteView bytes;
   std::optional<uint64_t> load, entry;  // as a uImage, a FIT's image or an ELF file gives them
   std::vector<Checksum> checksums;
-  bool is_signed = false;  // for Secure Boot; the signature is in `bytes`, or follows the trees
+  bool is_signed = false;      // for Secure Boot; the signature is in `bytes`, or follows the trees
+  bool is_open_ended = false;  // a raw Image that does not say where it ends
   std::optional<Diagnostic> damage;
   // By kind; a damaged part may have none. A FIT has one child of Kind::fit_image for each image,
-  // and that has the data as its child. A stream's first child is what it unpacks to. The one
-  // child of Kind::prefixed is the zImage, and its `bytes` take in that one's followers too.
+  // and that has the data as its child; so has an Android image for its sections. A stream's first
+  // child is what it unpacks to. The one child of Kind::prefixed is the zImage, and its `bytes`
+  // take in that one's followers too.
   std::variant<std::monostate, StreamFacts, ZImageFacts, ImageFacts, ElfFacts, DeviceTreeFacts,
-               ZbootFacts, PrefixFacts, uimage::Header, fit::Fit, fit::Image>
+               ZbootFacts, PrefixFacts, uimage::Header, fit::Fit, fit::Image, android::BootImage,
+               android::Section>
       facts;
   std::vector<Part> children;
   FileContent unpacked;  // of a stream: the bytes that its children view
@@ -106,6 +110,10 @@ struct Part {
 // kMaxNesting deep, or more than `limit` bytes unpacked in all.
 Part open_nest(ByteView input, size_t limit = kMaxUnpackedSize);
 
+// For an image with the rest of a dump after it. Only appended trees count as its followers, and
+// what a container holds is named but not opened. A bare stream is unpacked, to find its end.
+Part open_outline(ByteView input, size_t limit = kMaxUnpackedSize);
+
 // All damage and failed checksums in the tree, outermost first.
 std::vector<Diagnostic> faults_of(const Part& part);
 // Throws the first of them.
@@ -121,7 +129,7 @@ std::vector<const Part*> path_to_kernel(const Part& root, std::string_view confi
 const Part* companion(const std::vector<const Part*>& path, Role role,
                       std::string_view configuration = {});
 
-// What a part holds once it is out of its FIT image and unpacked.
+// What a part holds once it is out of its FIT image or its section, and unpacked.
 const Part& innermost(const Part& part);
 
 }  // namespace piggy::image

@@ -11,7 +11,8 @@ namespace {
 void collect_faults(const Part& part, const std::string& place, std::vector<Diagnostic>& faults) {
   const auto* image = part.as<fit::Image>();
   for (const Checksum& checksum : part.checksums) {
-    if (checksum.verdict != Checksum::Verdict::bad) continue;
+    // A vbmeta block's digest is wrong in any image that was changed and not signed again.
+    if (checksum.verdict != Checksum::Verdict::bad || part.kind == Kind::android_section) continue;
     const std::string what =
         image != nullptr
             ? fmt::format("the FIT's image \"{}\"", image->name)
@@ -91,7 +92,7 @@ std::vector<const Part*> path_to_kernel(const Part& root, std::string_view confi
   const Kind last = path.back()->kind;
   const bool is_called_kernel = std::ranges::any_of(path, [](const Part* part) {
     return part->kind == Kind::zimage || part->kind == Kind::uimage || part->kind == Kind::fit ||
-           part->kind == Kind::efi_zboot;
+           part->kind == Kind::efi_zboot || part->kind == Kind::android_section;
   });
   if (last == Kind::arm_image || last == Kind::arm64_image || last == Kind::elf ||
       (last == Kind::unknown && is_called_kernel)) {
@@ -107,13 +108,15 @@ const Part* companion(const std::vector<const Part*>& path, Role role,
     const Part& part = *path[index];
     const Part* found = role == Role::device_tree ? part.child(Role::appended_dtb) : nullptr;
     if (found == nullptr) found = inner(part, role, configuration);
-    if (found != nullptr) return found;
+    if (found != nullptr && (found->kind != Kind::android_section || !found->bytes.empty()))
+      return found;
   }
   return nullptr;
 }
 
 const Part& innermost(const Part& part) {
-  const bool is_wrapping = part.kind == Kind::fit_image || part.as<StreamFacts>() != nullptr;
+  const bool is_wrapping = part.kind == Kind::fit_image || part.kind == Kind::android_section ||
+                           part.as<StreamFacts>() != nullptr;
   const Part* content = is_wrapping ? part.child(Role::content) : nullptr;
   return content != nullptr ? innermost(*content) : part;
 }

@@ -65,6 +65,8 @@ class Rebuilder {
     if (const auto* prefix = part.as<PrefixFacts>()) return remake_prefixed(part, *prefix);
     if (const auto* header = part.as<uimage::Header>()) return remake_uimage(part, *header);
     if (const auto* fit = part.as<fit::Fit>()) return remake_fit(part, *fit);
+    if (const auto* image = part.as<android::BootImage>()) return remake_android(part, *image);
+    if (part.kind == Kind::android_section) return whole(part.children[0]);
     throw Error("piggy cannot change what is inside this zImage or zboot image",
                 "take the kernel out with piggy unpack, and make a new image with piggy build");
   }
@@ -120,6 +122,14 @@ class Rebuilder {
       data.push_back({index, std::move(bytes), std::move(label)});
     }
     return fit::rewrite(part.bytes, fit, std::move(data), diagnostics_);
+  }
+
+  Bytes remake_android(const Part& part, const android::BootImage& image) {
+    std::vector<Bytes> contents;
+    for (const Part& child : part.children) {
+      if (!child.is_follower()) contents.push_back(whole(child));
+    }
+    return android::remake(part.bytes, image, contents, diagnostics_);
   }
 
   // `bytes` take the place of the old ones from `start` on.

@@ -89,7 +89,8 @@ CheckResult check(const CheckRequest& request, Diagnostics& diagnostics) {
                              .text_offset = request.text_offset,
                              .fixed_address = request.kernel_address,
                              .loader_has_tree = !setup.layout.tree.empty()};
-  const image::Part root = open_image(request.input);
+  // The loader is given the image, not the dump around it.
+  const image::Part root = open_image(request.input, Origin::image);
   CheckResult result = {.mhz = setup.mhz};
   result.verdict = within(request.input.path(), [&] {
     return boot::check(boot::read_subject(root, hints, diagnostics), setup, diagnostics);

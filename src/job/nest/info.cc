@@ -11,6 +11,16 @@ using image::Role;
 // Warns about what is well formed, and still will not boot.
 void review_part(const Part& part, Diagnostics& diagnostics) {
   if (const auto* fit = part.as<image::fit::Fit>()) image::fit::review(*fit, diagnostics);
+  for (const image::Checksum& sum : part.checksums) {
+    if (sum.verdict == image::Checksum::Verdict::good) continue;
+    if (part.kind == image::Kind::android) {
+      diagnostics.warn("the Android header's id is not the digest of the sections",
+                       "the image is damaged, or its vendor has another formula for the id");
+    } else if (part.kind == image::Kind::android_section) {
+      diagnostics.warn("the image is damaged, or was changed after it was signed for AVB",
+                       "a locked device refuses it until avbtool add_hash_footer signs it again");
+    }
+  }
   const auto* zimage = part.as<image::ZImageFacts>();
   const Part* trailer = part.child(Role::trailer);
   if (zimage != nullptr && trailer != nullptr && trailer->bytes.find("/dts-v1/")) {
@@ -36,6 +46,23 @@ InfoResult inspect(const InfoRequest& request, Diagnostics& diagnostics) {
   review_part(result.root, diagnostics);
   result.signatures = verify_signatures(result.root, request.key, diagnostics);
   return result;
+}
+
+std::vector<image::Find> scan(const InputFile& input, unsigned threads, Diagnostics& diagnostics) {
+  const ByteView file = input.window();
+  image::Scan found = within(input.path(), [&] { return image::scan(file, threads); });
+  if (!found.stop && found.finds.empty()) {
+    found.stop = {Severity::error,
+                  "no image was found",
+                  {},
+                  "an encrypted image or a raw 32-bit Image cannot be found; a dump of NAND flash "
+                  "must be without its spare bytes"};
+  }
+  if (found.stop) {
+    found.stop->message.insert(0, input.path() + ": ");
+    diagnostics.add(*found.stop);
+  }
+  return std::move(found.finds);
 }
 
 }  // namespace piggy::job

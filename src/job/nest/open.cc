@@ -18,28 +18,30 @@ std::vector<std::string> first_bytes(ByteView file) {
       digits += fmt::format("{:02x} ", byte);
       letters += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
     }
-    lines.push_back(fmt::format("{:04x}  {:{}} {}", at, digits, 3 * kPerLine, letters));
+    lines.push_back(
+        fmt::format("{:04x}  {:{}} {}", file.origin() + at, digits, 3 * kPerLine, letters));
   }
   return lines;
 }
 
 }  // namespace
 
-image::Part open_image(const InputFile& input) {
-  const ByteView file = input.bytes();
+image::Part open_image(const InputFile& input, Origin origin) {
+  ByteView file = input.bytes();
+  const uint64_t offset = file.origin();
+  if (origin == Origin::image) file = {file.data(), file.size()};
   return within(input.path(), [&] {
     image::Part root = image::open_nest(file);
     if (root.kind == image::Kind::empty) throw Error("the file is empty");
     if (root.kind != image::Kind::unknown) return root;
     const std::optional<image::PrefixFacts> prefix = image::prefix_of_zimage(file);
     throw Error(
-        "this is no image that piggy knows; it starts with",
-        prefix
-            ? fmt::format("a zImage starts at offset {:#x}; cut it out with tail -c +{}",
-                          prefix->size, prefix->size + 1)
-            : "piggy opens kernels, uImages, FITs, device trees, ELF and compressed files; if one "
-              "lies further in, cut it out with dd",
-        first_bytes(file));
+        offset == 0 ? "this is no image that piggy knows; it starts with"
+                    : fmt::format("offset {:#x} has no image that piggy knows, but", offset),
+        prefix ? fmt::format("a zImage starts at offset {0:#x}; open it with --offset {0:#x}",
+                             offset + prefix->size)
+               : "piggy info --scan finds images that lie further in, and --offset opens one",
+        first_bytes(input.bytes()));
   });
 }
 

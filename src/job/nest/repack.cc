@@ -10,6 +10,7 @@
 #include "image/nest/tree_choice.h"
 #include "job/given.h"
 #include "job/nest/open.h"
+#include "job/nest/place.h"
 
 namespace piggy::job {
 namespace {
@@ -23,13 +24,15 @@ using Path = std::vector<const Part*>;
 struct Places {
   Path path;                        // empty if it holds no Image
   const Part* stub = nullptr;       // a zImage or a zboot image
-  const Part* container = nullptr;  // the uImage, or the FIT's image, that a loader starts
+  const Part* container = nullptr;  // the uImage, FIT's image or Android section that is started
   const Part* packed = nullptr;     // the stub; else the stream around the kernel; else the kernel
   const Part* dtb = nullptr;
   const Part* ramdisk = nullptr;  // unless it is inside the stub
 };
 
 const Part* stored_in(const Part* part) {
+  if (part != nullptr && part->kind == Kind::android_section)
+    return part->children.empty() ? part : part->children.data();
   if (part == nullptr || part->kind != Kind::fit_image) return part;
   if (part->children.empty()) {
     throw Error(
@@ -43,7 +46,9 @@ void find_kernels_places(Places& places) {
   places.packed = places.path.back();
   for (const Part* part : places.path) {
     if (part->kind == Kind::zimage || part->kind == Kind::efi_zboot) places.stub = part;
-    if (part->kind == Kind::uimage || part->kind == Kind::fit_image) places.container = part;
+    if (part->kind == Kind::uimage || part->kind == Kind::fit_image ||
+        part->kind == Kind::android_section)
+      places.container = part;
     if (part->as<image::StreamFacts>() != nullptr &&
         part->child(Role::content) == places.path.back()) {
       places.packed = part;
@@ -63,6 +68,30 @@ image::DeviceTreeFacts read_new_tree(ByteView input) {
   throw Error("this is a FIT, not a board's device tree", "piggy unpack takes its trees out");
 }
 
+// An Android image has no tree that piggy can replace. The new one would go to the stub, and hide
+// the loader's.
+void review_androids_trees(const image::android::BootImage& image, Diagnostics& diagnostics) {
+  using image::android::Slot;
+  if (image.section(Slot::dtb) != nullptr || image.section(Slot::qcdt) != nullptr) {
+    throw Error("its device trees are in a table or are packed, and piggy cannot replace one there",
+                "take them out with piggy unpack, and make the image again with mkbootimg");
+  }
+  if (image.version >= 3 && !image.is_vendors) {
+    diagnostics.warn("the device tree goes into the zImage, where it hides that of vendor_boot.img",
+                     "to replace that one, give vendor_boot.img to piggy repack");
+  }
+}
+
+// The first, even if it is empty.
+const Part* androids_ramdisk(const Part& android, Diagnostics& diagnostics) {
+  const auto count = std::ranges::count(android.children, Role::ramdisk, &Part::role);
+  if (count > 1) {
+    diagnostics.warn(
+        fmt::format("--initrd replaces the first of {} ramdisks; the others stay", count));
+  }
+  return android.child(Role::ramdisk);
+}
+
 const Part* find_tree(const Part& root, const RepackRequest& request, Diagnostics& diagnostics) {
   const ByteView input = request.settings.stub.dtb.bytes();
   const auto fresh = within(request.settings.stub.dtb.path(), [&] { return read_new_tree(input); });
@@ -74,6 +103,8 @@ const Part* find_tree(const Part& root, const RepackRequest& request, Diagnostic
       throw Error("it has no device tree, and an overlay cannot stand for one",
                   "apply it to the board's tree with fdtoverlay");
     }
+    const auto* android = image::innermost(root).as<image::android::BootImage>();
+    if (old == nullptr && android != nullptr) review_androids_trees(*android, diagnostics);
     return old != nullptr ? &image::innermost(*old) : nullptr;
   });
 }
@@ -89,8 +120,11 @@ Places find_places(const Part& root, const RepackRequest& request, Diagnostics& 
     }
     if (request.settings.stub.initrd &&
         (places.stub == nullptr || places.stub->child(Role::ramdisk) == nullptr)) {
+      const Part& outer = image::innermost(root);
       places.ramdisk = stored_in(
-          image::companion(path.empty() ? Path{&root} : path, Role::ramdisk, configuration));
+          outer.kind == Kind::android
+              ? androids_ramdisk(outer, diagnostics)
+              : image::companion(path.empty() ? Path{&root} : path, Role::ramdisk, configuration));
     }
   });
   if (request.settings.stub.dtb) places.dtb = find_tree(root, request, diagnostics);
@@ -210,8 +244,8 @@ class Repacker {
     if (stub == nullptr || !stub->is_signed) return false;
     const auto is_replaced = [&](const Part& part) { return replacements_.contains(&part); };
     const auto signature = std::ranges::find(stub->children, Kind::signature, &Part::kind);
-    return is_replaced(*stub) || (signature != stub->children.end() &&
-                                  std::ranges::any_of(stub->children, is_replaced));
+    return is_replaced(*stub) ||
+           (signature != stub->children.end() && std::ranges::any_of(stub->children, is_replaced));
   }
 
   // In a file such as u-boot.itb or uInitrd, only a tree or a ramdisk that is there can change.
@@ -301,6 +335,12 @@ class Repacker {
 
   void replace_stub(std::optional<compress::Codec> codec) {
     within(request_.input.path(), [&] { require_known_kernel(); });
+    if (places_.container != nullptr && places_.container->kind == Kind::android_section &&
+        places_.stub == nullptr && places_.packed->as<image::StreamFacts>() != nullptr &&
+        places_.packed->child(Role::appended_dtb) != nullptr) {
+      diagnostics_.warn("the loader may look for the appended trees only after a compressed kernel",
+                        "--for u-boot leaves the unpacking to the loader, and adds no stub");
+    }
     const ZImageRequest request = request_for_stub(codec);
     const image::Kernel kernel = within(request.input.path(), [&] {
       image::check_architecture(places_.path);
@@ -368,10 +408,12 @@ bool asks_for_change(const RepackRequest& request) {
          !given(settings).empty();
 }
 
-}  // namespace
+struct Repacked {
+  Bytes bytes;
+  Changes changes;
+};
 
-RepackResult repack(const RepackRequest& request, Diagnostics& diagnostics) {
-  if (request.which_dtb && !request.settings.stub.dtb) throw UsageError("--which-dtb needs --dtb");
+Repacked repack_image(const RepackRequest& request, Diagnostics& diagnostics) {
   const Part root = open_sound_image(request.input);
   Bytes bytes;
   Changes changes;
@@ -391,9 +433,22 @@ RepackResult repack(const RepackRequest& request, Diagnostics& diagnostics) {
                             with_commas(bytes.size()), with_commas(bytes.size() - *limit)),
                 "try --codec armz --best; piggy advise shows the size with each codec");
   }
+  return {std::move(bytes), changes};
+}
 
-  write_file(request.output, bytes);
-  return {bytes.size(), changes};
+}  // namespace
+
+RepackResult repack(RepackRequest request, Diagnostics& diagnostics) {
+  if (request.which_dtb && !request.settings.stub.dtb) throw UsageError("--which-dtb needs --dtb");
+  if (!request.input.is_part()) {
+    const auto [bytes, changes] = repack_image(request, diagnostics);
+    write_file(request.output, bytes);
+    return {bytes.size(), changes};
+  }
+  const Place place = find_place(request.input, request.workers.threads);
+  request.input = request.input.part(place.image.origin(), place.image.size());
+  const auto [bytes, changes] = repack_image(request, diagnostics);
+  return {write_in_place_of(place, bytes, request.output, diagnostics), changes};
 }
 
 }  // namespace piggy::job

@@ -35,6 +35,7 @@ struct RepackResult {
   Changes changes;
 };
 
-RepackResult repack(const RepackRequest& request, Diagnostics& diagnostics);
+// Of an input with an offset, the output is the whole file, and the limit is for the image.
+RepackResult repack(RepackRequest request, Diagnostics& diagnostics);
 
 }  // namespace piggy::job

@@ -50,6 +50,7 @@ std::string_view extension_of(const Part& part) {
     case Kind::arm64_image: return "Image";
     case Kind::efi_zboot: return "efi";
     case Kind::uimage: return "uImage";
+    case Kind::android: return "img";
     case Kind::fit: return "itb";
     case Kind::device_tree: return "dtb";
     default: return part.bytes.has_at(0, "07070") ? "cpio" : "bin";
@@ -59,12 +60,16 @@ std::string_view extension_of(const Part& part) {
 // A part is named for what it is to the container around it, and keeps that through its wrappings.
 std::string stem_of(const Part& part, const Part& parent, const std::string& parents) {
   if (const auto* image = part.as<image::fit::Image>()) return tamed(image->name);
+  if (const auto* section = part.as<image::android::Section>()) {
+    if (!section->name.empty()) return tamed("initrd-" + section->name);
+    if (part.role == Role::other) return std::string(name_of(section->slot));
+  }
   switch (part.role) {
     case Role::content: return parents;
     case Role::ramdisk: return "initrd";
     case Role::device_tree: return "board";
     case Role::appended_dtb: return "appended";
-    case Role::trailer: return "trailer";
+    case Role::trailer: return part.kind == Kind::signature ? "signature" : "trailer";
     case Role::other: break;
   }
   const auto* header = parent.as<image::uimage::Header>();
@@ -96,6 +101,8 @@ class Listing {
 
   void add_part(const Part& part, const std::string& stem) {
     if (part.kind == Kind::padding || part.kind == Kind::fit_image) return;
+    if (part.kind == Kind::android_section && (part.bytes.empty() || !part.children.empty()))
+      return;
     const auto* stream = part.as<image::StreamFacts>();
     if (stream != nullptr && stream->codec == abi::Codec::none) return;
     if (const auto* prefix = part.as<image::PrefixFacts>()) {
