@@ -32,6 +32,7 @@ class BuiltStub : public testing::Test, public BootFolder {
         .space  100000)");
     assemble_arm64("arm64");
     must("head -c 100000 kernels/small.Image >arm32");
+    make_small_efi_kernels(*this);
   }
 
   void assemble_arm64(const std::string& name) const {
@@ -44,10 +45,12 @@ class BuiltStub : public testing::Test, public BootFolder {
     must(fmt::format("piggy zimage {} --cpu {} -o zImage {}", kernel, cpu, options));
   }
 
-  // An instruction a line, without addresses and comments.
+  // Both stubs: an instruction a line, without addresses and comments.
   std::string code_of(const std::string& cpu, const std::string& codec) const {
     make_zimage(cpu, "--stub-elf stub.elf --codec " + codec);
-    return must(fmt::format("{} -d --no-show-raw-insn stub.elf | cut -s -f2,3",
+    must(fmt::format("piggy zimage {} --cpu {} --codec {} -o zImage --efi --stub-elf efi.elf",
+                     cpu == "arm64" ? "efi64" : "efi32 --text-offset 0x8000", cpu, codec));
+    return must(fmt::format("{} -d --no-show-raw-insn stub.elf efi.elf | cut -s -f2,3",
                             cpu == "arm64" ? "llvm-objdump" : "arm-none-eabi-objdump"));
   }
 };

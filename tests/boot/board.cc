@@ -21,6 +21,47 @@ testing::AssertionResult succeeds(const Scratch& folder, const std::string& comm
 
 BootFolder::BootFolder() { std::filesystem::create_symlink(kernel_path(""), path("kernels")); }
 
+void make_small_efi_kernels(const Scratch& folder) {
+  folder.write("efi32.S", R"(
+        mov     r0, #0x9000000
+        adr     r1, 2f
+        add     r1, r1, #0x40000
+    1:  ldrb    r2, [r1], #1
+        str     r2, [r0]
+        cmp     r2, #10
+        bne     1b
+    2:  b       .
+        .ascii  "linux,uefi-system-table"
+        .org    2b + 0x40000
+        .ascii  "UNPACKED\n")");
+  folder.write("efi64.S", R"(
+        .ascii  "MZ"
+        .org    0x10
+        .quad   0x100000
+        .org    0x38
+        .ascii  "ARM\x64"
+        .word   0x40, 0x4550, 0x1aa64, 0, 0, 0, 160
+        .word   0x20b, 0, 0, 0, 0x1000          // the entry
+        .org    0x58 + 56
+        .word   0x100000
+        .org    0x58 + 160
+        .word   0, 0, 0x41000, 0x1000, 0x41000, 0x1000, 0, 0, 0, 0x60000020
+        .org    0x1000
+        mov     x0, #0x9000000
+        adr     x1, 2f
+    1:  ldrb    w2, [x1], #1
+        str     w2, [x0]
+        cmp     w2, #10
+        b.ne    1b
+        ret
+        .org    0x41000
+    2:  .ascii  "UNPACKED\n"
+        .org    0x42000)");
+  folder.must(R"(set -e
+      clang --target=armv5te-none-eabi -c efi32.S && llvm-objcopy -O binary efi32.o efi32
+      clang --target=aarch64-none-elf -c efi64.S && llvm-objcopy -O binary efi64.o efi64)");
+}
+
 testing::AssertionResult boots_directly(const Scratch& folder, const std::string& kernel,
                                         const std::string& initrd, const std::string& until,
                                         const std::string& arch) {

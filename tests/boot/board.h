@@ -19,6 +19,10 @@ class BootFolder : public Scratch {
   BootFolder();
 };
 
+// Writes efi32 and efi64, which look like kernels with CONFIG_EFI. Each prints UNPACKED, from its
+// far end, on QEMU's virt board; the second then returns.
+void make_small_efi_kernels(const Scratch& folder);
+
 struct Load {
   uint32_t address;
   std::string file;

@@ -50,10 +50,10 @@ TEST_F(Repack, KeepsEveryFieldOfAUImage) {
 
 TEST_F(Repack, CarriesOverWhatTheKernelsOwnStubShows) {
   must("cat kernels/debian/armhf.vmlinuz old.dtb >both");
-  EXPECT_THAT(
-      said(0, "piggy repack both -o new --codec lz4"),
-      AllOf(HasSubstr("--text-offset 0x208000"), HasSubstr("--cpu armv7"), HasSubstr("--bss-size"),
-            HasSubstr("could not tell"), HasSubstr("started by UEFI")));
+  EXPECT_THAT(said(0, "piggy repack both -o new --codec lz4"),
+              AllOf(HasSubstr("--text-offset 0x208000"), HasSubstr("--cpu armv7"),
+                    HasSubstr("--bss-size"), HasSubstr("could not tell")));
+  EXPECT_THAT(info("new"), HasSubstr("UEFI entry"));
   EXPECT_EQ(must("piggy info new | grep -o 'offset.*bss.*bytes'"),
             must("piggy info both | grep -o 'offset.*bss.*bytes'"));
   EXPECT_TRUE(holds("new", "appended.dtb", "old.dtb"));
@@ -324,7 +324,8 @@ TEST_F(Repack, SaysWhichSignaturesAreLost) {
   must("lz4 -1 <kernels/debian/arm64.vmlinuz >packed");
   make_zboot("packed");
   EXPECT_THAT(said(0, "piggy repack zboot -o new --codec none"),
-              AllOf(HasSubstr("signature is lost"), HasSubstr("started by UEFI")));
+              AllOf(HasSubstr("signature is lost"), HasSubstr("sbsign")));
+  EXPECT_THAT(must("piggy info new | head -3"), HasSubstr("UEFI entry"));
   EXPECT_THAT(said(1, "piggy repack zboot -o new --kernel tiny"),
               HasSubstr("the old one is for arm64"));
 }
