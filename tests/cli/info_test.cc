@@ -51,16 +51,24 @@ TEST_F(Info, KnowsEachKindByItsContent) {
 
 TEST_F(Info, FindsASecureBootSignatureBehindAnAppendedTree) {
   must(R"(openssl req -batch -new -x509 -newkey rsa:2048 -nodes -keyout db.key -out db.crt
-          cat kernels/debian/armhf.vmlinuz old.dtb >both
-          sbsign --key db.key --cert db.crt --output signed both)");
-  EXPECT_THAT(info("signed"),
-              AllOf(HasSubstr("signed for Secure Boot"),
-                    ContainsRegex("├─ appended device tree \"old\""), HasSubstr("└─ signature")));
-  must("piggy repack signed -o same && cmp same signed");
-  EXPECT_THAT(said(0, "piggy repack signed -o new --dtb new.dtb"),
-              AllOf(HasSubstr("that signature is lost"), HasSubstr("again with sbsign")));
-  EXPECT_THAT(info("new"), Not(HasSubstr("sign")));
-  EXPECT_TRUE(holds("new", "appended.dtb", "new.dtb"));
+          cp kernels/debian/armhf.vmlinuz stock
+          piggy zimage stock -o piggys --codec none)");
+  for (const std::string zimage : {"stock", "piggys"}) {
+    must(
+        fmt::format("cat {0} old.dtb >both; cat {0} new.dtb >wanted; "
+                    "sbsign --key db.key --cert db.crt --output signed both",
+                    zimage));
+    EXPECT_THAT(info("signed"),
+                AllOf(HasSubstr("signed for Secure Boot"),
+                      HasSubstr("├─ appended device tree \"old\""), HasSubstr("└─ signature")));
+    must("piggy repack signed -o same && cmp same signed");
+    EXPECT_THAT(said(0, "piggy repack signed -o new --dtb new.dtb"),
+                AllOf(HasSubstr("that signature is lost"), HasSubstr("again with sbsign")));
+    // sbsign leaves its checksum in the header, which no firmware reads.
+    EXPECT_LE(std::stoi(must("test $(wc -c <new) = $(wc -c <wanted) && "
+                             "{ cmp -l new wanted || true; } | wc -l")),
+              4);
+  }
 }
 
 TEST_F(Info, ShowsTheFirstBytesOfAnUnknownFile) {

@@ -113,9 +113,14 @@ class Search {
     const uint8_t* is_telling = is_telling_.data();
     // The last few bytes cannot hold a magic number and the rest of an image.
     for (size_t at = start; at + kGroup <= end; at += kGroup) {
+      // The processor's own prefetch stops at the end of each page.
+      __builtin_prefetch(bytes + std::min(at + 2 * kKiB, end));
+      uint64_t words[2];
+      std::memcpy(words, bytes + at, kGroup);
       uint8_t any = 0;
-#pragma GCC unroll 8
-      for (size_t pair = 0; pair < kGroup; pair += 2) any |= is_telling[pair_at(bytes + at + pair)];
+#pragma GCC unroll 4
+      for (unsigned shift = 0; shift < 64; shift += 16)
+        any |= is_telling[words[0] >> shift & 0xffff] | is_telling[words[1] >> shift & 0xffff];
       if (any == 0) [[likely]]
         continue;
       for (size_t pair = at; pair < at + kGroup; pair += 2) {

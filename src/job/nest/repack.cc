@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "image/fdt/device_tree.h"
+#include "image/kernel/pe.h"
 #include "image/nest/rebuild.h"
 #include "image/nest/tree_choice.h"
 #include "job/given.h"
@@ -154,20 +155,11 @@ bool dtb_is_stubs(const Places& places) {
           std::ranges::count(places.stub->children, Role::appended_dtb, &Part::role) == 1);
 }
 
-// The PE header of piggy's zImage lists the appended tree, so it suits no other.
-bool header_covers_old_tree(const Places& places, const RepackRequest& request) {
-  const image::ZImageFacts* zimage = zimage_of(places);
-  return zimage->descriptor && zimage->has_efi_entry &&
-         (places.dtb == nullptr ||
-          places.dtb->bytes != image::checked_view(request.settings.stub.dtb.bytes()));
-}
-
 // The first option given that only a new stub can obey; empty if there is none.
 std::string option_for_stub(const Places& places, const RepackRequest& request) {
   const image::ZImageFacts* zimage = zimage_of(places);
   if (request.settings.stub.dtb && dtb_is_stubs(places) &&
-      (zimage == nullptr || !zimage->reads_appended_dtb ||
-       header_covers_old_tree(places, request))) {
+      (zimage == nullptr || !zimage->reads_appended_dtb)) {
     return "--dtb";
   }
   if (request.settings.stub.initrd && places.ramdisk == nullptr) {
@@ -185,6 +177,25 @@ std::string option_for_stub(const Places& places, const RepackRequest& request) 
   for_stub.stub.dtb = for_stub.stub.initrd = {};
   if (const Given rest = given(for_stub); !rest.empty()) return rest.front().option;
   return request.wants_new_stub ? "--new-stub" : "";
+}
+
+bool is_signed_with(const Part& zimage, const Part& tree) {
+  const auto signature = std::ranges::find(zimage.children, Kind::signature, &Part::kind);
+  return std::any_of(zimage.children.begin(), signature,
+                     [&](const Part& each) { return &each == &tree; }) &&
+         signature != zimage.children.end();
+}
+
+// UEFI refuses a file whose header points to a signature that is not there.
+Bytes without_signature(const Part& zimage) {
+  Bytes bytes = zimage.bytes.slice(0, zimage.as<image::ZImageFacts>()->size).copy();
+  const std::optional<image::PeLayout> pe = image::read_pe_layout(bytes);
+  if (!pe || pe->signature_size == 0) return bytes;
+  const Le32 entry[] = {pe->signature_offset, pe->signature_size};
+  const uint32_t header = ByteView(bytes).read<Le32>(0x3c);
+  if (const auto at = ByteView(bytes).find(bytes_of(entry).text(), header))
+    overwrite(bytes, *at, Bytes(sizeof entry));
+  return bytes;
 }
 
 class Repacker {
@@ -240,12 +251,7 @@ class Repacker {
 
   bool loses_signature() const {
     if (changes.kernel || changes.stub) return std::ranges::any_of(places_.path, &Part::is_signed);
-    const Part* stub = places_.stub;
-    if (stub == nullptr || !stub->is_signed) return false;
-    const auto is_replaced = [&](const Part& part) { return replacements_.contains(&part); };
-    const auto signature = std::ranges::find(stub->children, Kind::signature, &Part::kind);
-    return is_replaced(*stub) ||
-           (signature != stub->children.end() && std::ranges::any_of(stub->children, is_replaced));
+    return replacements_.contains(places_.stub) && places_.stub->is_signed;
   }
 
   // In a file such as u-boot.itb or uInitrd, only a tree or a ramdisk that is there can change.
@@ -349,14 +355,7 @@ class Repacker {
     const ByteView zimage =
         changes.stub.emplace(make_zimage(kernel, request, diagnostics_)).outputs[0].bytes();
     // Appended trees are followers of the old zImage, and stay so.
-    const image::ZImageFacts facts = image::read_zimage(zimage);
-    replacements_[places_.packed] = {zimage.slice(0, facts.size).copy()};
-    // A PE header counts on the tree as the zImage has it, with any padding.
-    has_stubs_tree_ = facts.has_efi_entry && zimage.size() > facts.size;
-    if (!has_stubs_tree_) return;
-    const Part* old_tree = places_.packed->child(Role::appended_dtb);
-    append(replacements_[old_tree != nullptr ? old_tree : places_.packed].bytes,
-           zimage.from(facts.size));
+    replacements_[places_.packed] = {zimage.slice(0, image::read_zimage(zimage).size).copy()};
   }
 
   void replace_stream(compress::Codec codec, compress::Options options) {
@@ -371,11 +370,12 @@ class Repacker {
     Bytes tree = image::checked_tree(request_.settings.stub.dtb.bytes());
     if (places_.dtb != nullptr && places_.dtb->bytes == tree) return;
     changes.device_tree = true;
-    if (has_stubs_tree_ && dtb_is_stubs(places_)) return;
-    // The stub looks for it at its own end, which is where a signature would be.
-    const image::ZImageFacts* zimage = zimage_of(places_);
-    if (places_.dtb == nullptr && zimage != nullptr && !replacements_.contains(places_.stub)) {
-      replacements_[places_.stub] = {places_.stub->bytes.slice(0, zimage->size).copy()};
+    // The stub looks for a new tree at its own end, which is where a signature would be. An old
+    // tree may lie before the signature, and so be signed too.
+    const Part* stub = zimage_of(places_) != nullptr ? places_.stub : nullptr;
+    if (stub != nullptr && !replacements_.contains(stub) &&
+        (places_.dtb == nullptr || is_signed_with(*stub, *places_.dtb))) {
+      replacements_[stub] = {without_signature(*stub)};
     }
     if (places_.dtb != nullptr) {
       replacements_[places_.dtb] = {std::move(tree)};
@@ -398,7 +398,6 @@ class Repacker {
   Places places_;
   image::FoundKernel kernel_;
   image::Replacements replacements_;
-  bool has_stubs_tree_ = false;  // among the replacements
 };
 
 bool asks_for_change(const RepackRequest& request) {
