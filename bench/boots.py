@@ -55,10 +55,11 @@ def boot_of(bench: Bench, kernel: str, zimage: Path) -> Boot:
 
 @functools.cache
 def piggys_boot(bench: Bench, kernel: str, codec: str) -> Boot:
-    """With default options."""
+    """With default options; but beside the stock stubs, which have no EFI entry, with none."""
     zimage, offset = bench.work / f"{kernel}.{codec}.zImage", KERNELS[kernel].text_offset
     output_of([bench.piggy, "zimage", kernel_path(KERNELS[kernel].file), "--codec", codec,
-               "-o", zimage, *(["--text-offset", hex(offset)] if offset else [])])
+               "-o", zimage, *(["--text-offset", hex(offset)] if offset else []),
+               *(["--no-efi"] if kernel in IMAGES else [])])
     return boot_of(bench, kernel, zimage)
 
 

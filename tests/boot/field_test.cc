@@ -62,7 +62,8 @@ TEST_F(Field, ReportsOnAPortThatIsDescribedAndRepackKeepsIt) {
       {"mmio8:0x1c28000,0x1c28014,ready=5", "-M cubieboard -cpu cortex-a8"}};
   for (const auto& [port, board] : ports) {
     make_zimage("--report " + port);
-    EXPECT_THAT(run("piggy repack zImage --codec lzo -o zImage").err, HasSubstr(port));
+    EXPECT_THAT(run("mv zImage old && piggy repack old --codec lzo -o zImage").err,
+                HasSubstr(port));
     EXPECT_THAT(console("ran with", board), HasSubstr("Uncompressing Linux... done")) << port;
   }
 }
@@ -90,7 +91,7 @@ TEST_F(Field, EveryClockGivesTheSameTime) {
   const auto by_cycles = [&](const std::string& options) {
     make_zimage("--report pl011:0x9000000 " + options);
     must("mv zImage loaded && cp start zImage");
-    return milliseconds("-M secure=on -device loader,force-raw=on,addr=0x44000000,file=loaded");
+    return milliseconds("-device loader,force-raw=on,addr=0x44000000,file=loaded");
   };
   EXPECT_NEAR(by_cycles(""), by_generic_timer, 2);
   EXPECT_NEAR(by_cycles("--mhz 500"), 2 * by_generic_timer, 4);

@@ -15,6 +15,8 @@ struct Family {
   std::string arch, kernel, default_program, command;
 };
 
+void PrintTo(const Family& family, std::ostream* out) { *out << family.arch; }
+
 // A disk with a FAT file system, which holds the folder "disk".
 constexpr const char* kDisk = " -drive if=virtio,format=raw,readonly=on,file=fat:disk";
 
@@ -59,10 +61,11 @@ TEST_P(Uefi, EdkIiGivesLinuxWhatItGivesTheKernelsOwnImage) {
     write("console", start("--uefi " + image +
                            " --initrd kernels/initrd.cpio --append 'console=ttyAMA0 a=\"b c\"' "
                            "-- -device ramfb -device virtio-rng-pci"));
-    // Without times and addresses, and with the tables in one order.
+    // Without times and addresses, and with the tables in one order. The initrd may be named in a
+    // table or in the tree.
     return must(
         R"(grep -aE '\] (efi|rtc-efi.*registered|secureboot|Kernel command|Registered efi)' console |
-                   sed -E 's/^[^]]*] //; s/=?0x[0-9a-f]+//g; /MEMRESERVE/s/ /\n/g' | sort
+                   sed -E 's/^[^]]*] //; s/ INITRD=\w+//; s/[= ]0x\w+//g; /MEMRESERVE/s/ /\n/g' | sort
                    grep -aoE '/[0-9]+K available' console)");
   };
   const std::string found = findings("disk/zImage");
@@ -151,9 +154,8 @@ TEST_P(Uefi, LeavingTheEntryOutLeavesAllOfItsCodeOut) {
   EXPECT_THAT(symbols("--no-efi"),
               Not(testing::AnyOf(HasSubstr("efi"), HasSubstr("\nMZ"), HasSubstr("dtb="))));
   EXPECT_THAT(run("piggy repack disk/zImage --codec lz4 -o kept").err, HasSubstr("--no-efi"));
-  EXPECT_THAT(
-      must("piggy zimage kept --efi --codec none -o again --json | grep efi_entry | tail -1"),
-      HasSubstr("true"));
+  EXPECT_THAT(must("piggy zimage kept --efi --codec none -o again --json | grep -m1 efi_entry"),
+              HasSubstr("true"));
   must("cmp -n 2 again " + family.kernel);
 }
 
