@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -46,6 +47,7 @@ std::optional<bool> run_command(std::vector<std::string> words, const MemoryFile
   if (output != nullptr) {
     posix_spawn_file_actions_adddup2(&actions, output->number(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output->number(), STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   }
   pid_t child = 0;
   const int error =
@@ -56,6 +58,12 @@ std::optional<bool> run_command(std::vector<std::string> words, const MemoryFile
     return std::nullopt;
   }
   return succeeds(child);
+}
+
+std::optional<std::string> answer_of(std::vector<std::string> words) {
+  const MemoryFile answer;
+  if (!run_command(std::move(words), &answer).value_or(false)) return std::nullopt;
+  return std::string(read_file(answer.path()).bytes().text());
 }
 
 std::optional<FileContent> run_apart(const std::function<void(const MemoryFile&)>& work) {
@@ -80,8 +88,7 @@ void become_command(std::vector<std::string> words) {
 }
 
 std::vector<std::string> programs_named(const std::string& name, const char* variable) {
-  const char* value = std::getenv(variable);
-  std::istringstream folders(value != nullptr ? value : "");
+  std::istringstream folders(environment_variable(variable));
   std::vector<std::string> found;
   for (std::string folder; std::getline(folders, folder, ':');) {
     const std::filesystem::path path = std::filesystem::path(folder.empty() ? "." : folder) / name;
@@ -89,6 +96,17 @@ std::vector<std::string> programs_named(const std::string& name, const char* var
     if (is_regular_file(path, missing) && access(path.c_str(), X_OK) == 0) found.push_back(path);
   }
   return found;
+}
+
+std::string environment_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr ? value : "";
+}
+
+bool can_be_read_again(const std::string& path) {
+  std::error_code missing;
+  const std::filesystem::file_status status = std::filesystem::status(path, missing);
+  return path != "-" && (is_regular_file(status) || is_block_file(status));
 }
 
 }  // namespace piggy

@@ -19,6 +19,7 @@ struct ObjcopyRequest {
   bool strips = false;
 };
 
+// Throws `Unsupported` only while GNU objcopy could still do the whole job.
 void objcopy(const ObjcopyRequest& request, Diagnostics& diagnostics);
 
 }  // namespace piggy::job

@@ -84,7 +84,8 @@ TEST_F(Mkimage, RefusesWithStatusOneAndLeavesTheOldFile) {
            {"-f auto -d piece -E -p 10", "inside the tree"},
            {"-f auto -d piece -N pkcs11", "-N is not supported"},
            {"-Z", "-Z is not a flag"}}) {
-    EXPECT_THAT(said(1, "piggy-mkimage " + flags + " old"), HasSubstr(message)) << flags;
+    EXPECT_THAT(said(1, "PIGGY_OTHER_MKIMAGE=none piggy-mkimage " + flags + " old"),
+                HasSubstr(message));
   }
   EXPECT_EQ(must("cat old"), "old");
 }

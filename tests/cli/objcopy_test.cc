@@ -15,6 +15,7 @@ class Objcopy : public Shell {
         fmt::format("{}-objcopy {} out && mv out theirs && piggy-objcopy {} out && cmp out theirs",
                     tools, arguments, arguments));
     EXPECT_EQ(outcome.status, 0) << arguments << "\n" << outcome.out << outcome.err;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("piggy hands")));
   }
 };
 
@@ -83,7 +84,8 @@ TEST_F(Objcopy, RefusesTheRestByNameAndLeavesTheOutputWhole) {
       {"-O binary --pad-to 1M vmlinux", "\"1M\" is not a number"},
       {"-O ihex --pad-to 0x7fffffffffff vmlinux", "over the limit of 4 GiB"}};
   for (const auto& [arguments, message] : cases) {
-    EXPECT_THAT(said(1, "piggy-objcopy " + arguments + " out"), HasSubstr(message));
+    EXPECT_THAT(said(1, "PIGGY_OTHER_OBJCOPY=none piggy-objcopy " + arguments + " out"),
+                HasSubstr(message));
   }
   EXPECT_EQ(must("cat out"), "earlier");
 }

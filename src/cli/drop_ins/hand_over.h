@@ -1,15 +1,28 @@
-// What piggy cannot link goes to the toolchain's own linker, so that one setting serves a build.
+// What a drop-in cannot do goes to the tool that it stands in for, so that one setting serves a
+// whole build. The caller must have written nothing, and read nothing that cannot be read again.
 #pragma once
 
-#include <span>
+#include <functional>
+#include <string>
+#include <vector>
 
-#include "link/options/options.h"
+#include "base/error.h"
 
 namespace piggy::cli {
 
-// Gives the process over to that linker, with the same command line. If it may not, or there is
-// none, returns the refusal.
-Diagnostic hand_over(const Unsupported& cause, const link::Options& options,
-                     std::span<char* const> command_line);
+struct OtherTool {
+  std::string kind;      // as in "no other linker is there"
+  std::string work;      // as in "piggy hands the link to"
+  std::string variable;  // in which the user may name the only one to try
+  std::string version_flag = "--version";
+  std::vector<std::string> names;  // the best first; one with a slash is a path
+  // Whether the tool at a path is of use here. Without this, any is.
+  std::function<bool(const std::string& path)> can_do_it;
+};
+
+// Gives the process over to that tool, with the same command line. If there is none, returns the
+// refusal.
+Diagnostic hand_over(const Unsupported& cause, const OtherTool& tool,
+                     std::vector<std::string> command_line);
 
 }  // namespace piggy::cli

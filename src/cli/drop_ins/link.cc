@@ -11,7 +11,7 @@
 #include "base/destination.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/drop_ins/hand_over.h"
+#include "cli/drop_ins/other_tools.h"
 #include "cli/terminal.h"
 #include "image/flat/flat.h"
 #include "link/arm/abi/default_script.h"
@@ -167,6 +167,17 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
   if (warnings_stop_it) throw Error("there are warnings, and --fatal-warnings is given");
 }
 
+Diagnostic hand_over_link(const Unsupported& cause, const link::Options& options,
+                          const std::vector<std::string>& command_line) {
+  if (!options.own_option) {
+    return hand_over(cause, other_linker(command_line.front(), options), command_line);
+  }
+  Diagnostic refusal = cause.diagnostic();
+  refusal.details.push_back(
+      fmt::format("with {}, no other linker takes over", *options.own_option));
+  return refusal;
+}
+
 [[noreturn]] void run(int argc, char** argv, int wrong_usage) {
   Diagnostics diagnostics;
   link::Options options;
@@ -180,7 +191,7 @@ void link_and_write(const link::Options& options, Program& program, Diagnostics&
       if (!answer_questions(options, stands_in_for_ld))
         link_and_write(options, program, diagnostics);
     } catch (const Unsupported& cause) {
-      diagnostics.add(hand_over(cause, options, {argv, argv + argc}));
+      diagnostics.add(hand_over_link(cause, options, {argv, argv + argc}));
       if (options.unsupported) failure = wrong_usage;
     }
   } catch (const UsageError& error) {

@@ -4,7 +4,9 @@
 
 #include <cstdio>
 
+#include "base/process.h"
 #include "base/text.h"
+#include "cli/drop_ins/other_tools.h"
 #include "cli/terminal.h"
 #include "image/nest/identify.h"
 
@@ -12,13 +14,27 @@ namespace piggy::cli {
 namespace mkimage {
 namespace {
 
-std::string list(ByteView input) {
+// The header of an image for i.MX's secure boot is a uImage's, and counts a signature to come.
+bool is_firmware_with_ivt(ByteView input) {
+  constexpr size_t kTypeOffset = 30;
+  return image::uimage::has_sound_header(input) &&
+         name_of(input.read<image::uimage::Type>(kTypeOffset)).word == "firmware_ivt";
+}
+
+std::string list(ByteView input, const std::string& path) {
   if (image::identify(input) == image::Kind::device_tree) {
     return listing_of(image::fit::read_with_data(input));
   }
   if (image::identify(input) != image::Kind::uimage && !image::uimage::has_sound_header(input)) {
-    throw Error(fmt::format("this is not a uImage or a FIT; it is {}", image::describe(input)),
-                "piggy info reads more kinds of file");
+    const std::string cause =
+        fmt::format("this is not a uImage or a FIT; it is {}", image::describe(input));
+    const char* help = "piggy info reads more kinds of file";
+    // It may be a boot ROM's.
+    if (can_be_read_again(path)) throw Unsupported(cause, help);
+    throw Error(cause, help);
+  }
+  if (is_firmware_with_ivt(input) && can_be_read_again(path)) {
+    throw Unsupported("the type firmware_ivt is not supported", "list it with U-Boot's mkimage");
   }
   return listing_of(image::uimage::parse(input));
 }
@@ -40,13 +56,28 @@ std::string run(const Flags& flags, Diagnostics& diagnostics) {
   if (flags.task == Task::list) {
     job::mkimage::refuse_boot_rom_format(request.header.type);
     const FileContent file = read_file(request.image);
-    const std::string text = within(request.image, [&] { return list(file.bytes()); });
+    const std::string text = within(request.image, [&] { return list(file.bytes(), request.image); });
     return flags.is_quiet ? "" : text;
   }
   if (flags.task == Task::make_fit)
     return report_of(job::mkimage::write_fit(request, diagnostics), flags);
   const Bytes uimage = job::mkimage::write_legacy(request, diagnostics);
   return listing_of(image::uimage::parse_unverified(uimage));
+}
+
+void run_and_print(const Flags& flags, Diagnostics& diagnostics) {
+  const bool is_taken = flags.task != Task::list && is_standard_output(flags.request.image);
+  std::FILE* destination = is_taken ? stderr : stdout;
+  const std::string text = run(flags, diagnostics);
+  if (std::fputs(text.c_str(), destination) < 0 || std::fflush(destination) != 0) {
+    throw Error(fmt::format("cannot write the listing: {}", std::strerror(errno)));
+  }
+}
+
+OtherTool other_tool(const std::string& program, const Flags& flags) {
+  const bool has_to_guess = flags.task == Task::list && is_legacy(flags.request.header.type);
+  return has_to_guess ? other_mkimage_to_list(program, flags.request.image)
+                      : other_mkimage(program);
 }
 
 // The library's advice names piggy's own options.
@@ -65,15 +96,15 @@ Diagnostic in_own_flags(Diagnostic diagnostic) {
 }  // namespace mkimage
 
 int run_mkimage(int argc, char** argv) {
+  const std::vector<std::string> command_line(argv, argv + argc);  // getopt reorders argv
   Diagnostics diagnostics;
   try {
-    const mkimage::Flags flags = mkimage::parse_flags(argc, argv);
-    const bool is_taken =
-        flags.task != mkimage::Task::list && is_standard_output(flags.request.image);
-    std::FILE* destination = is_taken ? stderr : stdout;
-    const std::string text = mkimage::run(flags, diagnostics);
-    if (std::fputs(text.c_str(), destination) < 0 || std::fflush(destination) != 0) {
-      throw Error(fmt::format("cannot write the listing: {}", std::strerror(errno)));
+    mkimage::Flags flags;
+    try {
+      flags = mkimage::parse_flags(argc, argv);
+      mkimage::run_and_print(flags, diagnostics);
+    } catch (const Unsupported& cause) {
+      diagnostics.add(hand_over(cause, mkimage::other_tool(argv[0], flags), command_line));
     }
   } catch (const Error& error) {
     diagnostics.add(error.diagnostic());

@@ -41,6 +41,8 @@ Usage: piggy-mkimage -l IMAGE
   -o HASH,KEY    the algorithm, as in sha256,rsa2048
   -c TEXT        a comment for each signature
   -K DTB         add the public keys to U-Boot's device tree; -r makes them required
+
+A boot ROM's format, a key in a token and encryption go to U-Boot's mkimage, if it is on the path.
 )";
 
 constexpr const char* kFlags = ":a:A:b:B:c:C:d:D:e:Ef:Fg:G:hi:k:K:lM:n:N:o:O:p:qrR:stT:vVx";
@@ -99,7 +101,9 @@ Field parse_field(std::string_view what, std::string_view text) {
   if (word == "ppc") word = "powerpc";
   if (word == "fdt_legacy") word = "flat_dt";
   if (const std::optional<Field> field = named<Field>(word)) return *field;
-  throw UsageError(fmt::format("\"{}\" is not {}; these are:", text, what), {}, table_of<Field>());
+  // A later mkimage, or a vendor's, may know it.
+  throw Unsupported(fmt::format("\"{}\" is not {} that piggy knows", text, what), {},
+                    table_of<Field>());
 }
 
 std::string list_of_types() {
@@ -108,6 +112,15 @@ std::string list_of_types() {
     if (is_legacy(Type{name.number})) text += fmt::format("\t{:<15}  {}\n", name.word, name.title);
   }
   return text;
+}
+
+std::string key_path(char flag, std::string_view value) {
+  if (value.starts_with("pkcs11:")) {
+    // The URI is not repeated, since it may hold a PIN.
+    throw Unsupported(fmt::format("-{} with a PKCS#11 URI is not supported", flag),
+                      "make the FIT here, and sign it with U-Boot's mkimage -F");
+  }
+  return std::string(value);
 }
 
 // The flags whose meaning depends on the others.
@@ -134,9 +147,9 @@ void take_flag(char flag, const char* value, Request& request, Pending& pending)
     case 'f': request.source = value; break;
     case 'F': pending.updates = true; break;
     case 'g': request.key_name = value; break;
-    case 'G': request.key_file = value; break;
+    case 'G': request.key_file = key_path(flag, value); break;
     case 'i': request.ramdisk = value; break;
-    case 'k': request.key_folder = value; break;
+    case 'k': request.key_folder = key_path(flag, value); break;
     case 'K': request.key_destination = value; break;
     case 'l': pending.lists = true; break;
     case 'M':
@@ -145,7 +158,7 @@ void take_flag(char flag, const char* value, Request& request, Pending& pending)
       break;
     case 'n': header.name = value; break;
     case 'N':
-      throw UsageError("-N is not supported: piggy signs with key files, not OpenSSL engines",
+      throw Unsupported("-N is not supported: piggy signs with key files, not OpenSSL engines",
                        "make the FIT here, and sign it with U-Boot's mkimage -F -N");
     case 'o': request.algorithm = value; break;
     case 'O': header.os = parse_field<Os>("an operating system", value); break;
@@ -205,7 +218,7 @@ Flags parse_flags(int argc, char** argv) {
       return {Task::print_text, list_of_types()};
     if (flag == ':') throw UsageError(fmt::format("{} needs a value", argv[optind - 1]));
     if (flag == '?') {
-      throw UsageError(fmt::format("{} is not a flag of mkimage 2023.01",
+      throw Unsupported(fmt::format("{} is not a flag of mkimage 2023.01",
                                    optopt != 0 ? fmt::format("-{:c}", optopt) : argv[optind - 1]),
                        "see --help");
     }

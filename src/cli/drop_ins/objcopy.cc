@@ -7,7 +7,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <span>
 
+#include "cli/drop_ins/other_tools.h"
 #include "cli/terminal.h"
 #include "job/objcopy.h"
 
@@ -25,6 +28,7 @@ constexpr const char* kHelp = R"(Usage: piggy-objcopy [OPTION...] INPUT [OUTPUT]
                                 accepted: an image has no symbols
       --gap-fill BYTE           fill the gaps between sections
       --pad-to ADDRESS          fill up to this load address
+Anything else goes to GNU objcopy, if one for the input's machine is on the path.
 )";
 
 struct ObjcopyFlags {
@@ -58,6 +62,12 @@ ObjcopyFlags parse(int argc, char** argv, Diagnostics& diagnostics) {
                                  {"help", no_argument, nullptr, 'h'},
                                  {"version", no_argument, nullptr, 'V'},
                                  {}};
+  for (const std::string_view word : std::span(argv + 1, argv + argc)) {
+    std::error_code missing;
+    if (word.starts_with('@') && std::filesystem::exists(word.substr(1), missing)) {
+      throw Unsupported("options in a file are not supported", job::kUseGnuObjcopy);
+    }
+  }
   job::ObjcopyRequest request;
   for (int flag = 0; (flag = getopt_long(argc, argv, ":O:I:B:R:j:SghV", kOptions, nullptr)) >= 0;) {
     switch (flag) {
@@ -79,7 +89,7 @@ ObjcopyFlags parse(int argc, char** argv, Diagnostics& diagnostics) {
       case 'V': return {.text = "piggy-objcopy " PIGGY_VERSION "\n"};
       case ':': throw Error(fmt::format("{} needs a value", argv[optind - 1]));
       default:
-        throw Error(fmt::format("{} is not supported", optopt > 0 && optopt < kGapFill
+        throw Unsupported(fmt::format("{} is not supported", optopt > 0 && optopt < kGapFill
                                                            ? fmt::format("-{:c}", optopt)
                                                            : argv[optind - 1]),
                     job::kUseGnuObjcopy);
@@ -96,11 +106,16 @@ ObjcopyFlags parse(int argc, char** argv, Diagnostics& diagnostics) {
 }  // namespace
 
 int run_objcopy(int argc, char** argv) {
+  const std::vector<std::string> command_line(argv, argv + argc);  // getopt reorders argv
   Diagnostics diagnostics;
   try {
-    const ObjcopyFlags flags = parse(argc, argv, diagnostics);
-    if (!flags.text.empty()) return std::fputs(flags.text.c_str(), stdout) < 0 ? 1 : 0;
-    job::objcopy(flags.request, diagnostics);
+    try {
+      const ObjcopyFlags flags = parse(argc, argv, diagnostics);
+      if (!flags.text.empty()) return std::fputs(flags.text.c_str(), stdout) < 0 ? 1 : 0;
+      job::objcopy(flags.request, diagnostics);
+    } catch (const Unsupported& cause) {
+      diagnostics.add(hand_over(cause, other_objcopy(command_line), command_line));
+    }
   } catch (const Error& error) {
     diagnostics.add(error.diagnostic());
   } catch (const std::exception& error) {

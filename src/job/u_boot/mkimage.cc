@@ -68,7 +68,7 @@ Bytes make_legacy(const Request& request, Diagnostics& diagnostics) {
 
 void refuse_boot_rom_format(uimage::Type type) {
   if (is_legacy(type)) return;
-  throw Error(fmt::format("-T {} ({}) is not supported: piggy makes no format of a boot ROM",
+  throw Unsupported(fmt::format("-T {} ({}) is not supported: piggy makes no format of a boot ROM",
                           name_of(type).word, name_of(type).title),
               "use U-Boot's mkimage for this image");
 }

@@ -40,7 +40,7 @@ struct Request {
   bool keys_are_required = false;
 };
 
-// Throws for a type that is no uImage.
+// Throws `Unsupported` for a type that is no uImage.
 void refuse_boot_rom_format(image::uimage::Type type);
 
 // Returns the uImage that it wrote.

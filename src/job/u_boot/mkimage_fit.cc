@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/destination.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "image/fit/fit.h"
 #include "job/u_boot/dtc.h"
@@ -108,13 +109,15 @@ Tree auto_tree(const Request& request) {
 }
 
 // Going on would ship in the clear what was meant to be secret.
-void refuse_to_encrypt(const Tree& tree) {
+void refuse_to_encrypt(const Tree& tree, const Request& request) {
   for (const Node& image : fit::images_of(tree).children) {
     for (const Node& child : image.children) {
-      if (child.name.starts_with("cipher") && !image.value("data-size-unciphered")) {
-        throw Error(fmt::format("/images/{}: piggy does not encrypt images", image.name),
-                    "use U-Boot's mkimage for a FIT with cipher nodes");
+      if (!child.name.starts_with("cipher") || image.value("data-size-unciphered")) continue;
+      const std::string cause = fmt::format("/images/{}: piggy does not encrypt images", image.name);
+      if (can_be_read_again(request.origin == Origin::source ? request.source : request.image)) {
+        throw Unsupported(cause, "use U-Boot's mkimage for a FIT with cipher nodes");
       }
+      throw Error(cause, "U-Boot's mkimage can take over if it is given a file, and not a pipe");
     }
   }
 }
@@ -176,7 +179,7 @@ WrittenFit write_fit(const Request& request, Diagnostics& diagnostics) {
   FileContent blob;
   std::vector<std::string> inputs;
   Tree tree = read_source(request, blob, inputs, diagnostics);
-  refuse_to_encrypt(tree);
+  refuse_to_encrypt(tree, request);
   if (request.origin != Origin::image || request.renews_time) {
     tree.root.set_number("timestamp", time_stamp());
   }
