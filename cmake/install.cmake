@@ -7,11 +7,15 @@ set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/Piggy)
 set(staged ${PROJECT_BINARY_DIR}/packaging)
 file(MAKE_DIRECTORY ${staged})
 
-function(piggy_install_alias name folder)
-  file(RELATIVE_PATH program /${folder} /${CMAKE_INSTALL_BINDIR}/piggy)
+function(piggy_install_link name folder target)
+  file(RELATIVE_PATH program /${folder} /${target})
   file(MAKE_DIRECTORY ${staged}/${folder})
   file(CREATE_LINK ${program} ${staged}/${folder}/${name} SYMBOLIC)
   install(FILES ${staged}/${folder}/${name} DESTINATION ${folder})
+endfunction()
+
+function(piggy_install_alias name folder)
+  piggy_install_link(${name} ${folder} ${CMAKE_INSTALL_BINDIR}/piggy)
 endfunction()
 
 install(TARGETS piggy)
@@ -25,6 +29,8 @@ endforeach()
 install(DIRECTORY include DESTINATION ${linker_folder})
 install(DIRECTORY share/ DESTINATION ${CMAKE_INSTALL_DATADIR}/piggy USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE)
+piggy_install_link(piggy-kernel-hook ${CMAKE_INSTALL_BINDIR}
+  ${CMAKE_INSTALL_DATADIR}/piggy/debian/piggy-kernel-hook)
 
 install(PROGRAMS packaging/buildroot-post-image DESTINATION ${CMAKE_INSTALL_DATADIR}/piggy)
 install(FILES packaging/piggy.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
