@@ -92,8 +92,8 @@ void objcopy(const ObjcopyRequest& request, Diagnostics& diagnostics) {
   refuse_input_behind_link(request);
   const Conversion conversion = conversion_for(request);
   const FileContent input = read_file(request.input);
-  const image::Flat result =
-      within(request.input, [&] { return convert(request, conversion, input.bytes(), diagnostics); });
+  const image::Flat result = within(
+      request.input, [&] { return convert(request, conversion, input.bytes(), diagnostics); });
   write_pieces(request.output, result.pieces);
 }
 

@@ -52,8 +52,8 @@ Diagnostic hand_over(const Unsupported& cause, const OtherTool& tool,
                                        std::filesystem::path(path).lexically_normal().native())});
     become_command(std::move(command_line));
   }
-  refusal.details.push_back(fmt::format("no other {} is there to take over; {} can name one",
-                                        tool.kind, tool.variable));
+  refusal.details.push_back(
+      fmt::format("no other {} is there to take over; {} can name one", tool.kind, tool.variable));
   return refusal;
 }
 

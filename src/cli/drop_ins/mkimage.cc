@@ -56,7 +56,8 @@ std::string run(const Flags& flags, Diagnostics& diagnostics) {
   if (flags.task == Task::list) {
     job::mkimage::refuse_boot_rom_format(request.header.type);
     const FileContent file = read_file(request.image);
-    const std::string text = within(request.image, [&] { return list(file.bytes(), request.image); });
+    const std::string text =
+        within(request.image, [&] { return list(file.bytes(), request.image); });
     return flags.is_quiet ? "" : text;
   }
   if (flags.task == Task::make_fit)

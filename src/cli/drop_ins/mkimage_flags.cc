@@ -159,7 +159,7 @@ void take_flag(char flag, const char* value, Request& request, Pending& pending)
     case 'n': header.name = value; break;
     case 'N':
       throw Unsupported("-N is not supported: piggy signs with key files, not OpenSSL engines",
-                       "make the FIT here, and sign it with U-Boot's mkimage -F -N");
+                        "make the FIT here, and sign it with U-Boot's mkimage -F -N");
     case 'o': request.algorithm = value; break;
     case 'O': header.os = parse_field<Os>("an operating system", value); break;
     case 'p': request.layout.position = parse_hex(flag, value); break;
@@ -219,8 +219,8 @@ Flags parse_flags(int argc, char** argv) {
     if (flag == ':') throw UsageError(fmt::format("{} needs a value", argv[optind - 1]));
     if (flag == '?') {
       throw Unsupported(fmt::format("{} is not a flag of mkimage 2023.01",
-                                   optopt != 0 ? fmt::format("-{:c}", optopt) : argv[optind - 1]),
-                       "see --help");
+                                    optopt != 0 ? fmt::format("-{:c}", optopt) : argv[optind - 1]),
+                        "see --help");
     }
     take_flag(static_cast<char>(flag), optarg, request, pending);
   }

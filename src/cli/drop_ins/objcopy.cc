@@ -90,9 +90,9 @@ ObjcopyFlags parse(int argc, char** argv, Diagnostics& diagnostics) {
       case ':': throw Error(fmt::format("{} needs a value", argv[optind - 1]));
       default:
         throw Unsupported(fmt::format("{} is not supported", optopt > 0 && optopt < kGapFill
-                                                           ? fmt::format("-{:c}", optopt)
-                                                           : argv[optind - 1]),
-                    job::kUseGnuObjcopy);
+                                                                 ? fmt::format("-{:c}", optopt)
+                                                                 : argv[optind - 1]),
+                          job::kUseGnuObjcopy);
     }
   }
   if (argc - optind < 1 || argc - optind > 2) {

@@ -69,8 +69,8 @@ Bytes make_legacy(const Request& request, Diagnostics& diagnostics) {
 void refuse_boot_rom_format(uimage::Type type) {
   if (is_legacy(type)) return;
   throw Unsupported(fmt::format("-T {} ({}) is not supported: piggy makes no format of a boot ROM",
-                          name_of(type).word, name_of(type).title),
-              "use U-Boot's mkimage for this image");
+                                name_of(type).word, name_of(type).title),
+                    "use U-Boot's mkimage for this image");
 }
 
 Bytes write_legacy(const Request& request, Diagnostics& diagnostics) {

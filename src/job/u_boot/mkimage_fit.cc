@@ -113,7 +113,8 @@ void refuse_to_encrypt(const Tree& tree, const Request& request) {
   for (const Node& image : fit::images_of(tree).children) {
     for (const Node& child : image.children) {
       if (!child.name.starts_with("cipher") || image.value("data-size-unciphered")) continue;
-      const std::string cause = fmt::format("/images/{}: piggy does not encrypt images", image.name);
+      const std::string cause =
+          fmt::format("/images/{}: piggy does not encrypt images", image.name);
       if (can_be_read_again(request.origin == Origin::source ? request.source : request.image)) {
         throw Unsupported(cause, "use U-Boot's mkimage for a FIT with cipher nodes");
       }
