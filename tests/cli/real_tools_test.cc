@@ -71,7 +71,7 @@ TEST_F(RealTools, ObjcopyCopiesElfAndTakesOtherFlags) {
            {"--only-section=.text --set-section-flags .text=alloc,readonly vmlinux", "--set-sec"},
            {"-O verilog -j .head.text vmlinux", "verilog"},
            {"-I binary -O elf32-bigarm piece", "elf32-bigarm"},
-           {"-O binary head.hex", "Intel HEX"},
+           {"-O srec head.hex", "Intel HEX"},
            {"@flags vmlinux", "in a file"}}) {
     expect_handed_over("arm-linux-gnueabihf-objcopy " + words + " out", cause);
   }

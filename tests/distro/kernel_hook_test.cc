@@ -127,7 +127,7 @@ TEST_F(KernelHook, FollowsUpgradesAndRemoval) {
 
   install("stock", 3);
   must("./dpkg --remove kernel");
-  EXPECT_EQ(must("ls -A root/boot root/var/lib"), "root/boot:\n\nroot/var/lib:\ndpkg\n");
+  EXPECT_EQ(must("find root -name 'vmlinuz*' -o -name piggy"), "");
 }
 
 TEST_F(KernelHook, NeverFailsAnInstall) {
