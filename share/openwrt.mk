@@ -2,7 +2,7 @@
 #
 #     make MAKEFILES=/usr/share/piggy/openwrt.mk [PIGGY_FLAGS='--codec lz4'] [PIGGY_DEVICES=NAME]
 #
-# Every make of the build reads this file before its own. A device's recipe is a list of steps, as
+# OpenWrt's makes read this file before their own. A device's recipe is a list of steps, as
 # in "kernel-bin | append-dtb | uImage none", which OpenWrt turns into commands with concat_cmd.
 # This file adds the step "piggy", and overrides concat_cmd to put that step after kernel-bin.
 # OpenWrt runs these recipes anew in each build, so a make without this file undoes it all.
@@ -16,7 +16,14 @@ ifeq ($(filter /%,$(piggy_file)),)
 $(error piggy: MAKEFILES needs an absolute path: $(abspath $(piggy_file)))
 endif
 
-ifneq ($(filter $(TOPDIR)/%/image,$(CURDIR)),)
+# The way to the images is the top folder, target/linux, and the target's own. Off that way the
+# variable goes no further, since a package may have its own use for the name.
+ifeq ($(wildcard include/image.mk generic/image image/Makefile),)
+unexport MAKEFILES
+MAKEOVERRIDES := $(filter-out MAKEFILES=%,$(MAKEOVERRIDES))
+endif
+
+ifneq ($(and $(TOPDIR),$(filter %/image,$(CURDIR))),)
 
 PIGGY ?= $(or $(realpath $(dir $(piggy_file))../../bin/piggy),piggy)
 

@@ -53,8 +53,9 @@ has_fact() { [[ $("$1" info --json "$2" 2>/dev/null) =~ \"$3\":\ *$4 ]]; }
 pack() {
   local status=0
   "$1" zimage "$2" -o "$3" "${@:4}" >/dev/null 2>"$3.log" || status=$?
-  # What carries over from the old stub is no news at each upgrade.
-  awk -v all="$status" '/^(note|warning|error):/ { shown = !/^note/ } all || shown' "$3.log" >&2
+  # What carries over from the old stub is no news at each upgrade, and the signature is seen to.
+  awk -v all="$status" '/^(note|warning|error):/ { shown = !/^note|Secure Boot/ } all || shown' \
+    "$3.log" >&2
   ((status == 0)) && "$1" info "$3" >/dev/null
 }
 

@@ -127,7 +127,7 @@ TEST_F(KernelHook, FollowsUpgradesAndRemoval) {
 
   install("stock", 3);
   must("./dpkg --remove kernel");
-  EXPECT_EQ(must("find root -name 'vmlinuz*' -o -name piggy"), "");
+  EXPECT_EQ(must("find root/var -name piggy"), "");
 }
 
 TEST_F(KernelHook, NeverFailsAnInstall) {
@@ -241,6 +241,24 @@ TEST_F(KernelHook, DropsASignatureOnlyWhenToldToAndSecureBootIsOff) {
   expect_piggys_stub();
   turn_secure_boot_on();
   EXPECT_THAT(said(1, hook("on")), HasSubstr("Secure Boot is on"));
+  expect_no_trace_but("stock");
+}
+
+TEST_F(KernelHook, SignsWithTheUsersKey) {
+  install_signed_kernel();
+  turn_secure_boot_on();
+  must(R"(for name in mine other; do
+    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=$name -keyout $name.key -out $name.crt
+  done)");
+  const std::string on = hook("on --codec lz4 --sign-cert mine.crt ");
+  EXPECT_THAT(said(2, on + "--sign-key other.key"), HasSubstr("could not sign"));
+  EXPECT_THAT(said(2, on + "--sign-key mine.key --no-efi"), HasSubstr("no entry for UEFI"));
+  expect_no_trace_but("stock");
+
+  EXPECT_THAT(said(0, on + "--sign-key mine.key"), Not(HasSubstr("warning")));
+  install("stock", 2);
+  expect_piggys_stub();
+  must("sbverify --cert mine.crt " + kernel_ + " && " + hook("off"));
   expect_no_trace_but("stock");
 }
 

@@ -117,9 +117,19 @@ TEST_F(OpenWrt, StopsWhereTheImageWouldBeWrongOrStock) {
   must(with_piggy("kernel-bin") + "PIGGY_DROP_PATCHES=y");
 }
 
-TEST_F(OpenWrt, LeavesTheMakefilesOfPackagesAlone) {
-  write("Makefile", "concat_cmd = mine\nall: ; @echo $(MAKEFILE_LIST) $(concat_cmd)\n");
-  EXPECT_EQ(must("TOPDIR=$PWD make -s MAKEFILES=$SOURCE/share/openwrt.mk"), "Makefile mine\n");
+TEST_F(OpenWrt, ReachesTheImagesFromTheTopAndNoPackagesSources) {
+  must("mkdir -p include package/source && touch include/image.mk");
+  write("Makefile", "export TOPDIR := $(CURDIR)\nall: ; $(MAKE) -C package && $(MAKE) -C board\n");
+  write("board/Makefile", "all: ; $(MAKE) -C image KERNEL=kernel-bin\n");
+  write("package/Makefile", "all: ; echo $(MAKEFILE_LIST) && $(MAKE) -C source\n");
+  write("package/source/Makefile",
+        "MAKEFILES := $(strip $(MAKEFILES) its own)\nall: ; echo $(MAKEFILES) $(CFLAGS)\n");
+  for (const std::string make : {"make MAKEFILES=$file", "MAKEFILES=$file make"}) {
+    EXPECT_THAT(must("file=$SOURCE/share/openwrt.mk; rm -f kernel; " + make +
+                     " -s PIGGY_FLAGS='--codec lz4' CFLAGS='-g -O'"),
+                testing::StartsWith("Makefile\nits own -g -O\n"));
+    EXPECT_THAT(must("piggy info kernel"), HasSubstr("lz4 stream"));
+  }
 }
 
 }  // namespace
