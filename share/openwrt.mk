@@ -121,6 +121,7 @@ piggy_strangers = $(strip $(foreach name,$(PIGGY_DEVICES), \
 image_prepare: piggy-check
 piggy-check:
 	$(if $(filter arm arm64,$(LINUX_KARCH)),,$(error piggy: this target is $(LINUX_KARCH), not ARM))
+	$(if $(IB),$(error piggy: the Image Builder's kernels are finished; use the full build))
 	$(if $(TARGET_DEVICES),,$(error piggy: this target makes its images without recipes of steps))
 	$(if $(piggy_strangers),$(error piggy: PIGGY_DEVICES names $(piggy_strangers), which this \
 	  target does not have))

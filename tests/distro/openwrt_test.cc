@@ -107,6 +107,7 @@ TEST_F(OpenWrt, StopsWhereTheImageWouldBeWrongOrStock) {
            {with_piggy("append-dtb"), "has no place"},
            {with_piggy("kernel-bin") + "PIGGY_DEVICES=ruoter", "names ruoter"},
            {with_piggy("kernel-bin") + "LINUX_KARCH=mips", "is mips, not ARM"},
+           {with_piggy("kernel-bin") + "IB=1", "Image Builder"},
            {with_piggy("kernel-bin") + "TARGET_DEVICES=", "without recipes"},
            {"cp $SOURCE/share/openwrt.mk . && make MAKEFILES=openwrt.mk", "an absolute path"}}) {
     EXPECT_THAT(said(2, command), HasSubstr(message));
