@@ -1,5 +1,7 @@
 // piggy-kernel-hook in a root of its own, under the real dpkg. A stand-in for flash-kernel copies
 // the kernel to the file `flash` with a tree appended.
+#include <fmt/core.h>
+
 #include "cli/shell.h"
 
 namespace piggy::test {

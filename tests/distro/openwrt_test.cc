@@ -1,4 +1,6 @@
 // share/openwrt.mk, with a stand-in for the few names of OpenWrt's that it relies on.
+#include <fmt/core.h>
+
 #include "cli/shell.h"
 
 namespace piggy::test {
