@@ -19,7 +19,7 @@ optional:
         .space  48
 sections:
         .ascii  ".text\0\0\0"
-        .word   16, start - stext, 16, start - stext, 0, 0, 0, 0
+        .word   16, start - stext, 16, start - stext, 0, 0, 0, 0x60000020 // code
 start:  adrp    x0, banner
 #else
 start:  add     r8, r8, pc
