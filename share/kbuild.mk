@@ -30,11 +30,13 @@ piggy_pack = : $(piggy_digest); $(piggy_program) zimage vmlinux -o $1 $(piggy_op
 piggy_says = PIGGY   $@
 
 # On 32-bit ARM the zImage is the contents of an ELF file, which some builds read for themselves.
+# lld warns that the object names no architecture, which must not be fatal.
 arch/arm/boot/compressed/vmlinux: private quiet_cmd_ld = $(piggy_says)
 arch/arm/boot/compressed/vmlinux: private cmd_ld = $(call piggy_pack,$@.piggy); \
 	$(OBJCOPY) -I binary -O elf32-littlearm \
 		--rename-section .data=.text,alloc,load,readonly,code,contents $@.piggy $@.piggy.o; \
-	$(LD) $(KBUILD_LDFLAGS) -n -Ttext=$(or $(ZTEXTADDR),0) -e $(or $(ZTEXTADDR),0) $@.piggy.o -o $@; \
+	$(LD) $(filter-out --fatal-warnings,$(KBUILD_LDFLAGS)) -n $@.piggy.o -o $@ \
+		-Ttext=$(or $(ZTEXTADDR),0) -e $(or $(ZTEXTADDR),0); \
 	rm $@.piggy $@.piggy.o
 
 arch/arm/boot/xipImage: private cmd_mkxip += \

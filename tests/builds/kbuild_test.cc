@@ -100,6 +100,17 @@ TEST_F(KbuildArm64, PacksTheImageItselfOnlyWhenAsked) {
   must(make("Image.gz", "") + "&& cmp kernel boot/Image && gunzip <boot/Image.gz | cmp kernel");
 }
 
+TEST_F(KbuildArm64, MakesAVmlinuzEfiThatFirmwareStarts) {
+  link_kernel("cat kernels/debian/arm64.vmlinuz");
+  const Outcome outcome =
+      run(make("vmlinuz.efi", kPiggy + "PIGGY_FLAGS='--codec lzo' CONFIG_EFI_SBAT_FILE=sbat.csv"));
+  EXPECT_THAT(outcome.err, HasSubstr("lacks the data of CONFIG_EFI_SBAT_FILE"));
+  EXPECT_THAT(must("piggy info boot/vmlinuz.efi"), HasSubstr("piggy's stub"));
+  EXPECT_THAT(must("qemu-boot --arch arm64 --uefi boot/vmlinuz.efi --append earlycon "
+                   "--until 'Kernel command'"),
+              HasSubstr("by EDK II"));
+}
+
 TEST_F(KbuildArm64, MakesNoVmlinuzEfiThatFirmwareCannotStart) {
   EXPECT_THAT(run(make("vmlinuz.efi", kPiggy)).err, HasSubstr("would have no EFI entry"));
   EXPECT_FALSE(has("boot/vmlinuz.efi"));
