@@ -121,6 +121,19 @@ TEST_F(Installed, ServesBuildroot) {
   EXPECT_THAT(must("mkimage -l images/piggy/uImage"), HasSubstr("Load Address: 40008000"));
 }
 
+TEST_F(Installed, LeavesOutTheArgumentsOfBuildrootsOtherScripts) {
+  install_build();
+  must("mkdir -p build/linux-6.1 && mv vmlinux build/linux-6.1");
+  const auto load_address = [&](const std::string& arguments) {
+    return as_user("BUILD_DIR=build root/usr/share/piggy/buildroot-post-image images " + arguments +
+                   " --codec lz4 && mkimage -l images/piggy/uImage | grep 'Load Address'");
+  };
+  EXPECT_THAT(load_address("-c genimage.cfg -- --load 0x41000000"), HasSubstr("41000000"));
+  EXPECT_THAT(load_address("virt_defconfig --load 0x42000000 -c genimage.cfg"),
+              HasSubstr("42000000"));
+  EXPECT_THAT(load_address("--data-part-size=32M -- --load 0x43000000"), HasSubstr("43000000"));
+}
+
 TEST_F(Installed, HasAManPageAndCompletionThatKnowEachCommand) {
   install_build();
   const std::string complete = R"(source root/usr/share/bash-completion/completions/piggy
