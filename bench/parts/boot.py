@@ -1,6 +1,7 @@
 """The size of the zImage, and the instructions and modelled cycles from its first instruction to
-the kernel's first, on QEMU's Cortex-A15. piggy has its default options, with the check on. zstd is
-set against the kernel's gzip, and armz against its xz. The a9 model has no second cache.
+the kernel's first, on QEMU's Cortex-A15. piggy has its default options, with the check on, and like
+these stubs of the kernel's no EFI entry. zstd is set against the kernel's gzip, and armz against
+its xz. The a9 model has no second cache.
 """
 from collections.abc import Iterator
 

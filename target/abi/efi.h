@@ -4,6 +4,7 @@
 
 #define PIGGY_EFI_FACTS_OFFSET 0x1e0
 #define PIGGY_EFI_HEADER_OFFSET 0x200
+#define PIGGY_EFI_HEADERS_END 0x300
 // UEFI runs nothing from the page of the headers.
 #define PIGGY_EFI_CODE_OFFSET 0x1000
 

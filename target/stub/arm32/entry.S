@@ -62,10 +62,6 @@ piggy_start:
         .word   piggy_boot - .Lstart
 .Lstack_offset:
         .word   .Lfirst_stack_top - (.Lhere + 8)
-#ifdef PIGGY_EFI
-        .org    PIGGY_EFI_FACTS_OFFSET
-        .org    PIGGY_EFI_CODE_OFFSET
-#endif
 
 function piggy_mask_interrupts
         mrs     r0, cpsr
@@ -106,8 +102,18 @@ function piggy_checksum
         pop     {r4-r11}
         bx      lr
 
+#ifdef PIGGY_EFI
+        // UEFI brings its own stack, so this one can fill the page of the headers.
+        .section .head
+        .org    PIGGY_EFI_FACTS_OFFSET
+        .org    PIGGY_EFI_HEADERS_END
+#else
         .section .first_stack, "a", %progbits
+#endif
         .p2align 6
 piggy_first_stack:
         .space  PIGGY_FIRST_STACK_SIZE
 .Lfirst_stack_top:
+#ifdef PIGGY_EFI
+        .org    PIGGY_EFI_CODE_OFFSET
+#endif

@@ -43,10 +43,6 @@ piggy_start:
         adr     x3, .Lfirst_stack_top
         and     sp, x3, #~15
         bl      piggy_boot
-#ifdef PIGGY_EFI
-        .org    PIGGY_EFI_FACTS_OFFSET
-        .org    PIGGY_EFI_CODE_OFFSET
-#endif
 
 function piggy_call_on_stack
         mov     sp, x3
@@ -88,7 +84,14 @@ function piggy_checksum
         mov     w0, w2
         ret
 
+#ifdef PIGGY_EFI
+        // UEFI brings its own stack, so this one can fill the page of the headers.
+        .section .head
+        .org    PIGGY_EFI_FACTS_OFFSET
+        .org    PIGGY_EFI_HEADERS_END
+#else
         .section .first_stack, "a", %progbits
+#endif
         .p2align 6
 piggy_first_stack:
         .space  PIGGY_FIRST_STACK_SIZE
