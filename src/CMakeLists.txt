@@ -50,7 +50,7 @@ foreach(module IN ITEMS piggy_image piggy_boot)
   target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 set_source_files_properties(image/checksum.cc image/flat/records.cc image/kernel/arm_tables.cc
-  image/nest/leads.cc boot/timing/replay.cc boot/timing/work.cc
+  image/nest/sieve.cc boot/timing/replay.cc boot/timing/work.cc
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 piggy_module(job LINKS piggy_boot piggy_link OpenSSL::Crypto)

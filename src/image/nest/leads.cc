@@ -1,13 +1,8 @@
-// The search must keep up with reading the file, so it cannot try twenty magic numbers at each
-// byte. Wherever three bytes lie, two of them make a pair at an even offset. So one look-up for
-// every two bytes, in a table of the pairs that the magic numbers start with, misses none. Eight
-// look-ups share a branch, which in most data is hardly ever taken.
 #include "image/nest/leads.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 
 #include "base/error.h"
@@ -18,6 +13,7 @@
 #include "elf/format.h"
 #include "image/android/boot_image.h"
 #include "image/nest/identify.h"
+#include "image/nest/sieve.h"
 #include "image/uimage/uimage.h"
 
 namespace piggy::image {
@@ -84,51 +80,25 @@ constexpr Magic kMagics[] = {
     {"\x04\x22\x4d\x18", 0, leads_to_stream},
     {"\x28\xb5\x2f\xfd", 0, leads_to_stream},
     {"BZh", 0, leads_to_bzip2},
-    // lzma has no magic number. These are the usual parameters, and OpenWrt's. Two zeros are too
-    // common a pair, so it is found at even offsets only.
+    // lzma has no magic number. These are the usual parameters, and OpenWrt's.
     {"\x5d\0\0"sv, 0, leads_to_stream},
     {"\x6d\0\0"sv, 0, leads_to_stream},
 };
 
-uint16_t pair_at(const void* bytes) {
-  uint16_t pair;
-  std::memcpy(&pair, bytes, sizeof pair);
-  return pair;
+Sieve sieve_for_magics() {
+  std::vector<std::string_view> magics;
+  for (const Magic& magic : kMagics) magics.push_back(magic.bytes);
+  return Sieve(magics);
 }
 
 class Search {
  public:
-  explicit Search(ByteView file) : file_(file) {
-    for (const Magic& magic : kMagics) {
-      is_telling_[pair_at(&magic.bytes[0])] = is_telling_[pair_at(&magic.bytes[1])] = 1;
-    }
-    is_telling_[0] = 0;
-  }
+  explicit Search(ByteView file) : file_(file) {}
 
-  // The leads whose telling pair is in this range.
+  // The leads whose magic number is in this range.
   std::vector<size_t> within(size_t start, size_t end) {
-    constexpr size_t kGroup = 16;
     std::vector<size_t> leads;
-    const uint8_t* bytes = file_.data();
-    const uint8_t* is_telling = is_telling_.data();
-    // The last few bytes cannot hold a magic number and the rest of an image.
-    for (size_t at = start; at + kGroup <= end; at += kGroup) {
-      // The processor's own prefetch stops at the end of each page.
-      __builtin_prefetch(bytes + std::min(at + 2 * kKiB, end));
-      uint64_t words[2];
-      std::memcpy(words, bytes + at, kGroup);
-      uint8_t any = 0;
-#pragma GCC unroll 4
-      for (unsigned shift = 0; shift < 64; shift += 16)
-        any |= is_telling[words[0] >> shift & 0xffff] | is_telling[words[1] >> shift & 0xffff];
-      if (any == 0) [[likely]]
-        continue;
-      for (size_t pair = at; pair < at + kGroup; pair += 2) {
-        if (is_telling[pair_at(bytes + pair)] == 0) continue;
-        if (pair != 0) try_magics(pair - 1, leads);
-        try_magics(pair, leads);
-      }
-    }
+    sieve_.sift(file_, start, end, [&](size_t at) { try_magics(at, leads); });
     // A uImage with a vendor's magic number shows only by its checksum.
     for (size_t at = start; at < end; at += 4 * kKiB) {
       if (uimage::has_sound_header(file_.from(at))) add(at, leads);
@@ -156,14 +126,14 @@ class Search {
   }
 
   ByteView file_;
-  std::array<uint8_t, 1 << 16> is_telling_ = {};
+  Sieve sieve_ = sieve_for_magics();
   std::atomic<size_t> count_ = 0;
 };
 
 }  // namespace
 
 std::vector<size_t> find_leads(ByteView file, unsigned threads) {
-  constexpr size_t kChunk = 4 * kMiB;
+  constexpr size_t kChunk = 256 * kKiB;  // still in the cache for its second pass
   Search search(file);
   std::vector<std::vector<size_t>> chunks(file.size() / kChunk + 1);
   parallel_for(chunks.size(), threads, [&](size_t index) {

@@ -66,8 +66,8 @@ class Scanner {
       part.damage = error.diagnostic();
       spend(limit_);
     }
-    if (!part.damage) spend(part.bytes.size() + part.unpacked.bytes().size());
-    // The work on these is not known. An ELF file that a file system has in pieces costs none.
+    // The work on a damaged one is not known. A file system may have many ELF files in pieces.
+    spend(part.damage ? kMiB : part.bytes.size() + part.unpacked.bytes().size());
     if (part.damage && part.kind != Kind::elf && ++damaged_ > kMaxDamaged) {
       throw OverLimit(fmt::format("more than the limit of {} images are damaged", kMaxDamaged));
     }
