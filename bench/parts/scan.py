@@ -1,6 +1,6 @@
 """`piggy info --scan` on dumps of 512 MiB, beside a plain read of the same file by `cat`. Each dump
-ends with a uImage. "Flash" is half erased and half noise, as compressed or encrypted partitions are.
-"Code" is the Image over and over, like a file system of programs.
+ends with a uImage. "Flash" is half erased and half noise, as compressed or encrypted partitions
+are. "Code" is the Image over and over, like a file system of programs.
 """
 import json
 import os
@@ -30,6 +30,10 @@ def cost_from(source: str, bench: Bench, command: Command, dump: Path) -> Cost:
     return bench.cost_of(repeated(1, command))
 
 
+def shown(cost: Cost) -> str:
+    return f"{1000 * cost.wall:.0f} ms ({1000 * cost.cpu:.0f} ms)"
+
+
 def measure(bench: Bench) -> Iterator[list[str]]:
     yield ["Dump", "From", "Found", "piggy (CPU)", "cat (CPU)", "Ratio"]
     uimage, dump = bench.work / "uImage", bench.work / "dump"
@@ -45,7 +49,6 @@ def measure(bench: Bench) -> Iterator[list[str]]:
             rounds = [[cost_from(source, bench, each, dump) for each in (scan, ["cat", dump])]
                       for _ in range(bench.runs)]
             ours, theirs = (min(costs) for costs in zip(*rounds))
-            yield [name, source, str(len(found)),
-                   *(f"{1000 * each.wall:.0f} ms ({1000 * each.cpu:.0f} ms)" for each in (ours, theirs)),
+            yield [name, source, str(len(found)), shown(ours), shown(theirs),
                    judged(ours.wall / theirs.wall, LONGEST, digits=2)]
     dump.unlink()

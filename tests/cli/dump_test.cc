@@ -136,7 +136,7 @@ TEST_F(Dump, EveryCommandGivesWhatItDoesForTheImageAlone) {
       {"embed -o out/e", "zImage"},
       {"flat -o out/i", "vmlinux"}};
   for (const auto& [command, file] : commands) {
-    const auto result = [&](const std::string& input) {
+    const auto result = [&, command = command](const std::string& input) {
       return must(
           fmt::format("rm -rf out; mkdir out; SOURCE_DATE_EPOCH=1 piggy {} {} >out/text; "
                       "test -s out/text && find out -type f | sort | xargs sha1sum",

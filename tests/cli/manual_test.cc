@@ -60,6 +60,8 @@ std::vector<Step> steps_of(const std::string& page) {
 std::vector<std::string> pages_with_commands() {
   std::vector<std::string> pages = {"README.md"};
   for (const auto& entry : std::filesystem::directory_iterator(source_path("docs"))) {
+    // The pages in folders are about other build systems, and have tests of their own.
+    if (entry.is_directory()) continue;
     const std::string page = "docs" / entry.path().filename();
     if (!steps_of(page).empty()) pages.push_back(page);
   }
