@@ -43,10 +43,11 @@ def measure(bench: Bench) -> Iterator[list[str]]:
     fillings = {"flash": noise + b"\xff" * len(noise), "code": bench.image.read_bytes()}
     for name, filling in fillings.items():
         write_dump(dump, filling, uimage.read_bytes())
-        scan = [bench.piggy, "info", "--scan", dump]
+        scan: Command = [bench.piggy, "info", "--scan", dump]
+        read: Command = ["cat", dump]
         found = json.loads(output_of([*scan, "--json"]))["images"]
         for source in ("disk", "page cache"):
-            rounds = [[cost_from(source, bench, each, dump) for each in (scan, ["cat", dump])]
+            rounds = [[cost_from(source, bench, each, dump) for each in (scan, read)]
                       for _ in range(bench.runs)]
             ours, theirs = (min(costs) for costs in zip(*rounds))
             yield [name, source, str(len(found)), shown(ours), shown(theirs),
