@@ -64,7 +64,7 @@ TEST(Stamp, SeesAFileOptionByItsContent) {
 
 void store_some_value(const Option& option) {
   std::vector<std::string> words = option.field.choices;
-  words.insert(words.end(), {"1", "pl011:0x9000000", "12MB/s", "none:1ms"});
+  words.insert(words.end(), {"1", "pl011:0x9000000", "12MB/s", "none:1ms", "0x1000,24MHz"});
   for (const std::string& word : words) {
     try {
       return option.field.store(checked_value(option, word));

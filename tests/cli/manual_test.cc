@@ -23,6 +23,8 @@ constexpr Given kGiven[] = {
     {"examples/", R"(cp -r "$SOURCE/examples" .)"},
     {"vmlinux", R"(cp "$KERNELS/small/vmlinux" .)"},
     {"vmlinuz", R"(cp "$KERNELS/stock/small.gzip.zImage" vmlinuz)"},
+    {"vmlinuz-armmp", R"(cp "$KERNELS/debian/armhf.vmlinuz" vmlinuz-armmp)"},
+    {"db.key", "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=db -keyout db.key -out db.pem"},
     {" Image", R"(cp "$KERNELS/small.Image" Image)"},
     {" zImage", R"(piggy zimage "$KERNELS/small/vmlinux" -o zImage --codec lz4)"},
     {"out/uImage", R"(piggy build "$KERNELS/small/vmlinux" -o out --codec lz4 --load 0x40008000)"},
