@@ -21,9 +21,9 @@ void hook(enum event event, void* scratch) {
     while (DIVIDER_BUSY & 1 << 16) {
     }
   }
-  while (event == FAILURE) {
+  if (event == FAILURE) {
     /* On, with both reset signals asserted. Erratum ERR004346 asks for more than one write. */
-    WATCHDOG_CONTROL = 1 << 2;
+    for (;;) WATCHDOG_CONTROL = 1 << 2;
   }
   WATCHDOG_SERVICE = 0x5555;
   WATCHDOG_SERVICE = 0xaaaa;

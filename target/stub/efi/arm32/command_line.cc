@@ -5,7 +5,7 @@ namespace piggy::stub::efi {
 bool Text::skip(const char* prefix) {
   const char16_t* at = start;
   for (; *prefix != '\0'; ++prefix, ++at) {
-    if (at == end || *at != *prefix) return false;
+    if (at == end || *at != static_cast<uint8_t>(*prefix)) return false;
   }
   start = at;
   return true;
