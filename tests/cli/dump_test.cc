@@ -154,6 +154,20 @@ TEST_F(Dump, EveryCommandGivesWhatItDoesForTheImageAlone) {
               HasSubstr(fmt::format("\"size\": {}", read("tiny").size())));
 }
 
+TEST_F(Dump, InfoPointsToTheScanForALoaderThatAKernelFollows) {
+  // U-Boot has a zImage's magic number near its start.
+  must("cat /usr/lib/u-boot/qemu_arm/u-boot.bin zImage >dump");
+  EXPECT_THAT(said(1, "piggy info dump"),
+              AllOf(HasSubstr("piggy info --scan"), Not(HasSubstr("a zImage starts"))));
+  must(
+      "head -c 4K /usr/lib/u-boot/qemu_arm/u-boot.bin | tail -c 2K | cat - kernels/small.Image "
+      ">dump");
+  EXPECT_THAT(said(0, "piggy info dump"), HasSubstr("piggy info --scan"));
+  for (const char* kernel : {"small.Image", "debian/armel.Image", "debian/armhf.Image"}) {
+    EXPECT_EQ(said(0, std::string("piggy info kernels/") + kernel), "");
+  }
+}
+
 TEST_F(Dump, OffsetsCountFromTheFileAndWrongOnesAreExplained) {
   wrap("-d tiny", "uImage");
   make_dump("dump", 1 << 20, {{0x40000, "uImage"}});

@@ -20,6 +20,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr uint32_t kReadCpuId = 0xee109f10;
 constexpr std::string_view kUseOwnStub =
     "use the kernel's own zImage; piggy flat and piggy uimage still serve this kernel";
 
@@ -294,9 +295,12 @@ Kernel settle_kernel(FoundKernel found, const KernelOptions& options, Diagnostic
   return kernel;
 }
 
+bool starts_as_linux(ByteView image) {
+  return find_at_entry(image, kReadCpuId) || is_thumb(image) || is_big_endian(image);
+}
+
 bool is_big_endian(ByteView image) {
   constexpr uint32_t kSetendBe = 0xf1010200;
-  constexpr uint32_t kReadCpuId = 0xee109f10;
   return find_at_entry(image, kSetendBe) || find_at_entry(image, swap_bytes(kReadCpuId));
 }
 

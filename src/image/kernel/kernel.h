@@ -70,6 +70,7 @@ struct Arm64Header {
 };
 
 // What the entry code of a 32-bit Image shows.
+bool starts_as_linux(ByteView image);
 bool is_big_endian(ByteView image);
 std::optional<uint32_t> text_offset_in_code(ByteView image);
 

@@ -1,5 +1,6 @@
 #include "job/nest/info.h"
 
+#include "image/kernel/kernel.h"
 #include "job/nest/open.h"
 
 namespace piggy::job {
@@ -44,6 +45,11 @@ InfoResult inspect(const InfoRequest& request, Diagnostics& diagnostics) {
     diagnostics.add(std::move(fault));
   }
   review_part(result.root, diagnostics);
+  // So it is with a loader that a kernel follows, if the codec has left the banner as it was.
+  if (result.root.kind == image::Kind::arm_image && !image::starts_as_linux(result.root.bytes)) {
+    diagnostics.warn("it has a kernel's banner, but not a kernel's first instructions",
+                     "if it is a dump, piggy info --scan finds the images in it");
+  }
   result.signatures = verify_signatures(result.root, request.key, diagnostics);
   return result;
 }

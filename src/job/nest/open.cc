@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "image/nest/scan.h"
+
 namespace piggy::job {
 namespace {
 
@@ -24,6 +26,19 @@ std::vector<std::string> first_bytes(ByteView file) {
   return lines;
 }
 
+// A loader has the zImage's magic number among its constants, so a scan must agree.
+std::string where_to_look(ByteView file) {
+  if (const std::optional<image::PrefixFacts> prefix = image::prefix_of_zimage(file)) {
+    const ByteView rest = file.from(prefix->size);
+    const std::vector<image::Find> finds = image::scan(rest, 1).finds;
+    if (!finds.empty() && finds.front().part.bytes.origin() == rest.origin()) {
+      return fmt::format("a zImage starts at offset {0:#x}; open it with --offset {0:#x}",
+                         rest.origin());
+    }
+  }
+  return "piggy info --scan finds images that lie further in, and --offset opens one";
+}
+
 }  // namespace
 
 image::Part open_image(const InputFile& input, Origin origin) {
@@ -34,14 +49,10 @@ image::Part open_image(const InputFile& input, Origin origin) {
     image::Part root = image::open_nest(file);
     if (root.kind == image::Kind::empty) throw Error("the file is empty");
     if (root.kind != image::Kind::unknown) return root;
-    const std::optional<image::PrefixFacts> prefix = image::prefix_of_zimage(file);
-    throw Error(
-        offset == 0 ? "this is no image that piggy knows; it starts with"
+    throw Error(offset == 0
+                    ? "this is no image that piggy knows; it starts with"
                     : fmt::format("offset {:#x} has no image that piggy knows, but", offset),
-        prefix ? fmt::format("a zImage starts at offset {0:#x}; open it with --offset {0:#x}",
-                             offset + prefix->size)
-               : "piggy info --scan finds images that lie further in, and --offset opens one",
-        first_bytes(input.bytes()));
+                where_to_look(input.bytes()), first_bytes(input.bytes()));
   });
 }
 
