@@ -185,6 +185,14 @@ TEST_F(Uefi32, ReadsATreeAndSeveralInitrdsFromItsVolume) {
               HasSubstr("Machine model: From a file"));
 }
 
+TEST_F(Uefi32, ObeysAFixedAddressAndNoinitrd) {
+  make_zimage("--zreladdr 0x48208000");
+  EXPECT_THAT(bootefi("initrd=gone noinitrd", "K available"),
+              AllOf(HasSubstr("K/393216K available"), Not(HasSubstr("cannot read"))));
+  make_zimage("--zreladdr 0x80208000");
+  EXPECT_THAT(bootefi("", "piggy: error"), HasSubstr("does not fit in RAM"));
+}
+
 TEST_F(Uefi32, GoesOnWithoutAMissingInitrdButNotWithoutItsTree) {
   make_zimage();
   EXPECT_THAT(bootefi("initrd=gone", "Linux version"), HasSubstr("piggy: cannot read initrd=gone"));
