@@ -174,7 +174,9 @@ TEST_F(Dump, OffsetsCountFromTheFileAndWrongOnesAreExplained) {
   EXPECT_THAT(info("dump --offset 256K"),
               AllOf(ContainsRegex("0x40040 +[0-9,]+  └─ ARM Image"), Not(HasSubstr("padding"))));
   EXPECT_THAT(said(1, "piggy info dump"), HasSubstr("piggy info --scan"));
-  EXPECT_THAT(said(1, "piggy info dump --offset 0x3fffe"),
+  // Without the kernel's banner, since a header's time and checksums may pass for ARM code.
+  must("head -c $((0x40040)) dump >header");
+  EXPECT_THAT(said(1, "piggy info header --offset 0x3fffe"),
               AllOf(HasSubstr("offset 0x3fffe has no image"), HasSubstr("3fffe  ff ff 27 05")));
   EXPECT_THAT(said(1, "piggy info dump --offset 1M"), HasSubstr("is past the file"));
   EXPECT_THAT(said(1, "piggy info dump --offset 256K --length 1M"), HasSubstr("786,432 bytes"));
