@@ -105,6 +105,25 @@ TEST_F(Field, ACoreWithNoClockSaysHowToGiveItOne) {
   EXPECT_GT(milliseconds(versatile), 50);
 }
 
+TEST_F(Field, ACounterMayRunDown) {
+  const std::string versatile = "-M versatilepb -cpu arm926 -m 256 -audiodev none,id=a";
+  make_zimage("--cpu armv5 --report pl011:0x101f1000 --timer 0x1000005c,24MHz");
+  const int by_rising_counter = milliseconds(versatile);
+  ASSERT_GT(by_rising_counter, 50);
+
+  write("start.S", R"(
+        ldr     r0, =0x101e2000         @ an SP804
+        mov     r1, #0x82               @ on, with 32 bits
+        str     r1, [r0, #8]
+        ldr     pc, =0x4000000)");
+  make_zimage("--cpu armv5 --report pl011:0x101f1000 --timer 0x101e2004,1MHz");
+  must(
+      "mv zImage loaded && clang --target=armv5te-none-eabi -c start.S && "
+      "llvm-objcopy -O binary start.o zImage");
+  EXPECT_NEAR(milliseconds(versatile + " -device loader,force-raw=on,addr=0x4000000,file=loaded"),
+              by_rising_counter, 2);
+}
+
 TEST_F(Field, AHookHearsOfAFailureOnlyIfItAsked) {
   make_telling_hook("0x9000000");
   make_zimage("--hook hook.o --hook-failures");
@@ -121,6 +140,25 @@ TEST_F(Field, AHookHearsOfAFailureBeforeThereIsAPlan) {
   make_telling_hook("0x101f1000");
   make_zimage("--hook hook.o --hook-failures");
   EXPECT_EQ(console("C", "-M versatilepb -cpu arm926 -m 256 -audiodev none,id=a"), "C1\n");
+}
+
+// The stub's own code and text lie below that stack.
+TEST_F(Field, AHookHasAKibibyteOfStackBeforeThereIsAPlan) {
+  write("hook.c", R"(
+    void hook(void) {
+      char here;
+      volatile int* data = (int*)0x101f1000;
+      for (int shift = 28; shift >= 0; shift -= 4) *data = "0123456789abcdef"[(int)&here >> shift & 15];
+      *data = '\n';
+    })");
+  must("arm-none-eabi-gcc -mcpu=arm926ej-s -Os -fPIC -c hook.c");
+  make_zimage("--hook hook.o --hook-failures --stub-elf stub.elf");
+  constexpr uint64_t kLoadAddress = 0x10000;
+  const uint64_t bottom =
+      kLoadAddress + std::stoull(must("llvm-nm stub.elf | grep piggy_first_stack"), nullptr, 16);
+  const std::string pointer =
+      console("^0", "-M versatilepb -cpu arm926 -m 256 -audiodev none,id=a");
+  EXPECT_GE(std::stoull(pointer, nullptr, 16), bottom + 1024);
 }
 
 TEST_F(Field, RepackKeepsTheNewEventForTheOldHookAlone) {
