@@ -31,6 +31,11 @@ uint64_t parse_decimal(std::string_view text);
 // Two digits a byte, in lower case.
 std::string hex_of(ByteView bytes);
 
+// Editors on Windows put one before UTF-8.
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+}
+
 // Lowers the ASCII letters.
 std::string lower_case(std::string_view text);
 

@@ -106,7 +106,7 @@ PartFacts describe(const std::monostate& /*none*/, const Part& part) {
     case Kind::signature: return {"signature", "signature"};
     default: break;
   }
-  if (part.bytes.has_at(0, "07070")) return {"data", "cpio archive"};
+  if (image::is_cpio(part.bytes)) return {"data", "cpio archive"};
   if (part.bytes.has_at(0, "hsqs")) return {"data", "SquashFS"};
   const std::string start(part.bytes.text().substr(0, 60));
   const std::string line = start.substr(0, start.find_first_of("\r\n"));

@@ -13,6 +13,7 @@
 #include <memory>
 #include <mutex>
 
+#include "base/process.h"
 #include "base/thread.h"
 
 namespace piggy::cli {
@@ -20,12 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-bool on_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
+bool on_terminal() { return isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb"; }
 
 // Colours the word before the colon, on the line that starts at `start`.
 void colour_label(std::string& text, size_t start, int colour) {
@@ -65,7 +61,7 @@ bool is_standard_output(const std::string& path) {
 
 void print(const Diagnostic& diagnostic) {
   std::string text = to_string(diagnostic);
-  if (on_terminal() && environment("NO_COLOR").empty()) {
+  if (on_terminal() && environment_variable("NO_COLOR").empty()) {
     constexpr int kRed = 31, kGreen = 32, kYellow = 33, kCyan = 36;
     if (!diagnostic.help.empty()) colour_label(text, text.rfind("\nhelp:") + 1, kGreen);
     colour_label(text, 0,

@@ -4,8 +4,7 @@
 #include <lzma.h>
 #include <zstd.h>
 
-#include <memory>
-#include <new>
+#include "compress/formats/formats.h"
 
 namespace piggy::compress {
 namespace {
@@ -16,9 +15,7 @@ namespace {
 // of a stored block that does not fit.
 bool peek_gzip(ByteView input, Bytes& head) {
   constexpr size_t kLargestStoredBlock = 64 * kKiB;
-  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decoder(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (decoder == nullptr) throw std::bad_alloc();
+  const auto decoder = own(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   Bytes room(head.size() + kLargestStoredBlock);
   size_t size = 0;
   const libdeflate_result result = libdeflate_gzip_decompress(
@@ -41,9 +38,7 @@ bool peek_liblzma(ByteView input, Codec codec, Bytes& head) {
 }
 
 bool peek_zstd(ByteView input, Bytes& head) {
-  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> decoder(ZSTD_createDCtx(),
-                                                                   ZSTD_freeDCtx);
-  if (decoder == nullptr) throw std::bad_alloc();
+  const auto decoder = own(ZSTD_createDCtx(), ZSTD_freeDCtx);
   ZSTD_inBuffer in = {input.data(), input.size(), 0};
   ZSTD_outBuffer out = {head.data(), head.size(), 0};
   return ZSTD_isError(ZSTD_decompressStream(decoder.get(), &out, &in)) == 0;

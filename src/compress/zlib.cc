@@ -4,8 +4,6 @@
 #include <libdeflate.h>
 
 #include <algorithm>
-#include <memory>
-#include <new>
 #include <optional>
 
 #include "base/error.h"
@@ -18,9 +16,7 @@ constexpr size_t kBestDeflateRatio = 1032;
 
 // Nothing if the stream is damaged, or needs more room.
 std::optional<Bytes> unpack_zlib_within(ByteView input, size_t room) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!decompressor) throw std::bad_alloc();
+  const auto decompressor = own(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   Bytes data(room);
   size_t size = 0;
   if (libdeflate_zlib_decompress(decompressor.get(), input.data(), input.size(), data.data(), room,

@@ -41,8 +41,7 @@ void Environment::set(std::string_view assignment) {
 }
 
 void Environment::read(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   if (text.find('\0') != std::string_view::npos || text.find('=') == std::string_view::npos) {
     throw Error("this is not text with lines of NAME=VALUE",
                 "save what printenv or fw_printenv prints, as UTF-8");

@@ -2,6 +2,9 @@
 // others are given input that is already filtered.
 #pragma once
 
+#include <memory>
+#include <new>
+
 #include "base/error.h"
 #include "compress/compress.h"
 
@@ -15,6 +18,13 @@ namespace piggy::compress {
 
 // An empty buffer with room for what `input` is likely to unpack to. Unused room costs nothing.
 Bytes reserve_output(ByteView input, size_t limit);
+
+// Takes over what a codec's library has just allocated, or failed to.
+template <class T, class Release>
+std::unique_ptr<T, Release> own(T* object, Release release) {
+  if (object == nullptr) throw std::bad_alloc();
+  return {object, release};
+}
 
 // A format's name, for the errors below.
 struct Format {

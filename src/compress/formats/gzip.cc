@@ -35,12 +35,6 @@ constexpr std::string_view kGzipMagic = "\x1f\x8b\x08";
 // No name or time stamp; strongest compression; made on Unix.
 constexpr std::string_view kGzipHeader = "\x1f\x8b\x08\0\0\0\0\0\x02\x03"sv;
 
-template <class T>
-auto own(T* object, void (*release)(T*)) {
-  if (object == nullptr) throw std::bad_alloc();
-  return std::unique_ptr<T, void (*)(T*)>(object, release);
-}
-
 Bytes deflate(ByteView input, int level) {
   const auto compressor = own(libdeflate_alloc_compressor(level), libdeflate_free_compressor);
   Bytes stream(libdeflate_deflate_compress_bound(compressor.get(), input.size()));

@@ -27,6 +27,7 @@ std::optional<PeLayout> read_pe_layout(ByteView file) {
   const bool is_64_bit = optional.has_at(0, "\x0b\x02");
   const size_t certificates = (is_64_bit ? 112 : 96) + 4 * 8;
   if (optional.holds(certificates, 8)) {
+    layout.signature_entry = start + sizeof header + certificates;
     layout.signature_offset = optional.read<Le32>(certificates);
     layout.signature_size = optional.read<Le32>(certificates + 4);
   }

@@ -38,7 +38,8 @@ struct PeSection {
 };
 
 struct PeLayout {
-  uint64_t size = 0;  // to the end of the last section
+  uint64_t size = 0;             // to the end of the last section
+  uint64_t signature_entry = 0;  // where the header has the next two
   uint32_t signature_offset = 0;
   uint32_t signature_size = 0;  // 0: it is not signed
   PeProgramHeader program = {};

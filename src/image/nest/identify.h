@@ -40,6 +40,8 @@ bool has_arm64_header(ByteView input);
 // Whether the first words are unconditional ARM instructions, as those of any 32-bit kernel are.
 bool starts_with_arm_code(ByteView input);
 
+inline bool is_cpio(ByteView bytes) { return bytes.has_at(0, "07070"); }
+
 // Nothing but zeros or erased flash.
 bool is_padding(ByteView bytes);
 

@@ -11,8 +11,6 @@ namespace {
 
 constexpr unsigned kMaxDamaged = 256;
 
-bool is_cpio(ByteView bytes) { return bytes.has_at(0, "07070"); }
-
 // A module, a library or a manual page is told from a kernel without unpacking it.
 bool may_hold_image(ByteView stream) {
   constexpr size_t kLookedAt = 512;

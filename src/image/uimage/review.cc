@@ -34,7 +34,7 @@ std::optional<std::string> kind_of_data(ByteView bytes) {
   const Kind kind = identify(bytes);
   if (kind == Kind::device_tree) return fit::is_fit(bytes) ? "a FIT" : "a device tree";
   if (kind == Kind::uimage || kind == Kind::stream || kind == Kind::bzip2) return describe(bytes);
-  if (bytes.has_at(0, "07070")) return "a cpio archive";
+  if (is_cpio(bytes)) return "a cpio archive";
   if (bytes.has_at(0, "hsqs")) return "a SquashFS";
   if (bytes.has_at(0, "ANDROID!")) return "an Android boot image";
   if (is_text(bytes)) return "text";

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "image/nest/scan.h"
+#include "image/nest/leads.h"
 
 namespace piggy::job {
 namespace {
@@ -26,12 +26,14 @@ std::vector<std::string> first_bytes(ByteView file) {
   return lines;
 }
 
-// A loader has the zImage's magic number among its constants, so a scan must agree.
+// A loader has the zImage's magic number among its constants, so the rest of a header must be
+// there.
 std::string where_to_look(ByteView file) {
   if (const std::optional<image::PrefixFacts> prefix = image::prefix_of_zimage(file)) {
     const ByteView rest = file.from(prefix->size);
-    const std::vector<image::Find> finds = image::scan(rest, 1).finds;
-    if (!finds.empty() && finds.front().part.bytes.origin() == rest.origin()) {
+    const std::vector<size_t> leads =
+        image::find_leads(rest.slice(0, std::min<size_t>(rest.size(), kKiB)), 1);
+    if (!leads.empty() && leads.front() == 0) {
       return fmt::format("a zImage starts at offset {0:#x}; open it with --offset {0:#x}",
                          rest.origin());
     }

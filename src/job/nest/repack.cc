@@ -12,6 +12,7 @@
 #include "job/given.h"
 #include "job/nest/open.h"
 #include "job/nest/place.h"
+#include "job/zimage/inherit.h"
 
 namespace piggy::job {
 namespace {
@@ -190,11 +191,7 @@ bool is_signed_with(const Part& zimage, const Part& tree) {
 Bytes without_signature(const Part& zimage) {
   Bytes bytes = zimage.bytes.slice(0, zimage.as<image::ZImageFacts>()->size).copy();
   const std::optional<image::PeLayout> pe = image::read_pe_layout(bytes);
-  if (!pe || pe->signature_size == 0) return bytes;
-  const Le32 entry[] = {pe->signature_offset, pe->signature_size};
-  const uint32_t header = ByteView(bytes).read<Le32>(0x3c);
-  if (const auto at = ByteView(bytes).find(bytes_of(entry).text(), header))
-    overwrite(bytes, *at, Bytes(sizeof entry));
+  if (pe && pe->signature_size != 0) overwrite(bytes, pe->signature_entry, bytes_of(Le64(0)));
   return bytes;
 }
 
@@ -242,10 +239,7 @@ class Repacker {
   Bytes finish(const compress::Options& options) {
     if (request_.settings.stub.dtb) replace_dtb();
     if (places_.ramdisk != nullptr) replace_ramdisk();
-    if (loses_signature()) {
-      diagnostics_.warn("the old image is signed for UEFI Secure Boot, and that signature is lost",
-                        "sign the new image again with sbsign");
-    }
+    if (loses_signature()) warn_of_lost_signature(diagnostics_);
     return image::rebuild(root_, replacements_, options, diagnostics_);
   }
 

@@ -53,7 +53,7 @@ std::string_view extension_of(const Part& part) {
     case Kind::android: return "img";
     case Kind::fit: return "itb";
     case Kind::device_tree: return "dtb";
-    default: return part.bytes.has_at(0, "07070") ? "cpio" : "bin";
+    default: return image::is_cpio(part.bytes) ? "cpio" : "bin";
   }
 }
 

@@ -128,10 +128,7 @@ Lines unknown_settings(const image::Kernel& kernel, const ZImageSettings& settin
 
 void warn_of_differences(const image::Kernel& kernel, Diagnostics& diagnostics) {
   const Heritage& old = kernel.heritage;
-  if (old.was_signed) {
-    diagnostics.warn("the old image is signed for UEFI Secure Boot, and that signature is lost",
-                     "sign the new one with sbsign");
-  }
+  if (old.was_signed) warn_of_lost_signature(diagnostics);
   if (!old.stub || old.stub->descriptor) return;
   if (old.stub->start != 0) {
     diagnostics.warn(
@@ -180,6 +177,11 @@ void explain_inheritance(const image::Kernel& kernel, const ZImageSettings& sett
   if (!unknown.empty())
     diagnostics.add({Severity::note, "could not tell from the old stub", unknown});
   warn_of_differences(kernel, diagnostics);
+}
+
+void warn_of_lost_signature(Diagnostics& diagnostics) {
+  diagnostics.warn("the old image is signed for UEFI Secure Boot, and that signature is lost",
+                   "sign the new image again with sbsign");
 }
 
 }  // namespace piggy::job

@@ -16,4 +16,6 @@ image::ZImageOptions with_inherited(image::ZImageOptions options, const image::K
 void explain_inheritance(const image::Kernel& kernel, const ZImageSettings& settings,
                          Diagnostics& diagnostics);
 
+void warn_of_lost_signature(Diagnostics& diagnostics);
+
 }  // namespace piggy::job

@@ -28,7 +28,7 @@ struct Kconfig {
 // By name without CONFIG_, all in lower case. A later line overrides an earlier one, also with
 // "# CONFIG_NAME is not set".
 std::map<std::string, std::string> kconfig_values(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   std::map<std::string, std::string> values;
   std::istringstream lines(lower_case(text));
   for (std::string line; std::getline(lines, line);) {

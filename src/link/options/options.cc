@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "link/options/option_table.h"
 
 namespace piggy::link {
@@ -18,7 +19,7 @@ constexpr size_t kMaxFiles = 4096;
 
 // Words as a shell would split them: blanks separate, quotes join, and a backslash escapes.
 std::vector<std::string> split_words(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   if (text.find('\0') != std::string_view::npos) {
     throw UsageError("this file of options is not text", "save it as UTF-8");
   }

@@ -104,7 +104,7 @@ Profile read_profile(const std::string& path, const FileReader& read) {
     throw Error(fmt::format("the profile {} is not plain text", path),
                 "unpack it if it is compressed, and save it as UTF-8 if it is UTF-16");
   }
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
 
   Profile profile{path};
   std::unordered_map<std::string_view, uint32_t> numbers;
